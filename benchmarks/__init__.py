@@ -1,0 +1,1 @@
+"""The asv suite: times cudaops and, beside it, its peers."""

@@ -1,0 +1,1 @@
+"""CUDA from Python: kernel launches, transfers, copies and graph lanes."""

@@ -1,0 +1,1 @@
+"""Measure, judge and report on any asv project."""
