@@ -1,0 +1,3 @@
+from asvgate.cli.main import main
+
+main()

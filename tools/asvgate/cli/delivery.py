@@ -1,0 +1,61 @@
+"""Runs a verb's work and hands its report to the terminal, the files and the exit status."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NoReturn
+
+import typer
+
+from asvgate.errors import GateError, UsageError
+from asvgate.reports import annotations, junit, markdown, strict_json
+from asvgate.reports.model import Level, Report, Row
+from asvgate.reports.terminal import print_report
+
+
+def deliver(
+    verb: str,
+    work: Callable[[], Report],
+    *,
+    empty: Mapping[str, Any],
+    json_file: Path | None = None,
+    markdown_file: Path | None = None,
+    junit_file: Path | None = None,
+) -> NoReturn:
+    """The files are written when the work fails too, with `empty` as the JSON's keys.
+
+    A later CI step that posts or parses them then shows the cause, never an earlier run's verdict.
+    """
+    formats = ((json_file, strict_json), (markdown_file, markdown), (junit_file, junit))
+    files = [(path, module.render) for path, module in formats if path is not None]
+    for path, _ in files:
+        _write(path, "")  # An unwritable path is better found before minutes of measuring.
+    try:
+        report = work()
+    except GateError as error:
+        headline, _, detail = str(error).partition("\n")
+        rows = (Row(verb, "stopped", Level.ERROR, output=detail),) if detail else ()
+        _export(
+            Report(verb, headline, error.status, rows, data={**empty, "error": str(error)}), files
+        )
+        raise
+    print_report(report)
+    _export(report, files)
+    raise typer.Exit(int(report.status))
+
+
+def _export(report: Report, files: list[tuple[Path, Callable[[Report], str]]]) -> None:
+    for path, render in files:
+        _write(path, render(report))
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        sys.stdout.write(annotations.render(report))
+
+
+def _write(path: Path, text: str) -> None:
+    # In place, since the path may be a device or the file that a runner made for its summary.
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None

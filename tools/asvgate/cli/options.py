@@ -1,0 +1,33 @@
+"""Options that several verbs share, spelt as asv spells them."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Config = Annotated[
+    Path | None, Option("--config", metavar="FILE", help="The project's asv.conf.json.")
+]
+Bench = Annotated[
+    list[str] | None,
+    Option("--bench", "-b", metavar="REGEX", help="Only the cases that match. May be repeated."),
+]
+Machine = Annotated[
+    str | None,
+    Option("--machine", "-m", metavar="NAME", help="The machine's name in the results."),
+]
+Threshold = Annotated[
+    float | None,
+    Option(metavar="FRACTION", help="The smallest slowdown that fails; 0.05 unless configured."),
+]
+TimeBudget = Annotated[
+    float | None,
+    Option(
+        metavar="SECONDS", min=0, help="When a comparison stops adding pairs; 60 unless configured."
+    ),
+]
+Json = Annotated[Path | None, Option("--json", metavar="FILE", help="Write the result as JSON.")]
+Markdown = Annotated[
+    Path | None, Option("--markdown", metavar="FILE", help="Write it as a Markdown comment.")
+]
+Junit = Annotated[Path | None, Option("--junit", metavar="FILE", help="Write it as JUnit XML.")]

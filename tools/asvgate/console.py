@@ -1,0 +1,75 @@
+"""All that asvgate prints. Names and logs come from the code under test, and stay text."""
+
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console, RenderableType
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.text import Text
+
+_CONTROLS = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_LOG_WIDTH = 200
+_SECONDS_BETWEEN_LINES = 10
+
+
+def printable(text: str) -> str:
+    """Spell out escape codes and other control characters; newlines and tabs stay."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def defuse(text: str) -> str:
+    """Break the two forms that a GitHub runner obeys in a log: `::cmd::` and `##[cmd]`."""
+    return re.sub(r"(?m)^(\s*)::", r"\1\\::", text).replace("##[", "##\\[")
+
+
+def show(content: RenderableType, *, stderr: bool = False, wrap: bool = False) -> None:
+    """Print to stdout, which holds results, or to stderr, which holds everything else."""
+    console = Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+    if not console.is_terminal:
+        console.width = _LOG_WIDTH
+    with console.capture() as capture:
+        console.print(
+            printable(content) if isinstance(content, str) else content, soft_wrap=not wrap
+        )
+    stream = sys.stderr if stderr else sys.stdout
+    encoding = stream.encoding or "utf-8"
+    stream.write(defuse(capture.get()).encode(encoding, "backslashreplace").decode(encoding))
+    stream.flush()
+
+
+def say(message: str, style: str = "") -> None:
+    """Tell what is going on."""
+    show(Text(printable(message), style=style), stderr=True)
+
+
+@contextmanager
+def progress(title: str, total: int) -> Iterator[Callable[[], None]]:
+    """Yields the function to call after each step: a bar on a terminal, sparse lines in a log."""
+    title = printable(title)
+    if sys.stderr.isatty():
+        label = TextColumn("{task.description}", markup=False)
+        columns = (label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+        # Drawn between steps alone: a refresh thread would run while a sample is being taken.
+        bar = Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False)
+        with bar:
+            task = bar.add_task(title, total=total)
+            bar.refresh()
+            yield lambda: bar.update(task, advance=1, refresh=True)
+        return
+    say(title)
+    started = last = time.monotonic()
+    done = 0
+
+    def advance() -> None:
+        nonlocal done, last
+        done += 1
+        if (now := time.monotonic()) - last >= _SECONDS_BETWEEN_LINES and done < total:
+            last = now
+            say(f"  {done}/{total}, about {(now - started) / done * (total - done):.0f} s left")
+
+    yield advance

@@ -1,0 +1,41 @@
+"""Text files as editors really save them, and writes that a crash cannot tear."""
+
+import codecs
+import os
+import uuid
+from pathlib import Path
+
+
+def decode(data: bytes) -> str:
+    """Decode UTF-8, or UTF-16 with its byte order mark, to text with plain newlines."""
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n")
+
+
+def read_text(path: Path, limit: int) -> str:
+    """Read at most `limit` bytes of text; raises ValueError for more, or for another encoding."""
+    size = path.stat().st_size
+    if size > limit:
+        raise ValueError(f"it holds {size:,} bytes, and the limit is {limit:,}")
+    try:
+        return decode(path.read_bytes())
+    except UnicodeDecodeError as error:
+        raise ValueError(f"byte {error.start} is not UTF-8; save it as UTF-8") from None
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Replace `path`, so that a reader finds the old content or the new and never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path = path.resolve()
+    # asv reads every *.json in a results folder, so the draft must end otherwise.
+    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

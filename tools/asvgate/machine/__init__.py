@@ -1,0 +1,1 @@
+"""The machine that measures: its name, its conditions, the pin and the lock."""

@@ -1,0 +1,1 @@
+"""One result, several formats. A verb builds a `Report`; each file here writes one format."""

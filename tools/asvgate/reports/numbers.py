@@ -1,0 +1,32 @@
+"""Figures as people read them."""
+
+_SCALES = {
+    "seconds": ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")),
+    "bytes": ((2.0**30, "GiB"), (2.0**20, "MiB"), (2.0**10, "KiB"), (1.0, "B")),
+}
+
+
+def quantity(value: float | None, unit: str, *, signed: bool = False) -> str:
+    """Three significant digits in a fitting unit: `4.41 µs`."""
+    if value is None:
+        return ""
+    scales = _SCALES.get(unit, ((1.0, "" if unit == "unit" else unit),))
+    size, suffix = next((scale for scale in scales if abs(value) >= scale[0]), scales[-1])
+    scaled, sign = value / size, "+" if signed else ""
+    digits = f"{scaled:{sign},.0f}" if 999.5 <= abs(scaled) < 1e12 else f"{scaled:{sign}.3g}"
+    return f"{digits} {suffix}".rstrip()
+
+
+def change(ratio: float | None) -> str:
+    """`+5.2%`, or a factor once percentages stop being easy to read."""
+    if ratio is None:
+        return ""
+    return f"{ratio:.3g}x" if ratio >= 3 or 0 < ratio <= 1 / 3 else f"{ratio - 1:+.1%}"
+
+
+def rate(bytes_moved: float | None, seconds: float | None) -> str:
+    return quantity(bytes_moved / seconds / 1e9, "GB/s") if bytes_moved and seconds else ""
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

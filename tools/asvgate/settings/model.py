@@ -1,0 +1,134 @@
+"""The settings as data. Field names are the file's keys, and annotations its types."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+FORMAT = 1
+
+
+def _require(holds: bool, message: str) -> None:
+    if not holds:
+        raise ValueError(message)
+
+
+def _require_pattern(pattern: str) -> None:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"bench {pattern!r} is not a regular expression: {error}") from None
+
+
+def require_threshold(threshold: float) -> None:
+    _require(0 < threshold <= 1, f"threshold is a fraction (0.05 for 5%), not {threshold:g}")
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """What counts as worse for one case."""
+
+    threshold: float
+    floor: float = 0.0
+    """Differences up to this, in the case's unit, never count."""
+    higher_is_better: bool = False
+
+
+@dataclass(frozen=True)
+class Rule:
+    bench: str
+    threshold: float | None = None
+    floor: float | None = None
+    better: Literal["lower", "higher"] | None = None
+
+    def __post_init__(self) -> None:
+        _require_pattern(self.bench)
+        if self.threshold is not None:
+            require_threshold(self.threshold)
+        _require(self.floor is None or self.floor >= 0, "floor cannot be negative")
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    """A slowdown that was meant: of one case, between two commits, up to a size."""
+
+    case: str
+    after: str
+    """The last commit without the slowdown."""
+    commit: str
+    """A commit with it."""
+    reason: str
+    ratio: float | None = None
+    """After / before; absent where the baseline was zero."""
+    value: float | None = None
+    """The accepted value itself, where there is no ratio."""
+
+    def __post_init__(self) -> None:
+        _require(bool(self.reason.strip()), "reason cannot be empty")
+        _require((self.ratio is None) != (self.value is None), "give either ratio or value")
+        _require(self.ratio is None or self.ratio > 0, "ratio must be above zero")
+
+
+@dataclass(frozen=True)
+class Budget:
+    """An absolute limit for one case on one kind of machine."""
+
+    machine: str
+    case: str
+    max: float | None = None
+    """In the case's unit."""
+    min_gb_per_s: float | None = None
+    method: str = ""
+
+    def __post_init__(self) -> None:
+        limits = [limit for limit in (self.max, self.min_gb_per_s) if limit is not None]
+        _require(len(limits) == 1, "give either max or min_gb_per_s")
+        _require(limits[0] >= 0, "a budget cannot be negative")
+
+
+@dataclass(frozen=True)
+class Break:
+    """A commit from which values do not compare with earlier ones."""
+
+    commit: str
+    reason: str
+    bench: str = ""
+    machine: str | None = None
+
+    def __post_init__(self) -> None:
+        _require_pattern(self.bench)
+
+
+@dataclass(frozen=True)
+class Settings:
+    format: int = FORMAT
+    threshold: float = 0.05
+    time_budget: float = 60.0
+    """Seconds after which a comparison stops adding pairs."""
+    paths: tuple[str, ...] = ()
+    """Git pathspecs of all that can affect speed; empty means everything."""
+    pinned: str | None = None
+    """The hardware model that measuring requires while the pin is on."""
+    workers: int | None = None
+    """Most worker processes alive at once; one a core by default."""
+    max_builds: int = 8
+    rule: tuple[Rule, ...] = ()
+    accept: tuple[Acceptance, ...] = ()
+    budget: tuple[Budget, ...] = ()
+    break_: tuple[Break, ...] = ()
+
+    def __post_init__(self) -> None:
+        _require(self.format == FORMAT, f"format {self.format} needs another release of asvgate")
+        require_threshold(self.threshold)
+        _require(self.time_budget > 0, "time_budget must be above zero")
+        _require(self.workers is None or self.workers >= 1, "workers must be at least 1")
+        _require(self.max_builds >= 3, "max_builds must be at least 3, which a bisect needs")
+
+    def criterion(self, name: str, unit: str) -> Criterion:
+        """Rules apply in order, so a later one overrides what it names of an earlier one."""
+        threshold, floor, higher = self.threshold, 0.0, unit.endswith("/s")
+        for rule in self.rule:
+            if re.search(rule.bench, name):
+                threshold = threshold if rule.threshold is None else rule.threshold
+                floor = floor if rule.floor is None else rule.floor
+                higher = higher if rule.better is None else rule.better == "higher"
+        return Criterion(threshold, floor, higher)
