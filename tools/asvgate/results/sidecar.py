@@ -1,0 +1,149 @@
+"""What asv's format has no room for, as JSON lines beside a machine's result files.
+
+A sidecar file is written once and named after its content. Two runners therefore never touch the
+same file, git has nothing to merge, and joining two folders is a copy.
+"""
+
+import dataclasses
+import hashlib
+import json
+import sys
+import time
+import typing
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import UnionType
+from typing import Any
+
+from asvgate.files import write_atomically
+from asvgate.results.documents import Problem, expect, number, parse_document, read_bounded
+from asvgate.results.folder import find_files
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Record:
+    machine: str
+    env: str
+    at: int
+    """Milliseconds since 1970."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measured(_Record):
+    """A commit was about to be measured, under these conditions."""
+
+    commit: str
+    conditions: dict[str, str]
+    batch: str | None = None
+    """Without one, the record stands for every case that started after it."""
+    skipped: dict[str, list[str]] = field(default_factory=dict)
+    """Case names by reason."""
+    failed: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batch(_Record):
+    """Commits were measured in turns, so that the host treated them alike."""
+
+    id: str
+    anchor: str | None
+    """A commit that was already recorded, and was measured again among them."""
+    cases: dict[str, float | None]
+    """For each case, the anchor's value in this batch over its recorded value."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Confirmation(_Record):
+    """A paired comparison settled whether a case got worse from one commit to another."""
+
+    case: str
+    version: str | None
+    good: str
+    bad: str
+    slower: bool
+    ratio: float | None
+
+
+Record = Measured | Batch | Confirmation
+_KINDS = {kind.__name__.lower(): kind for kind in typing.get_args(Record)}
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def record_conditions(
+    results_dir: Path, machine: str, env: str, commit: str, conditions: Mapping[str, str]
+) -> None:
+    """Call it before the commit is measured. A library's key is its distribution's name."""
+    record = Measured(machine=machine, env=env, at=now(), commit=commit, conditions={**conditions})
+    write_records(results_dir, [record])
+
+
+def write_records(results_dir: Path, records: Sequence[Record]) -> Path:
+    """Store records of one machine as one new file."""
+    lines = [
+        {"format": FORMAT, "kind": type(record).__name__.lower(), **dataclasses.asdict(record)}
+        for record in records
+    ]
+    text = "".join(json.dumps(line, allow_nan=False) + "\n" for line in lines)
+    day = time.strftime("%Y%m%d", time.gmtime(records[0].at / 1000))
+    digest = hashlib.sha256(text.encode()).hexdigest()[:12]
+    path = results_dir / records[0].machine / f"sidecar-{day}-{digest}.jsonl"
+    write_atomically(path, text)
+    return path
+
+
+def read_records(folder: Path) -> Iterator[Record | Problem]:
+    """Every record under a results folder, or under one machine's."""
+    for path in find_files(folder, ".jsonl"):
+        if isinstance(path, Path) and path.name.startswith("sidecar"):
+            yield from read_sidecar(path)
+
+
+def read_sidecar(path: Path) -> Iterator[Record | Problem]:
+    """A bad line is named, and costs no other line."""
+    try:
+        lines = read_bounded(path).split("\n")
+    except ValueError as error:
+        yield Problem(path, str(error))
+        return
+    for position, line in enumerate(lines, 1):
+        if line.strip():
+            try:
+                yield _record(parse_document(line))
+            except ValueError as error:
+                yield Problem(path, f"line {position}: {error}")
+
+
+def _record(line: Mapping[str, Any]) -> Any:
+    """Unknown keys are passed over, so that a later release may add some."""
+    if line.get("format") != FORMAT:
+        raise ValueError(f"format {line.get('format')!r:.20} needs another release of asvgate")
+    kind = _KINDS.get(str(line.get("kind")))
+    if kind is None:
+        raise ValueError(f"kind {line.get('kind')!r:.40} is none of {', '.join(_KINDS)}")
+    given = [
+        each
+        for each in dataclasses.fields(kind)
+        if each.name in line or each.default_factory is dataclasses.MISSING
+    ]
+    return kind(**{each.name: _typed(line.get(each.name), each.type, each.name) for each in given})
+
+
+def _typed(value: Any, kind: Any, key: str) -> Any:
+    origin, inner = typing.get_origin(kind), typing.get_args(kind)
+    if origin is UnionType:
+        return None if value is None else _typed(value, inner[0], key)
+    if origin is dict:
+        items = expect(value, dict, key).items()
+        return {sys.intern(name): _typed(item, inner[1], key) for name, item in items}
+    if origin is list:
+        return [_typed(item, inner[0], key) for item in expect(value, list, key)]
+    if kind is float:
+        return number(value, key)
+    # Every batch repeats the same case names.
+    return sys.intern(value) if type(value) is kind is str else expect(value, kind, key)
