@@ -1,1 +1,39 @@
-"""CUDA from Python: kernel launches, transfers, copies and graph lanes."""
+"""CUDA from Python: kernel launches, transfers, copies and graph lanes.
+
+Names are imported on first use, so each needs only its own dependencies: the planner none, `copy`
+torch, and the rest cuda.core. Importing makes no CUDA call.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .errors import BackendUnavailable as BackendUnavailable
+    from .errors import CudaError as CudaError
+    from .errors import PerformanceWarning as PerformanceWarning
+    from .lanes.plan import DeviceLimits as DeviceLimits
+    from .lanes.plan import LaneBuffer as LaneBuffer
+    from .lanes.plan import Role as Role
+    from .lanes.plan import plan_lanes as plan_lanes
+
+_EXPORTS = {
+    "errors": ("BackendUnavailable", "CudaError", "PerformanceWarning"),
+    "lanes.plan": ("DeviceLimits", "LaneBuffer", "Role", "plan_lanes"),
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+__all__ = sorted(_HOMES)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:  # so that type checkers still report a misspelt name
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module 'cudaops' has no attribute {name!r}")
+        value = getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
+        globals()[name] = value
+        return value

@@ -1,0 +1,1 @@
+"""Graph lanes: many small batches in flight at once, each lane replaying its own CUDA graph."""
