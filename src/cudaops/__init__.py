@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .errors import BackendUnavailable as BackendUnavailable
     from .errors import CudaError as CudaError
     from .errors import PerformanceWarning as PerformanceWarning
+    from .lanes.key import pipeline_key as pipeline_key
     from .lanes.plan import DeviceLimits as DeviceLimits
     from .lanes.plan import LaneBuffer as LaneBuffer
     from .lanes.plan import Role as Role
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "errors": ("BackendUnavailable", "CudaError", "PerformanceWarning"),
+    "lanes.key": ("pipeline_key",),
     "lanes.plan": ("DeviceLimits", "LaneBuffer", "Role", "plan_lanes"),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
