@@ -16,11 +16,13 @@ if TYPE_CHECKING:
     from .lanes.plan import LaneBuffer as LaneBuffer
     from .lanes.plan import Role as Role
     from .lanes.plan import plan_lanes as plan_lanes
+    from .lanes.slots import OutputSlots as OutputSlots
 
 _EXPORTS = {
     "errors": ("BackendUnavailable", "CudaError", "PerformanceWarning"),
     "lanes.key": ("pipeline_key",),
     "lanes.plan": ("DeviceLimits", "LaneBuffer", "Role", "plan_lanes"),
+    "lanes.slots": ("OutputSlots",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 
