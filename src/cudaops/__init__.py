@@ -11,18 +11,24 @@ if TYPE_CHECKING:
     from .errors import BackendUnavailable as BackendUnavailable
     from .errors import CudaError as CudaError
     from .errors import PerformanceWarning as PerformanceWarning
+    from .host_arrays import mapped_empty as mapped_empty
+    from .host_arrays import pinned_empty as pinned_empty
     from .lanes.key import pipeline_key as pipeline_key
     from .lanes.plan import DeviceLimits as DeviceLimits
     from .lanes.plan import LaneBuffer as LaneBuffer
     from .lanes.plan import Role as Role
     from .lanes.plan import plan_lanes as plan_lanes
     from .lanes.slots import OutputSlots as OutputSlots
+    from .transfer import download as download
+    from .transfer import upload as upload
 
 _EXPORTS = {
     "errors": ("BackendUnavailable", "CudaError", "PerformanceWarning"),
+    "host_arrays": ("mapped_empty", "pinned_empty"),
     "lanes.key": ("pipeline_key",),
     "lanes.plan": ("DeviceLimits", "LaneBuffer", "Role", "plan_lanes"),
     "lanes.slots": ("OutputSlots",),
+    "transfer": ("download", "upload"),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 

@@ -1,0 +1,40 @@
+"""Driver errors, and which device a call runs on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from cuda.bindings import driver
+from cuda.core import Device
+
+from .errors import CudaError
+
+
+def check(result: tuple[Any, ...]) -> Any:
+    """The value that a cuda.bindings call returned beside its status, or its error raised."""
+    if result[0]:
+        _, text = driver.cuGetErrorString(result[0])
+        raise CudaError(f"{result[0].name}: {(text or b'no description').decode()}")
+    return result[-1]
+
+
+def current_device() -> int:
+    """The device of this thread's context, or 0 if it has none yet."""
+    return int(Device().device_id)
+
+
+@contextmanager
+def on_device(index: int) -> Iterator[None]:
+    """Work in a device's primary context, the one that torch and CuPy use.
+
+    Another context that was current is restored. A thread that had none keeps this one, as it
+    would after any call to the CUDA runtime.
+    """
+    device = Device(index)
+    previous = check(driver.cuCtxGetCurrent())
+    device.set_current()
+    try:
+        yield
+    finally:
+        if int(previous):
+            check(driver.cuCtxSetCurrent(previous))

@@ -1,0 +1,61 @@
+"""Explicit copies between host and device."""
+
+from typing import Any
+
+from cuda.bindings import driver
+from numpy.typing import NDArray
+
+from .context import check, current_device, on_device
+from .device_arrays import DeviceArray, as_device_array
+from .host_arrays import as_host_array
+from .streams import choose_stream
+
+
+def upload(host: Any, device: Any, *, stream: Any = None, blocking: bool = True) -> None:
+    """Copy a host array's bytes into a device array of the same size.
+
+    With `blocking=False` the copy may still be running on return: keep both arrays alive, and a
+    pinned `host` unchanged, until the stream has been synchronised.
+    """
+    source, target = _operands(host, device)
+    if not source.nbytes:
+        return
+    with on_device(current_device() if target.device is None else target.device):
+        handle = choose_stream(stream, [target.stream])
+        check(driver.cuMemcpyHtoDAsync(target.pointer, source.ctypes.data, source.nbytes, handle))
+        if blocking:
+            check(driver.cuStreamSynchronize(handle))
+
+
+def download(device: Any, host: Any, *, stream: Any = None, blocking: bool = True) -> None:
+    """Copy a device array's bytes into a host array of the same size.
+
+    With `blocking=False`, synchronise the stream before reading `host`.
+    """
+    target, source = _operands(host, device)
+    if not target.flags.writeable:
+        raise ValueError("cannot download into a read-only host array")
+    if not target.nbytes:
+        return
+    with on_device(current_device() if source.device is None else source.device):
+        handle = choose_stream(stream, [source.stream])
+        check(driver.cuMemcpyDtoHAsync(target.ctypes.data, source.pointer, target.nbytes, handle))
+        if blocking:
+            check(driver.cuStreamSynchronize(handle))
+
+
+def _operands(host: Any, device: Any) -> tuple[NDArray[Any], DeviceArray]:
+    near, far = as_host_array(host), as_device_array(device)
+    if near is None:
+        raise TypeError(f"`host` must be an array in host memory, and this {_kind(host)} is not")
+    if far is None:
+        raise TypeError(f"`device` must be an array on a GPU, and this {_kind(device)} is not")
+    if not near.flags.c_contiguous:
+        raise ValueError(f"the host array is not C-contiguous: its strides are {near.strides}")
+    if near.nbytes != far.nbytes:
+        raise ValueError(f"the host array has {near.nbytes} bytes and the device's {far.nbytes}")
+    return near, far
+
+
+def _kind(value: object) -> str:
+    return type(value).__name__
