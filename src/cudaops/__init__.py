@@ -8,11 +8,14 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .compiler import compile_cubin as compile_cubin
+    from .compiler import compile_kernel as compile_kernel
     from .errors import BackendUnavailable as BackendUnavailable
     from .errors import CudaError as CudaError
     from .errors import PerformanceWarning as PerformanceWarning
     from .host_arrays import mapped_empty as mapped_empty
     from .host_arrays import pinned_empty as pinned_empty
+    from .kernel import Kernel as Kernel
     from .lanes.key import pipeline_key as pipeline_key
     from .lanes.plan import DeviceLimits as DeviceLimits
     from .lanes.plan import LaneBuffer as LaneBuffer
@@ -23,8 +26,10 @@ if TYPE_CHECKING:
     from .transfer import upload as upload
 
 _EXPORTS = {
+    "compiler": ("compile_cubin", "compile_kernel"),
     "errors": ("BackendUnavailable", "CudaError", "PerformanceWarning"),
     "host_arrays": ("mapped_empty", "pinned_empty"),
+    "kernel": ("Kernel",),
     "lanes.key": ("pipeline_key",),
     "lanes.plan": ("DeviceLimits", "LaneBuffer", "Role", "plan_lanes"),
     "lanes.slots": ("OutputSlots",),
