@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .compiler import compile_cubin as compile_cubin
     from .compiler import compile_kernel as compile_kernel
+    from .copying.backends import BACKENDS as BACKENDS
+    from .copying.backends import why_unavailable as why_unavailable
+    from .copying.dispatch import copy as copy
     from .errors import BackendUnavailable as BackendUnavailable
     from .errors import CudaError as CudaError
     from .errors import PerformanceWarning as PerformanceWarning
@@ -27,6 +30,8 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "compiler": ("compile_cubin", "compile_kernel"),
+    "copying.backends": ("BACKENDS", "why_unavailable"),
+    "copying.dispatch": ("copy",),
     "errors": ("BackendUnavailable", "CudaError", "PerformanceWarning"),
     "host_arrays": ("mapped_empty", "pinned_empty"),
     "kernel": ("Kernel",),

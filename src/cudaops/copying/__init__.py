@@ -1,0 +1,1 @@
+"""`copy(x, y)` for torch tensors, with interchangeable backends."""

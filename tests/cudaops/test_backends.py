@@ -1,0 +1,62 @@
+"""Missing and broken backends, and the GPU kernels as far as they can be tried with no GPU."""
+
+import os
+
+import pytest
+
+import cudaops
+
+torch = pytest.importorskip("torch")
+
+
+def test_an_unknown_backend_lists_the_known_ones():
+    with pytest.raises(ValueError, match="unknown backend 'cuda'; choose from python, torch"):
+        cudaops.copy(torch.ones(1), torch.ones(1), "cuda")
+
+
+def test_a_cuda_backend_says_why_it_cannot_copy_on_the_cpu():
+    with pytest.raises(cudaops.BackendUnavailable, match="copies CUDA tensors, not cpu"):
+        cudaops.copy(torch.ones(1), torch.ones(1), "nvrtc")
+
+
+def test_cpu_copies_need_no_cuda_package_and_a_missing_one_is_named(python):
+    script = (
+        "import cudaops, torch\n"
+        "print(cudaops.copy(torch.ones(2), torch.zeros(2)).tolist())\n"
+        "print(cudaops.why_unavailable('memcpy', 'cuda'))"
+    )
+    copied, reason = python(script, without=["cuda"]).splitlines()
+    assert copied == "[1.0, 1.0]"
+    assert reason == "the memcpy backend needs cuda.core: pip install 'asvgate[cuda]'"
+
+
+def test_a_broken_backend_raises_its_own_error(python, tmp_path):
+    (tmp_path / "cutlass.py").write_text("raise ImportError('half installed')")
+    pytest.importorskip("cuda.bindings")
+    script = (
+        f"sys.path.insert(0, {str(tmp_path)!r})\n"
+        "from cudaops.copying.backends import load\n"
+        "try: load('cute', 'cuda')\n"
+        "except ImportError as error: print(error)"
+    )
+    assert python(script) == "half installed"
+
+
+def test_the_triton_kernel_stops_at_the_end_in_the_interpreter(python):
+    pytest.importorskip("triton")
+    script = (
+        "import torch\n"
+        "from cudaops.copying.with_triton import kernel\n"
+        "x, y = torch.arange(1.0, 13.0), torch.zeros(12)\n"
+        "kernel[(3,)](x, y, 9, 4)\n"
+        "print(y.int().tolist())"
+    )
+    found = python(script, env=os.environ | {"TRITON_INTERPRET": "1"})
+    assert found == str([*range(1, 10), 0, 0, 0])
+
+
+def test_the_nvrtc_kernel_compiles():
+    pytest.importorskip("cuda.core")
+    from cudaops.copying.with_nvrtc import SOURCE
+
+    assert cudaops.compile_cubin(SOURCE, "copy<unsigned int>", "sm_80").code.startswith(b"\x7fELF")
