@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from .host_arrays import pinned_empty as pinned_empty
     from .kernel import Kernel as Kernel
     from .lanes.key import pipeline_key as pipeline_key
+    from .lanes.pipeline import Pipeline as Pipeline
+    from .lanes.pipeline import device_limits as device_limits
     from .lanes.plan import DeviceLimits as DeviceLimits
     from .lanes.plan import LaneBuffer as LaneBuffer
     from .lanes.plan import Role as Role
@@ -36,6 +38,7 @@ _EXPORTS = {
     "host_arrays": ("mapped_empty", "pinned_empty"),
     "kernel": ("Kernel",),
     "lanes.key": ("pipeline_key",),
+    "lanes.pipeline": ("Pipeline", "device_limits"),
     "lanes.plan": ("DeviceLimits", "LaneBuffer", "Role", "plan_lanes"),
     "lanes.slots": ("OutputSlots",),
     "transfer": ("download", "upload"),
