@@ -1,0 +1,126 @@
+"""The same launch through every library, beside a C loop as the floor.
+
+Each launches one thread (Triton: one warp) on the default stream, with the arguments that its
+users would pass: tensors, arrays or addresses.
+"""
+
+import ctypes
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from ._harness.case import Chart, case
+from ._harness.gpu import Gpu
+from ._harness.kernels import mark_pointers, mark_source, verify_marked
+from ._harness.native import Packed, native_loop
+from ._harness.needs import check, library, peer_works, skip, torch_on
+from ._harness.timing import Sampler, enqueued, repeated
+
+Launcher = tuple[Sampler, list[int]]  # a loop of launches, and the addresses that it passes
+
+
+def _native(gpu: Gpu, count: int) -> Launcher:
+    pointers = mark_pointers(gpu, count)
+    return native_loop(int(gpu.function(mark_source(count), "mark")), pointers), pointers
+
+
+def _bindings(gpu: Gpu, count: int, *, prepacked: bool) -> Launcher:
+    pointers = mark_pointers(gpu, count)
+    function, packed = gpu.function(mark_source(count), "mark"), Packed(pointers)
+    converted = (tuple(pointers), (ctypes.c_void_p,) * count) if count else 0
+    parameters = packed.address if prepacked else converted
+    stream = gpu.driver.CUstream(0)
+    call = partial(gpu.driver.cuLaunchKernel, function, 1, 1, 1, 1, 1, 1, 0, stream, parameters, 0)
+    vars(call)["alive"] = packed
+    check(call())
+    return repeated(call), pointers
+
+
+def _core(gpu: Gpu, count: int) -> Launcher:
+    pointers = mark_pointers(gpu, count)
+    kernel, config = gpu.kernel(mark_source(count), "mark"), gpu.core.LaunchConfig(grid=1, block=1)
+    call = partial(gpu.core.launch, gpu.device.default_stream, config, kernel, *pointers)
+    return repeated(call), pointers
+
+
+def _cudaops(gpu: Gpu, count: int, *, bound: bool) -> Launcher:
+    kernel = library("compile_kernel").compile_kernel(mark_source(count), "mark")
+    tensors, pointers = _tensors(count)
+    call = kernel.bind(1, 1, *tensors) if bound else partial(kernel.launch, 1, 1, *tensors)
+    return repeated(call), pointers
+
+
+def _cupy(gpu: Gpu, count: int) -> Launcher:
+    pointers = mark_pointers(gpu, count)
+    with peer_works("cupy") as cupy:
+        # Views of the case's own memory, so that nothing stays behind in CuPy's pool.
+        memory = [cupy.cuda.UnownedMemory(pointer, 4, None, 0) for pointer in pointers]
+        arrays = tuple(cupy.ndarray(1, "int32", cupy.cuda.MemoryPointer(m, 0)) for m in memory)
+        kernel = cupy.RawKernel(mark_source(count), "mark")
+        return repeated(partial(kernel, (1,), (1,), arrays)), pointers
+
+
+def _triton(gpu: Gpu, count: int) -> Launcher:
+    if count not in (0, 3):
+        skip("Triton is measured with 0 and 3 arguments")
+    tensors, pointers = _tensors(count)
+    with peer_works("triton") as triton:
+        tl = triton.language
+
+        def empty():  # type: ignore[no-untyped-def]
+            pass
+
+        def mark(first, second, third):  # type: ignore[no-untyped-def]
+            tl.store(third, 3)
+
+        kernel = triton.jit(mark if count else empty)
+        return repeated(partial(kernel[(1,)], *tensors, num_warps=1)), pointers
+
+
+def _tensors(count: int) -> tuple[list[Any], list[int]]:
+    torch = torch_on("cuda")
+    tensors = list(torch.zeros(count, 4, dtype=torch.int32).cuda())
+    return tensors, [tensor.data_ptr() for tensor in tensors]
+
+
+_LAUNCHERS: dict[str, Callable[[Gpu, int], Launcher]] = {
+    "native": _native,
+    "cudaops bound": partial(_cudaops, bound=True),
+    "cudaops": partial(_cudaops, bound=False),
+    "cuda.bindings prepacked": partial(_bindings, prepacked=True),
+    "cuda.bindings": partial(_bindings, prepacked=False),
+    "cuda.core": _core,
+    "CuPy": _cupy,
+    "Triton": _triton,
+}
+_PEERS = {
+    "native": "native",
+    "cuda.bindings prepacked": "cuda-bindings",
+    "cuda.bindings": "cuda-bindings",
+    "cuda.core": "cuda-core,cuda-bindings",
+    "CuPy": "cupy",
+    "Triton": "triton",
+}
+
+
+class Launch:
+    @case(
+        "Launch by library: time to enqueue",
+        version=1,
+        params={"library": list(_LAUNCHERS), "arguments": [0, 3, 16, 256]},
+        peer=lambda library, count: _PEERS.get(library),
+        pull_request=lambda *key: key == ("cudaops", 16),
+        chart=Chart(
+            title="Launch cost by library",
+            kind="bars",
+            x="arguments",
+            series="library",
+            y="time",
+            baseline="native",
+        ),
+    )
+    def track_enqueue(self, name: str, count: int) -> Iterator[Sampler]:
+        with Gpu() as gpu:
+            loop, pointers = _LAUNCHERS[name](gpu, count)
+            yield enqueued(loop, gpu.sync_default_stream)
+            verify_marked(gpu, pointers)
