@@ -1,0 +1,28 @@
+"""asv's step detection."""
+
+import math
+from collections.abc import Sequence
+
+from asv import step_detect
+
+
+def step_starts(values: Sequence[float], weights: Sequence[float] | None = None) -> list[int]:
+    """Where each flat piece of asv's fit begins. The first is 0."""
+    return [piece[0] for piece in _fit(values, weights)]
+
+
+def regressions_by_asv(
+    values: Sequence[float], weights: Sequence[float] | None, threshold: float
+) -> list[int]:
+    """The first slow point of each regression that `asv publish` would list."""
+    *_, found = step_detect.detect_regressions(_fit(values, weights), threshold)
+    return [first_slow for _, first_slow, _, _ in found or []]
+
+
+def _fit(
+    values: Sequence[float], weights: Sequence[float] | None
+) -> list[tuple[int, int, float, float, float]]:
+    # Given an infinity, the detector allocates until memory is gone.
+    if not math.isfinite(sum(map(abs, values))):
+        raise ValueError("step detection needs finite values")
+    return list(step_detect.detect_steps(values, weights))

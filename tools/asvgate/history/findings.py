@@ -1,0 +1,146 @@
+"""Decides what a change in a series means: who is to blame, or why nobody is."""
+
+import bisect
+import dataclasses
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from packaging.utils import canonicalize_name
+
+from asvgate.acceptance import excuses
+from asvgate.history.changes import Change, find_changes
+from asvgate.history.levels import LASTING
+from asvgate.history.model import Commit, Finding, Floats, Series, State
+from asvgate.reports.numbers import count
+from asvgate.results.sidecar import Confirmation
+from asvgate.settings import Acceptance
+
+_WEIGHT_RANGE = 2.0
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that is known beside the values."""
+
+    commits: Sequence[Commit]
+    confirmations: Mapping[tuple[str, ...], Confirmation]
+    acceptances: Mapping[str, Sequence[tuple[Acceptance, Collection[str]]]]
+    """By case name, each with the commits that it covers."""
+    moved_pins: Callable[[str, str], Collection[str]]
+
+
+def weights_of(widths: Floats) -> Floats | None:
+    """A narrow interval counts for more, as in asv, but a lucky one cannot outvote the rest."""
+    known = widths > 0
+    if not known.any():
+        return None
+    usual = np.median(widths[known])
+    return (usual / np.where(known, widths, usual)).clip(1 / _WEIGHT_RANGE, _WEIGHT_RANGE)
+
+
+def changes_of(series: Series) -> list[Change]:
+    """Each stretch is searched alone. The positions index the whole series."""
+    found = []
+    values, widths = series.corrected, series.highs - series.lows
+    for stretch in np.unique(series.stretches):
+        members = np.flatnonzero(series.stretches == stretch)
+        at = members.tolist()
+        for each in find_changes(values[members], weights_of(widths[members]), series.criterion):
+            fixed_at = None if each.fixed_at is None else at[each.fixed_at]
+            found.append(
+                dataclasses.replace(each, good=at[each.good], bad=at[each.bad], fixed_at=fixed_at)
+            )
+    return found
+
+
+def judge_change(series: Series, change: Change, evidence: Evidence) -> Finding:
+    commits = evidence.commits
+    good, bad = int(series.positions[change.good]), int(series.positions[change.bad])
+    suspects = [at for at in range(good + 1, bad + 1) if commits[at].affects_speed]
+    if suspects:
+        good, bad = suspects[0] - 1, suspects[-1]
+    ends = commits[good].hash, commits[bad].hash
+    answer = evidence.confirmations.get((series.machine, series.env, series.case.name, *ends))
+    if answer and series.version not in (None, answer.version):
+        answer = None
+    ratio = change.after / change.before if change.before else None
+    fixed_by = None if change.fixed_at is None else commits[series.positions[change.fixed_at]].hash
+    finding = Finding(
+        series,
+        State.OPEN,
+        *ends,
+        commits=len(suspects),
+        before=change.before,
+        after=change.after,
+        ratio=(answer.ratio or ratio) if answer and answer.slower else ratio,
+        is_drift=change.is_drift,
+        confirmed=bool(answer and answer.slower),
+        fixed_by=fixed_by,
+    )
+    blamed = {commit.hash for commit in commits[good + 1 : bad + 1]}
+    state, note = _state(finding, change, answer, blamed, evidence)
+    return dataclasses.replace(finding, state=state, note=note)
+
+
+def _state(
+    finding: Finding,
+    change: Change,
+    answer: Confirmation | None,
+    blamed: set[str],
+    evidence: Evidence,
+) -> tuple[State, str]:
+    """The first rule that applies decides."""
+    series = finding.series
+    if answer and not answer.slower:
+        return State.REFUTED, "measured again in pairs, it is not there"
+    if finding.fixed_by:
+        return State.FIXED, f"gone at {finding.fixed_by[:8]}"
+    if series.stretches[change.bad] != series.stretches[-1]:
+        return State.SUPERSEDED, "it lies before a break"
+    for entry, span in evidence.acceptances.get(series.case.name, ()):
+        covers = not blamed.isdisjoint(span)
+        if covers and excuses(entry, series.criterion, finding.ratio, finding.after):
+            return State.ACCEPTED, entry.reason
+    if peers := series.case.peers:
+        moved = evidence.moved_pins(finding.good, finding.bad)
+        if not any(canonicalize_name(peer) in moved for peer in peers):
+            return State.YARDSTICK, f"it times {', '.join(peers)}, whose pin did not move"
+    if answer:
+        return State.OPEN, "confirmed in pairs"
+    doubt = _doubt(finding, change, evidence)
+    return (State.PENDING, doubt) if doubt else (State.OPEN, "")
+
+
+def _doubt(finding: Finding, change: Change, evidence: Evidence) -> str:
+    series = finding.series
+    first, last = (
+        bisect.bisect_right(series.markers, series.positions[at], key=lambda each: each.position)
+        for at in (change.good, change.bad)
+    )
+    for marker in series.markers[first:last]:
+        # A pin that these commits moved is their own doing.
+        if any(
+            canonicalize_name(suspect) not in evidence.moved_pins(finding.good, finding.bad)
+            for suspect in marker.suspects
+        ):
+            return f"it coincides with a change of conditions: {marker.text}"
+    if not finding.commits:
+        return "none of these commits changes the `paths` that can affect speed"
+    if _rests_on_the_anchor(series, change):
+        return "it rests on the anchor's correction for the host"
+    if change.held < LASTING:
+        return f"it has held for {count(change.held, 'measured commit')} of the {LASTING} needed"
+    return ""
+
+
+def _rests_on_the_anchor(series: Series, change: Change) -> bool:
+    """An anchor is one more noisy measurement, and its error shifts a whole batch."""
+    if change.before * change.after <= 0:
+        return False
+    step = math.log(change.after / change.before)
+    before = series.host[max(change.good - LASTING + 1, 0) : change.good + 1]
+    host = math.log(np.median(series.host[change.bad :]) / np.median(before))
+    # The values as measured lack half of the step; or it is a small rest of a large correction.
+    return not -0.5 <= host / step <= 2
