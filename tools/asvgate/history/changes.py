@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from asvgate.history.drift import find_ramp
 from asvgate.history.levels import LASTING, Curve, Level, fit_levels
 from asvgate.history.model import Floats
 from asvgate.settings import Criterion
 
-_MUCH_BETTER_FIT = 0.8
-_LEAST_DRIFT_CORRELATION = 0.7
-_INTO_A_LEVEL = 5
+_NEAR = 5
 # Standard deviations past which a single value is no longer in doubt.
 _PLAIN = 8
 
@@ -26,8 +25,10 @@ class Change:
     before: float
     after: float
     held: int
-    """How many values from `bad` on are nearer to `after` than to `before`."""
+    """How many values since are nearer to `after` than to `before`."""
     is_drift: bool = False
+    is_familiar: bool = False
+    """The series was often this bad before: only the odds between two modes changed."""
     fixed_at: int | None = None
 
 
@@ -38,67 +39,66 @@ def find_changes(values: Floats, weights: Floats | None, criterion: Criterion) -
     sign = -1 if criterion.higher_is_better else 1
     curve = Curve.of(sign * values, criterion)
     levels = fit_levels(curve, weights)
-    jumps = [pair for pair in itertools.pairwise(levels) if _is_jump(curve, *pair)]
-    found = [
-        _change(curve, before.stop - 1, after.start, before, after)
-        for before, after in jumps
-        if after.value > before.value
-    ]
-    for start, stop in itertools.pairwise([0, *(after.start for _, after in jumps), len(values)]):
-        found += _drift(curve, [level for level in levels if start <= level.start < stop])
+    found = _rises(curve, levels)
     return [
         dataclasses.replace(change, before=sign * change.before, after=sign * change.after)
         for change in _close(curve, sorted(found, key=lambda change: change.bad), levels)
     ]
 
 
-def _change(curve: Curve, good: int, bad: int, before: Level, after: Level) -> Change:
-    held = np.count_nonzero(curve.values[bad:] > (before.value + after.value) / 2)
-    step, excess = after.value - before.value, curve.values[-1] - after.value
-    if held == LASTING and step < _PLAIN * curve.scatter(before, after) and excess > step:
+def _rises(curve: Curve, levels: list[Level]) -> list[Change]:
+    """A rise that shows between two neighbours is a step. Any other may be part of a slope."""
+    found: list[Change] = []
+    climb, gentle = levels[:1], []
+    for before, after in itertools.pairwise(levels):
+        if curve.is_worse(before.value, after.value) and not _is_abrupt(curve, after.start):
+            gentle.append(_step(curve, before, after))
+        elif curve.is_worse(*sorted((before.value, after.value))):
+            found += _climb(curve, climb, gentle)
+            found += [_step(curve, before, after)] if after.value > before.value else []
+            climb, gentle = [], []
+        climb.append(after)
+    return found + _climb(curve, climb, gentle)
+
+
+def _is_abrupt(curve: Curve, at: int) -> bool:
+    last, first = curve.level(at - 1, at), curve.level(at, at + 1)
+    return curve.differ(last, first) and curve.is_worse(last.value, first.value)
+
+
+def _climb(curve: Curve, levels: list[Level], steps: list[Change]) -> list[Change]:
+    """The steps among these levels, or the drift that explains them better."""
+    lowest = min(levels, key=lambda level: (len(level) < LASTING, level.value))
+    start, stop = min(levels[0], lowest, key=lambda level: level.value).start, levels[-1].stop
+    ramp = find_ramp(curve, start, stop, [s.bad for s in steps if s.bad > start])
+    if ramp is None:
+        return steps
+    held = _held(curve, ramp.good, ramp.before, ramp.after)
+    old, new = Level(start, ramp.good + 1, ramp.before), Level(ramp.bad, stop, ramp.after)
+    drift = Change(
+        ramp.good, ramp.bad, old.value, new.value, held, True, curve.is_familiar(new, old)
+    )
+    return [drift, *(step for step in steps if step.bad <= start)]
+
+
+def _step(curve: Curve, before: Level, after: Level) -> Change:
+    # A level on a slope has moved away from its middle by the time that it meets the step.
+    end = curve.level(max(before.start, before.stop - _NEAR), before.stop)
+    start = curve.level(after.start, min(after.stop, after.start + _NEAR))
+    old = end.value if curve.differ(end, before) else before.value
+    new = start.value if curve.differ(start, after) else after.value
+    if not curve.is_worse(old, new):
+        old, new = before.value, after.value
+    held = _held(curve, after.start, old, new)
+    is_plain = new - old >= _PLAIN * curve.scatter(before, after)
+    if held == LASTING and not is_plain and curve.values[-1] - new > new - old:
         held -= 1  # Two doubtful values are not made a step by a spike after them.
-    return Change(good, bad, before.value, after.value, int(held), is_drift=bad > good + 1)
+    is_familiar = curve.is_familiar(after, before)
+    return Change(before.stop - 1, after.start, old, new, held, is_familiar=is_familiar)
 
 
-def _is_jump(curve: Curve, before: Level, after: Level) -> bool:
-    """A step past the threshold, either way, and not two stretches of one slope."""
-    if not curve.is_worse(*sorted((before.value, after.value))):
-        return False
-    edge = curve.level(before.stop - 1, before.stop), curve.level(after.start, after.start + 1)
-    if curve.differ(*edge) and curve.is_worse(*sorted(level.value for level in edge)):
-        return True
-    values = curve.values[before.start : after.stop]
-    if len(values) <= LASTING:
-        return True
-    positions = np.arange(len(values))
-    line = np.polyval(np.polyfit(positions, values, 1), positions)
-    stairs = np.where(positions < len(before), before.value, after.value)
-    return bool(np.abs(values - line).sum() > _MUCH_BETTER_FIT * np.abs(values - stairs).sum())
-
-
-def _drift(curve: Curve, plateau: list[Level]) -> list[Change]:
-    """A climb past the threshold over levels that no single jump parts."""
-    blocks, start = [], plateau[0].start
-    for level in plateau:
-        if level.stop - start >= LASTING:
-            blocks.append(level if start == level.start else curve.level(start, level.stop))
-            start = level.stop
-    if len(blocks) < 2:
-        return []
-    best = min(block.value for block in blocks)
-    near = curve.margin(best) / 4
-    before = next(block for block in reversed(blocks) if block.value <= best + near)
-    later = [block for block in blocks if block.start >= before.start]
-    after = next(block for block in later if block.value >= blocks[-1].value - near)
-    if not (curve.is_worse(before.value, after.value) and curve.differ(before, after)):
-        return []
-    # A level's value is that of its middle, so the commits to name lie some way inside.
-    good = before.stop - 1 - min(len(before) // 2, _INTO_A_LEVEL)
-    bad = after.start + min((len(after) - 1) // 2, _INTO_A_LEVEL, len(after) - LASTING)
-    climb = curve.values[good : bad + 1]
-    if not np.ptp(climb) or np.corrcoef(range(len(climb)), climb)[0, 1] < _LEAST_DRIFT_CORRELATION:
-        return []
-    return [_change(curve, good, bad, before, after)]
+def _held(curve: Curve, start: int, before: float, after: float) -> int:
+    return int(np.count_nonzero(curve.values[start:] > (before + after) / 2))
 
 
 def _close(curve: Curve, changes: list[Change], levels: list[Level]) -> list[Change]:

@@ -130,6 +130,8 @@ def _doubt(finding: Finding, change: Change, evidence: Evidence) -> str:
         return "none of these commits changes the `paths` that can affect speed"
     if _rests_on_the_anchor(series, change):
         return "it rests on the anchor's correction for the host"
+    if change.is_familiar:
+        return "values like these were common before it"
     if change.held < LASTING:
         return f"it has held for {count(change.held, 'measured commit')} of the {LASTING} needed"
     return ""

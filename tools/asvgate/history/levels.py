@@ -7,6 +7,7 @@ its pieces are then split and joined by one test of whether two levels really di
 import itertools
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -23,7 +24,8 @@ _STANDARD_ERRORS = 3.0
 # A step that asv did not propose must stand this far above the scatter of single values.
 _CLEAR = 3.0
 # And any step must be this many standard errors of its two levels' own scatter.
-_APART = 5.0
+_APART = 6.0
+_OFTEN = 0.1
 # Fewer values than this cannot tell a wide scatter from several large steps.
 _FEW, _MOST_NOISE_OF_FEW = 10, 0.1
 
@@ -71,8 +73,15 @@ class Curve:
     def differ(self, first: Level, second: Level) -> bool:
         """By more than noise explains, and by enough to matter at least as part of a drift."""
         error = self.scatter(first, second) * math.sqrt(1 / len(first) + 1 / len(second))
-        least = self.margin(min(first.value, second.value)) / 2
+        least = self.margin(min(first.value, second.value)) / 4
         return abs(second.value - first.value) > max(least, _STANDARD_ERRORS * error)
+
+    def is_familiar(self, level: Level, earlier: Level) -> bool:
+        """Whether the earlier level's own values often lay where this level does."""
+        step = level.value - earlier.value
+        reach = (self.values[earlier.start : earlier.stop] - earlier.value) * np.sign(step)
+        visits = np.count_nonzero(reach > 0.75 * abs(step))
+        return bool(visits > max(1, _OFTEN * len(earlier)))
 
 
 def fit_levels(curve: Curve, weights: Floats | None = None) -> list[Level]:
@@ -92,7 +101,7 @@ def fit_levels(curve: Curve, weights: Floats | None = None) -> list[Level]:
 def _propose(curve: Curve, weights: Floats | None, start: int, stop: int) -> list[int]:
     window = slice(start, stop)
     values = curve.values[window]
-    smooth = _despike(values)
+    smooth = despike(values)
     if not curve.is_worse(smooth.min(), smooth.max()):
         return [start]
     scaled = values / np.abs(values).max()
@@ -100,9 +109,9 @@ def _propose(curve: Curve, weights: Floats | None, start: int, stop: int) -> lis
     return [start + each for each in found]
 
 
-def _despike(values: Floats) -> Floats:
-    """The median of each value and its two neighbours."""
-    padded = np.pad(values, 1, mode="edge")
+def despike(values: Floats, ends: Literal["edge", "reflect"] = "edge") -> Floats:
+    """The median of each value and its two neighbours. With "edge" the end values stay."""
+    padded = np.pad(values, 1, mode=ends)
     return np.asarray(np.median([padded[:-2], values, padded[2:]], axis=0))
 
 
@@ -111,7 +120,7 @@ def _split(curve: Curve, level: Level) -> list[Level]:
     size = len(level)
     if size < 2 * LASTING:
         return [level]
-    smooth = _despike(curve.values[level.start : level.stop])
+    smooth = despike(curve.values[level.start : level.stop])
     cuts = np.arange(LASTING, size - LASTING + 1)
     gain = np.cumsum(smooth - smooth.mean())[cuts - 1] / np.sqrt(cuts * (size - cuts))
     cut = level.start + int(cuts[np.abs(gain).argmax()])
@@ -171,14 +180,15 @@ def _prune(curve: Curve, levels: list[Level]) -> list[Level]:
     kept: list[Level] = []
     for level in levels:
         kept.append(level)
-        is_fresh = level.start > len(curve.values) - LASTING
-        while len(kept) > 1 and not is_fresh and _overlap(curve, *kept[-2:]):
+        while len(kept) > 1 and _overlap(curve, *kept[-2:]):
             kept[-2:] = [curve.level(kept[-2].start, kept[-1].stop)]
     return kept
 
 
 def _overlap(curve: Curve, first: Level, second: Level) -> bool:
     step = abs(second.value - first.value)
+    if second.start > len(curve.values) - LASTING:
+        return curve.is_familiar(second, first)  # Too new for statistics.
     strays = [curve.values[each.start : each.stop] - each.value for each in (first, second)]
     # Capped, so that one wild value cannot hide a step.
     variance = np.mean(np.minimum(np.abs(np.concatenate(strays)), step) ** 2)
