@@ -13,7 +13,7 @@ from asvgate.console import say
 from asvgate.errors import Exit, GateError
 
 # Each is the function `command` in the module of that name.
-VERBS: list[str] = ["check"]
+VERBS: list[str] = ["check", "merge", "import"]
 
 
 def _options(

@@ -91,8 +91,7 @@ def _add(store: Store, result: ResultFile, chosen: set[str]) -> None:
             version = store.versions.setdefault(reading.version, len(store.versions))
         low, high = reading.interval or (math.nan, math.nan)
         started_at = reading.started_at or 0.0
-        if newest < started_at < math.inf:
-            newest = started_at
+        newest = max(newest, started_at)
         if (rows := store.rows.get(key := (machine, result.env, name))) is None:
             rows = store.rows[key] = array("d")
         rows.extend((file, _value(reading), low, high, started_at, version, reading.number or 0))

@@ -34,7 +34,7 @@ class Provenance:
                 found.measured.setdefault((*where, record.commit), []).append(record)
             elif isinstance(record, Batch):
                 found.batches[record.id] = record
-            else:
+            elif isinstance(record, Confirmation):
                 found.confirmations[*where, record.case, record.good, record.bad] = record
         return found
 

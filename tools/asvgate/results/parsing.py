@@ -26,11 +26,8 @@ def read_result(path: Path) -> ResultFile:
     commit = expect(document.get("commit_hash"), str, '"commit_hash"')
     if not re.fullmatch(r"\w[\w.+-]*", commit):
         raise ValueError(f'"commit_hash" is {commit!r:.60}, which names no commit')
-    date = number(document.get("date"), '"date"')
-    if date is None or not 0 <= date < _LAST_DATE:
-        raise ValueError(f'"date" should be milliseconds since 1970, and is {date}')
     params = expect(document.get("params"), dict, '"params"')
-    params["machine"] = _file_name(params.get("machine", path.parent.name), '"machine"')
+    params["machine"] = folder_name(params.get("machine", path.parent.name), '"machine"')
     python = str(document.get("python") or params.get("python", ""))
     requirements = expect(document.get("requirements") or {}, dict, '"requirements"')
     readings: dict[str, Reading] = {}
@@ -40,7 +37,7 @@ def read_result(path: Path) -> ResultFile:
     return ResultFile(
         commit=commit,
         env=expect(document.get("env_name") or _env(python, requirements), str, '"env_name"'),
-        date=int(date),
+        date=_timestamp(document.get("date"), '"date"'),
         params=params,
         python=python,
         readings=readings,
@@ -107,10 +104,10 @@ def _readings(name: str, row: _Row, room: int) -> Iterator[Reading]:
         what = f"a {title} of {name}"
         return [number(cell, what) for cell in column(title)]
 
-    version, profile = row.get("version"), row.get("profile")
+    version, started_at, profile = row.get("version"), row.get("started_at"), row.get("profile")
     shared = (
         None if version is None else str(version),
-        number(row.get("started_at"), f"the start of {name}"),
+        None if started_at is None else _timestamp(started_at, f"the start of {name}"),
         number(row.get("duration"), f"the duration of {name}"),
     )
     statistics = [numbers(f"stats_{key}") for key in STATISTICS]
@@ -119,12 +116,19 @@ def _readings(name: str, row: _Row, room: int) -> Iterator[Reading]:
         yield Reading._make((name, params, value, *shared, *rest, profile))
 
 
+def _timestamp(value: Any, what: str) -> int:
+    found = number(value, what)
+    if found is None or not 0 <= found < _LAST_DATE:
+        raise ValueError(f"{what} should be milliseconds since 1970, and is {found}")
+    return int(found)
+
+
 def _env(python: str, requirements: Mapping[str, Any]) -> str:
     """The name that `asv update` gives to an environment from before they had names."""
     return "-".join([f"py{python}", *(f"{k}{v or ''}" for k, v in sorted(requirements.items()))])
 
 
-def _file_name(value: Any, what: str) -> str:
+def folder_name(value: Any, what: str) -> str:
     name = expect(value, str, what)
     if name in ("", ".", "..") or re.search(r"[/\\\0]", name):
         raise ValueError(f"{what} is {name!r:.60}, which cannot name a folder")

@@ -7,6 +7,7 @@ same file, git has nothing to merge, and joining two folders is a copy.
 import dataclasses
 import hashlib
 import json
+import math
 import sys
 import time
 import typing
@@ -19,6 +20,7 @@ from typing import Any
 from asvgate.files import write_atomically
 from asvgate.results.documents import Problem, expect, number, parse_document, read_bounded
 from asvgate.results.folder import find_files
+from asvgate.results.parsing import folder_name
 
 FORMAT = 1
 
@@ -67,7 +69,18 @@ class Confirmation(_Record):
     ratio: float | None
 
 
-Record = Measured | Batch | Confirmation
+@dataclass(frozen=True, kw_only=True)
+class Displaced(_Record):
+    """A value that gave way to a newer one in a merge. It is kept, and not judged."""
+
+    commit: str
+    case: str
+    version: str | None
+    value: float
+    samples: list[float]
+
+
+Record = Measured | Batch | Confirmation | Displaced
 _KINDS = {kind.__name__.lower(): kind for kind in typing.get_args(Record)}
 
 
@@ -99,9 +112,13 @@ def write_records(results_dir: Path, records: Sequence[Record]) -> Path:
 
 def read_records(folder: Path) -> Iterator[Record | Problem]:
     """Every record under a results folder, or under one machine's."""
-    for path in find_files(folder, ".jsonl"):
-        if isinstance(path, Path) and path.name.startswith("sidecar"):
-            yield from read_sidecar(path)
+    for path in sidecar_files(folder):
+        yield from read_sidecar(path)
+
+
+def sidecar_files(folder: Path) -> list[Path]:
+    found = find_files(folder, ".jsonl")
+    return [path for path in found if isinstance(path, Path) and path.name.startswith("sidecar")]
 
 
 def read_sidecar(path: Path) -> Iterator[Record | Problem]:
@@ -126,6 +143,7 @@ def _record(line: Mapping[str, Any]) -> Any:
     kind = _KINDS.get(str(line.get("kind")))
     if kind is None:
         raise ValueError(f"kind {line.get('kind')!r:.40} is none of {', '.join(_KINDS)}")
+    folder_name(line.get("machine"), "machine")
     given = [
         each
         for each in dataclasses.fields(kind)
@@ -144,6 +162,8 @@ def _typed(value: Any, kind: Any, key: str) -> Any:
     if origin is list:
         return [_typed(item, inner[0], key) for item in expect(value, list, key)]
     if kind is float:
-        return number(value, key)
+        if (found := number(value, key)) is None or not math.isfinite(found):
+            raise ValueError(f"{key} should be a finite number, and is {found}")
+        return found
     # Every batch repeats the same case names.
     return sys.intern(value) if type(value) is kind is str else expect(value, kind, key)

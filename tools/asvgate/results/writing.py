@@ -1,10 +1,14 @@
 """Writes ordinary format 2 files, which plain asv reads. Each write is atomic."""
 
 import dataclasses
+import fcntl
 import itertools
 import json
 import math
-from collections.abc import Mapping, Sequence
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -43,28 +47,39 @@ def write_result(results_dir: Path, result: ResultFile) -> Path:
 
 
 def update_result(results_dir: Path, result: ResultFile) -> Path:
-    """Add readings to the stored file, over any that it has for the same cases.
+    """Add readings to the stored file, over any that it has for the same cases."""
+    shapes = {reading.benchmark: row_shape(reading) for reading in result.readings.values()}
+    with editing(results_dir, result) as stored:
+        kept = {
+            name: reading
+            for name, reading in stored.readings.items()
+            if shapes.get(reading.benchmark) in (None, row_shape(reading))
+        }
+        readings, durations = {**kept, **result.readings}, {**stored.durations, **result.durations}
+        joined = dataclasses.replace(result, readings=readings, durations=durations)
+        return write_result(results_dir, joined)
 
-    A file that cannot be read is kept beside the new one as `NAME.damaged`, which nothing reads.
+
+@contextmanager
+def editing(results_dir: Path, result: ResultFile) -> Iterator[ResultFile]:
+    """Yields what is stored in `result`'s place, and keeps other editors out meanwhile.
+
+    A file that cannot be read counts as empty. It is kept as `NAME.damaged`, which nothing reads.
     """
     path = result_path(results_dir, result.machine, result.commit, result.env)
-    if not path.exists():
-        return write_result(results_dir, result)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # The folder itself is locked, since a lock file would end up in git.
+    folder = os.open(path.parent, os.O_RDONLY)
     try:
-        stored = read_result(path)
-    except ValueError:
-        path.replace(path.with_name(f"{path.name}.damaged"))
-        return write_result(results_dir, result)
-    shapes = {reading.benchmark: row_shape(reading) for reading in result.readings.values()}
-    kept = {
-        name: reading
-        for name, reading in stored.readings.items()
-        if shapes.get(reading.benchmark) in (None, row_shape(reading))
-    }
-    readings, durations = {**kept, **result.readings}, {**stored.durations, **result.durations}
-    return write_result(
-        results_dir, dataclasses.replace(result, readings=readings, durations=durations)
-    )
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        stored = dataclasses.replace(result, readings={}, durations={})
+        try:
+            stored = read_result(path) if path.exists() else stored
+        except ValueError:
+            shutil.copy(path, path.with_name(f"{path.name}.damaged"))
+        yield stored
+    finally:
+        os.close(folder)
 
 
 def write_machine(results_dir: Path, record: Mapping[str, Any]) -> None:
@@ -98,7 +113,7 @@ def _row(readings: Sequence[Reading]) -> list[Any]:
         column("value"),
         axes,
         first.version,
-        int(started_at) if 0 < started_at < math.inf else None,
+        int(started_at) or None,
         max((each.duration for each in readings if each.duration is not None), default=None),
         *(column(field) for field in ("low", "high", "q25", "q75")),
         *(column(field, int) for field in ("number", "repeat")),

@@ -1,0 +1,1 @@
+"""Everything that adds to the history: `run`, `import`, `check --confirm` and `calibrate`."""
