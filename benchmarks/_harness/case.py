@@ -91,13 +91,18 @@ def case(
     return decorate
 
 
-def measure(sample: Sampler) -> dict[str, Any]:
-    """Seconds per call, as asv wants them: samples of about 2 ms, for about a quarter second."""
+def calibrate(sample: Sampler) -> int:
+    """How many calls take about 2 ms."""
     number = 1
     while (seconds := sample(number)) < _SAMPLE_SECONDS / 2 and number < _MAX_NUMBER:
         # A reading under one clock tick is zero, and says only that `number` is far too small.
         number = math.ceil(number * (min(100, _SAMPLE_SECONDS / seconds) if seconds > 0 else 100))
+    return number
 
+
+def measure(sample: Sampler) -> dict[str, Any]:
+    """Seconds per call, as asv wants them: up to 20 samples, for about a quarter of a second."""
+    number = calibrate(sample)
     deadline = time.monotonic() + _CASE_SECONDS
     samples: list[float] = []
     while len(samples) < _SAMPLES[0] or (
