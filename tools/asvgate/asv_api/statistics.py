@@ -17,7 +17,7 @@ def with_statistics(reading: Reading, processes: Sequence[Sequence[float]]) -> R
     Samples of one process share its luck, so the interval is widened to hold the middle half of
     the processes' medians, or all of them where there are few.
     """
-    samples = [sample for process in processes for sample in process]
+    samples = [_short(sample) for process in processes for sample in process]
     thinned = sorted(samples)[:: len(samples) // _MOST_SAMPLES + 1]
     _, stats = compute_stats(thinned, reading.number)
     medians = sorted(statistics.median(process) for process in processes if process)
@@ -29,10 +29,10 @@ def with_statistics(reading: Reading, processes: Sequence[Sequence[float]]) -> R
         q25=_short(stats["q_25"]),
         q75=_short(stats["q_75"]),
         repeat=len(samples),
-        samples=[_short(sample) for sample in samples],
+        samples=samples,
     )
 
 
 def _short(value: float) -> float:
-    """Digits past these are noise, and would double the size of a file."""
-    return float(f"{value:.7g}")
+    """Digits past these are noise, and would double the size of a file. Counts stay exact."""
+    return float(value) if value % 1 == 0 else float(f"{value:.7g}")

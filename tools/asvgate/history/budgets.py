@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from asvgate.cases import Case
-from asvgate.history.model import BudgetCheck, BudgetState, Commit, Series
+from asvgate.history.model import DISTURBED, BudgetCheck, BudgetState, Commit, Series
 from asvgate.machine.identity import names_model
 from asvgate.settings import Budget
 
@@ -56,6 +56,8 @@ def _check(budget: Budget, series: Series, commit: str) -> BudgetCheck:
         state = BudgetState.KEPT
     elif kept(series.corrected[-1]):
         state, note = BudgetState.UNSURE, "the anchor shows that the host was slow"
+    elif any(DISTURBED in m.suspects for m in series.markers if m.position == series.positions[-1]):
+        state, note = BudgetState.UNSURE, "the GPU was throttled or shared"
     elif kept(series.lows[-1], series.highs[-1]):
         state, note = BudgetState.UNSURE, "the limit lies inside the value's 99% interval"
     return BudgetCheck(budget, state, series, commit, shown, note)

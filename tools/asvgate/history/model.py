@@ -14,6 +14,9 @@ from asvgate.settings import Budget, Criterion
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
+DISTURBED = "disturbed"
+"""The suspect of a marker whose value was taken while the GPU was throttled or shared."""
+
 
 @dataclass(frozen=True)
 class Commit:

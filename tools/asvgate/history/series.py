@@ -9,7 +9,7 @@ import numpy as np
 
 from asvgate.cases import Case
 from asvgate.history.loading import UNVERSIONED, Column, FileHead, SeriesKey, Store
-from asvgate.history.model import Floats, Gap, Integers, Marker, MarkerKind, Series
+from asvgate.history.model import DISTURBED, Floats, Gap, Integers, Marker, MarkerKind, Series
 from asvgate.history.provenance import Provenance, reason_for
 from asvgate.machine.identity import names_model
 from asvgate.reports.numbers import change
@@ -54,6 +54,7 @@ class SeriesBuilder:
         markers = [
             *breaks,
             *self._condition_markers(positions.tolist(), heads, sources),
+            *_disturbances(positions.tolist(), sources, name),
             *_host_markers(positions, host, criterion.threshold),
         ]
         last = table[-1, Column.VERSION] if len(table) else UNVERSIONED
@@ -139,6 +140,15 @@ def _condition_marker(
     # Within a batch only the commits differ, so whatever changed is theirs.
     suspects = () if together else changed
     return Marker(position, MarkerKind.CONDITIONS, text, suspects) if changed else None
+
+
+def _disturbances(
+    positions: list[int], sources: list[Measured | None], case: str
+) -> Iterator[Marker]:
+    for position, source in zip(positions, sources, strict=True):
+        for cause, cases in source.disturbed.items() if source else ():
+            if case in cases:
+                yield Marker(position, MarkerKind.CONDITIONS, cause, (DISTURBED,))
 
 
 def _host_markers(positions: Integers, host: Floats, threshold: float) -> Iterator[Marker]:

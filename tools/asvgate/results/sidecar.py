@@ -44,6 +44,8 @@ class Measured(_Record):
     skipped: dict[str, list[str]] = field(default_factory=dict)
     """Case names by reason."""
     failed: dict[str, list[str]] = field(default_factory=dict)
+    disturbed: dict[str, list[str]] = field(default_factory=dict)
+    """These have values, but the GPU was throttled or shared."""
 
 
 @dataclass(frozen=True, kw_only=True)
