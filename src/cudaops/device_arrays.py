@@ -77,7 +77,7 @@ def _from_dlpack(array: Any, device: int | None) -> DeviceArray:
 
 def _device_of(pointer: int) -> int | None:
     def attribute(name: str) -> int:
-        key = driver.CUpointer_attribute[f"CU_POINTER_ATTRIBUTE_{name}"]
+        key = getattr(driver.CUpointer_attribute, f"CU_POINTER_ATTRIBUTE_{name}")
         return int(check(driver.cuPointerGetAttribute(key, pointer)))
 
     if attribute("MEMORY_TYPE") == driver.CUmemorytype.CU_MEMORYTYPE_HOST:
