@@ -48,7 +48,7 @@ def say(message: str, style: str = "") -> None:
 
 
 @contextmanager
-def progress(title: str, total: int) -> Iterator[Callable[[], None]]:
+def progress(title: str, total: int, *, announce: bool = True) -> Iterator[Callable[[], None]]:
     """Yields the function to call after each step: a bar on a terminal, sparse lines in a log."""
     title = printable(title)
     if sys.stderr.isatty():
@@ -61,7 +61,8 @@ def progress(title: str, total: int) -> Iterator[Callable[[], None]]:
             bar.refresh()
             yield lambda: bar.update(task, advance=1, refresh=True)
         return
-    say(title)
+    if announce:
+        say(title)
     started = last = time.monotonic()
     done = 0
 

@@ -14,10 +14,15 @@ from asv.console import log
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from asvgate.asv_api.environments import describe
 from asvgate.errors import GateError
 from asvgate.git import Git
+from asvgate.machine.identity import Hardware
+from asvgate.machine.libraries import libraries
 from asvgate.machine.lock import measuring
 from asvgate.project import settings_in
+from asvgate.results import sidecar
+from asvgate.results.model import result_path
 from asvgate.thin import install
 from asvgate.thin.overlay import BuildError
 
@@ -50,6 +55,8 @@ class Thin(environment.Environment):  # type: ignore[misc]
         self._requirements = requirements
         self._results_dir = Path(conf.results_dir).absolute()
         self._pin_store = Path(getattr(conf, "shared_env_dir", conf.env_dir)).absolute() / "pins"
+        self._git = Git(Path(conf.repo if Path(conf.repo).is_dir() else conf.project).absolute())
+        self._measuring: sidecar.Measured | None = None
         super().__init__(conf, python, requirements, tagged_env_vars)
 
     def check_presence(self) -> bool:
@@ -63,6 +70,7 @@ class Thin(environment.Environment):  # type: ignore[misc]
             stack.enter_context(measuring(self._pinned))
             super().create()
             if multiprocessing.parent_process() is None:
+                stack.callback(self._file_conditions)
                 atexit.register(stack.pop_all().close)
 
     def _setup(self) -> None:
@@ -72,11 +80,12 @@ class Thin(environment.Environment):  # type: ignore[misc]
         return [repr(self._recipe), *install.host_fingerprint()]
 
     def install_project(self, conf: Any, repo: Any, commit_hash: str) -> None:
+        self._file_conditions()
         self._set_commit_hash(commit_hash)
         if self.installed_commit_hash == commit_hash:
             return
         self._set_installed_commit_hash(None)
-        root, git = Path(self._path), Git(Path(repo._path))
+        root, git = Path(self._path), self._git
         try:
             install.install(root, self._recipe, git, commit_hash, self._matrix(), self._pin_store)
         except (BuildError, GateError) as error:
@@ -93,8 +102,30 @@ class Thin(environment.Environment):  # type: ignore[misc]
         }
 
     def run(self, args: list[str], **kwargs: Any) -> Any:
+        if args[1:2] in (["run"], ["run_server"]) and self._measuring is None:
+            self._measuring = self._conditions()
         kwargs["env"] = {
             **kwargs.get("env", os.environ),
             **install.cache_variables(Path(self._path)),
         }
         return self.run_executable("python", args, **kwargs)
+
+    def _conditions(self) -> sidecar.Measured:
+        commit, hardware = self.installed_commit_hash, Hardware.detect()
+        names = libraries(self._git, commit, self._recipe.pins, self._requirements)
+        conditions = hardware.conditions() | describe(self, names).versions
+        return sidecar.Measured(
+            machine=hardware.name,
+            env=self.name,
+            at=sidecar.now(),
+            commit=commit,
+            conditions=conditions,
+        )
+
+    def _file_conditions(self) -> None:
+        """Once asv has stored what it measured; a profile or a dry run stores nothing."""
+        record, self._measuring = self._measuring, None
+        if record is not None:
+            path = result_path(self._results_dir, record.machine, record.commit, record.env)
+            if path.exists() and path.stat().st_mtime * 1000 >= record.at:
+                sidecar.write_records(self._results_dir, [record])

@@ -23,7 +23,7 @@ Threshold = Annotated[
 TimeBudget = Annotated[
     float | None,
     Option(
-        metavar="SECONDS", min=0, help="When a comparison stops adding pairs; 60 unless configured."
+        metavar="SECONDS", min=0, help="When a comparison stops adding pairs; 90 unless configured."
     ),
 ]
 Json = Annotated[Path | None, Option("--json", metavar="FILE", help="Write the result as JSON.")]

@@ -39,7 +39,7 @@ def print_report(report: Report) -> None:
 
 def _table(rows: list[Row]) -> Table:
     titles = columns_of(rows)
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("", no_wrap=True)
     table.add_column("case", overflow="fold", min_width=20)
     for title in titles:

@@ -102,7 +102,7 @@ class Break:
 class Settings:
     format: int = FORMAT
     threshold: float = 0.05
-    time_budget: float = 60.0
+    time_budget: float = 90.0
     """Seconds after which a comparison stops adding pairs."""
     paths: tuple[str, ...] = ()
     """Git pathspecs of all that can affect speed; empty means everything."""

@@ -1,0 +1,138 @@
+"""The machine, held for measuring: its builds, the suites that they run, and what is known."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from asvgate.asv_api.environments import Environment, list_environments
+from asvgate.builds import Build, Builder
+from asvgate.cases import Case, cases_of
+from asvgate.errors import CannotMeasure, UsageError
+from asvgate.machine.identity import Hardware
+from asvgate.machine.lock import measuring
+from asvgate.project import Project
+from asvgate.sampling.crew import Task
+from asvgate.sampling.readings import Trouble
+from asvgate.sampling.worker import Reply, started
+
+__all__ = ["Build", "Environment", "Lab", "Suite", "open_lab"]
+
+
+@dataclass(frozen=True)
+class Suite:
+    path: Path
+    commit: str | None
+    """The commit that it belongs to, if it lives in the measured repository."""
+
+
+class Lab:
+    def __init__(
+        self, project: Project, hardware: Hardware, scratch: Path, specs: Sequence[str]
+    ) -> None:
+        self.project, self.hardware, self.scratch = project, hardware, scratch
+        self.environments = list_environments(project, specs)
+        self.build = Builder(project).build
+        self._suite_path = project.in_repository(project.benchmark_dir)
+        self.suite = Suite(
+            project.benchmark_dir, project.git.find("HEAD") if self._suite_path else None
+        )
+        """The checkout's suite, uncommitted edits included, as asv takes it."""
+        self._repeatable: set[tuple[Path, str]] = set()
+        self._own_cases: dict[tuple[Environment, str], dict[str, Case]] = {}
+        self._caches: dict[tuple[Build, Suite, str], Path | Trouble] = {}
+        self._troubles: dict[tuple[Environment, str, Case], Trouble] = {}
+
+    def discover(self, build: Build, suite: Suite | None = None) -> list[dict[str, Any]]:
+        """The entries of benchmarks.json. Raises CannotMeasure if the suite does not import."""
+        path = (suite or self.suite).path
+        if not (path / "__init__.py").is_file():
+            raise UsageError(f"There is no benchmark suite in {path}: it lacks __init__.py.")
+        reply = self._ask(
+            build, "discover", self.project.config["install_timeout"], suite=str(path)
+        )
+        if isinstance(reply, Trouble):
+            raise CannotMeasure(
+                f"The suite does not import on {build.commit[:8]}: {reply.reason}\n{reply.output}"
+            )
+        self._repeatable |= {(path, name) for name in reply["repeatable"]}
+        return list(reply["benchmarks"])
+
+    def suite_of(self, commit: str) -> Suite | None:
+        """The suite as that commit has it."""
+        path = self.scratch / commit / self.suite.path.name
+        if self._suite_path and not path.exists():
+            self.project.git.export(commit, self._suite_path, path)
+        return Suite(path, commit) if (path / "__init__.py").is_file() else None
+
+    def has_other_suite(self, build: Build, suite: Suite) -> bool:
+        if suite.commit is None or self._suite_path is None:
+            return False
+        return self.project.git.differs(build.commit, suite.commit, [self._suite_path])
+
+    def own_cases(self, build: Build) -> dict[str, Case]:
+        """The cases of the build's own suite; none if it has no suite that imports."""
+        key = (build.environment, build.commit)
+        if key not in self._own_cases:
+            try:
+                suite = self.suite_of(build.commit)
+                cases = cases_of(self.discover(build, suite)) if suite else []
+            except CannotMeasure:
+                cases = []
+            self._own_cases[key] = {case.name: case for case in cases}
+        return self._own_cases[key]
+
+    def own_case(self, build: Build, case: Case) -> tuple[Suite, Case] | None:
+        """The build's own copy of a case, if the same version says that it measures the same."""
+        own, suite = self.own_cases(build).get(case.name), self.suite_of(build.commit)
+        return (suite, own) if own and suite and own.version == case.version else None
+
+    def task(self, build: Build, suite: Suite, case: Case) -> Task | Trouble:
+        """The case ready to run, with its `setup_cache` done once for this build."""
+        benchmark = case.benchmark
+        timeout = float(
+            benchmark.get("timeout") or self.project.config["default_benchmark_timeout"]
+        )
+        task = Task(
+            case, suite.path, timeout, (suite.path, benchmark["name"]) not in self._repeatable
+        )
+        if (name := benchmark.get("setup_cache_key")) is None:
+            return task
+        key = (build, suite, name)
+        if key not in self._caches:
+            cwd = tempfile.mkdtemp(dir=self.scratch)
+            allowed = float(benchmark.get("setup_cache_timeout") or timeout)
+            request = {"suite": str(suite.path), "name": benchmark["name"], "cwd": cwd}
+            reply = self._ask(build, "setup_cache", allowed, **request)
+            self._caches[key] = (
+                Trouble(f"setup_cache: {reply.reason}", output=reply.output)
+                if isinstance(reply, Trouble)
+                else Path(cwd)
+            )
+        cache = self._caches[key]
+        return cache if isinstance(cache, Trouble) else replace(task, cache=cache)
+
+    def known_trouble(self, build: Build, case: Case) -> Trouble | None:
+        """What has already gone wrong, so that a bisect waits for each hang only once."""
+        if build.error is not None:
+            return Trouble("the commit does not build", output=build.error)
+        return self._troubles.get((build.environment, build.commit, case))
+
+    def remember_trouble(self, build: Build, case: Case, trouble: Trouble) -> None:
+        self._troubles[build.environment, build.commit, case] = trouble
+
+    def _ask(self, build: Build, operation: str, timeout: float, **request: str) -> Reply | Trouble:
+        with started([build.interpreter], self.scratch) as (worker,):
+            return worker.ask(operation, timeout, **request)
+
+
+@contextmanager
+def open_lab(project: Project, specs: Sequence[str] = ()) -> Iterator[Lab]:
+    """Checks the pin and waits for the lock. `specs` are asv's `--environment` values."""
+    with (
+        measuring(project.settings.pinned) as hardware,
+        tempfile.TemporaryDirectory(prefix="asvgate-", ignore_cleanup_errors=True) as scratch,
+    ):
+        yield Lab(project, hardware, Path(scratch), specs)

@@ -1,0 +1,1 @@
+"""Samples several commits side by side, in live worker processes."""
