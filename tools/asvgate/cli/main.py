@@ -13,7 +13,17 @@ from asvgate.console import say
 from asvgate.errors import Exit, GateError
 
 # Each is the function `command` in the module of that name.
-VERBS: list[str] = ["run", "check", "calibrate", "merge", "import"]
+VERBS: list[str] = [
+    "continuous",
+    "compare",
+    "bisect",
+    "accept",
+    "run",
+    "check",
+    "calibrate",
+    "merge",
+    "import",
+]
 
 
 def _options(

@@ -1,0 +1,104 @@
+"""A bisect as a report. Its exit status is grep's: 0 for found, 1 for shown to be absent."""
+
+import math
+import shlex
+from collections.abc import Sequence
+from typing import Any
+
+from asvgate.bisect.hunt import Finding, Hunt, is_worse
+from asvgate.cases import exactly
+from asvgate.errors import Exit
+from asvgate.gate.report import case_json, estimate_cells
+from asvgate.gate.rule import Verdict
+from asvgate.git import Git
+from asvgate.reports.model import Level, Report, Row
+from asvgate.reports.numbers import count
+
+_FOUND, _NONE = Exit.PASSED, Exit.REGRESSED
+_CLEARED = (Verdict.SAME, Verdict.FASTER)
+
+
+def bisect_report(git: Git, hunt: Hunt, options: Sequence[str]) -> Report:
+    ranges: dict[tuple[str, str], list[Finding]] = {}
+    for finding in hunt.culprits:
+        ranges.setdefault((finding.good, finding.bad), []).append(finding)
+    explained = {(finding.result.case, finding.result.env) for finding in hunt.culprits}
+    others = [result for result in hunt.ends if (result.case, result.env) not in explained]
+    rows = [_row(git, hunt, finding, options) for finding in hunt.culprits]
+    rows += [
+        Row(
+            result.case.name,
+            result.verdict.value,
+            Level.PASS if result.verdict in _CLEARED else Level.WARNING,
+            estimate_cells(result.case, result.estimate),
+            "no commit was confirmed as the cause" if is_worse(result) else result.note,
+            result.output,
+        )
+        for result in others
+    ]
+    tried = [r for r in others if r.verdict is not Verdict.SKIPPED or r.is_lost]
+    span = f"from {hunt.good[:8]} to {hunt.bad[:8]}"
+    if ranges:
+        named = ", ".join(_name(findings[0]) for findings in ranges.values())
+        status, headline = _FOUND, f"Found {count(len(ranges), 'culprit')} {span}: {named}."
+    elif tried and all(result.verdict in _CLEARED for result in tried):
+        status, headline = _NONE, f"No culprit: nothing is slower {span}."
+    else:
+        status, headline = Exit.UNMEASURED, f"Could not tell what happened {span}."
+    data = {
+        "good": hunt.good,
+        "bad": hunt.bad,
+        "comparisons": hunt.comparisons,
+        "culprits": [_as_json(git, hunt, findings) for findings in ranges.values()],
+        "cases": [case_json(result) for result in hunt.ends],
+    }
+    return Report("bisect", headline, status, tuple(rows), tuple(hunt.doubts), data)
+
+
+def _name(finding: Finding) -> str:
+    return f"{finding.good[:8]}..{finding.bad[:8]}" if finding.between else finding.bad[:8]
+
+
+def _share(hunt: Hunt, finding: Finding) -> float | None:
+    """Of the whole slowdown, in logarithms, so that the shares of several steps add up."""
+    part = finding.result
+    whole = next(r for r in hunt.ends if (r.case, r.env) == (part.case, part.env)).estimate.ratio
+    ratio = part.estimate.ratio
+    if ratio is None or whole is None or min(ratio, whole) <= 0 or whole == 1:
+        return None
+    return math.log(ratio) / math.log(whole)
+
+
+def _row(git: Git, hunt: Hunt, finding: Finding, options: Sequence[str]) -> Row:
+    result, share = finding.result, _share(hunt, finding)
+    several = sum(each.result.case == result.case for each in hunt.culprits) > 1
+    cells = {"commit": _name(finding), **estimate_cells(result.case, result.estimate)}
+    cells["share"] = f"{share:.0%}" if several and share is not None else ""
+    notes = [f"{finding.bad[:8]} {git.subject(finding.bad)}", result.note]
+    if finding.between:
+        notes.append(
+            f"or one of {count(len(finding.between), 'commit')} before it that cannot be tested"
+        )
+    ends = [finding.good[:12], finding.bad[:12]]
+    command = shlex.join(["asvgate", "compare", *ends, "-b", exactly(result.case.name), *options])
+    note = "; ".join(filter(None, notes))
+    return Row(
+        result.case.name, result.verdict.value, Level.FAILURE, cells, note, result.output, command
+    )
+
+
+def _as_json(git: Git, hunt: Hunt, findings: list[Finding]) -> dict[str, Any]:
+    def size(finding: Finding) -> float:
+        ratio = finding.result.estimate.ratio
+        return abs(math.log(ratio)) if ratio and ratio > 0 else math.inf
+
+    worst = max(findings, key=size)
+    return {
+        "good": worst.good,
+        "bad": worst.bad,
+        "ratio": worst.result.estimate.ratio,
+        "share": _share(hunt, worst),
+        "subject": git.subject(worst.bad),
+        "untestable": worst.between,
+        "cases": [case_json(each.result) | {"share": _share(hunt, each)} for each in findings],
+    }

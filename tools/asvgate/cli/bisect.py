@@ -1,0 +1,46 @@
+"""`asvgate bisect`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from asvgate.bisect.hunt import hunt, line_of_commits
+from asvgate.bisect.report import bisect_report
+from asvgate.cases import Selection
+from asvgate.cli import gating, options
+from asvgate.cli.delivery import deliver
+from asvgate.lab import open_lab
+from asvgate.reports.model import Report
+
+
+def command(
+    good: Annotated[str, Argument(metavar="GOOD", help="A commit from before the slowdown.")],
+    bad: Annotated[str, Argument(metavar="BAD", help="A later one that has it.")],
+    environments: gating.Environments = None,
+    config: options.Config = None,
+    bench: options.Bench = None,
+    machine: options.Machine = None,
+    threshold: options.Threshold = None,
+    time_budget: options.TimeBudget = None,
+    json: options.Json = None,
+    markdown: options.Markdown = None,
+    junit: options.Junit = None,
+) -> None:
+    """Find the commits that made it slower. Exits 0 if found, 1 if there is none, 3 if unsure."""
+
+    def work() -> Report:
+        project = gating.load_project(config, threshold, time_budget)
+        selection = Selection(tuple(bench or ()))
+        line = line_of_commits(project, good, bad)
+        with open_lab(project, environments or ()) as lab:
+            found = hunt(lab, line, selection)
+        return bisect_report(project.git, found, gating.repeated_options(config, threshold))
+
+    deliver(
+        "bisect",
+        work,
+        empty={"culprits": []},
+        json_file=json,
+        markdown_file=markdown,
+        junit_file=junit,
+    )

@@ -1,0 +1,48 @@
+"""`asvgate continuous`."""
+
+from asvgate.cases import Selection
+from asvgate.cli import gating, options
+from asvgate.cli.delivery import deliver
+from asvgate.gate.pull_request import Request, judge_revisions
+from asvgate.gate.report import comparison_report
+from asvgate.gate.revisions import resolve_revisions
+from asvgate.gate.screening import screen_with_asv
+from asvgate.lab import open_lab
+from asvgate.reports.model import Report
+
+
+def command(
+    base: gating.Base,
+    head: gating.Head = None,
+    strict: gating.Strict = False,
+    subset: gating.Subset = False,
+    force: gating.Force = False,
+    environments: gating.Environments = None,
+    config: options.Config = None,
+    bench: options.Bench = None,
+    machine: options.Machine = None,
+    threshold: options.Threshold = None,
+    time_budget: options.TimeBudget = None,
+    json: options.Json = None,
+    markdown: options.Markdown = None,
+    junit: options.Junit = None,
+) -> None:
+    """Run `asv continuous`, then confirm in pairs whatever moved. Nothing is stored."""
+
+    def work() -> Report:
+        project = gating.load_project(config, threshold, time_budget)
+        request = Request(Selection(tuple(bench or ())), subset, force)
+        revisions = resolve_revisions(project, base, head, worktree=False)
+        with open_lab(project, environments or ()) as lab:
+            comparison = judge_revisions(lab, revisions, request, screen_with_asv)
+        repeated = gating.repeated_options(config, threshold)
+        return comparison_report("continuous", comparison, strict, repeated)
+
+    deliver(
+        "continuous",
+        work,
+        empty={"cases": []},
+        json_file=json,
+        markdown_file=markdown,
+        junit_file=junit,
+    )

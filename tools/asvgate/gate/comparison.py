@@ -1,0 +1,112 @@
+"""Measures two commits in pairs and gives each case its verdict."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from asvgate.cases import Case
+from asvgate.errors import CannotMeasure
+from asvgate.gate.result import CaseResult
+from asvgate.gate.rule import Decision, Estimate, Verdict, decide, pairs_to_blame
+from asvgate.gate.sequential import settle
+from asvgate.lab import Build, Environment, Lab, Suite
+from asvgate.reports.numbers import change
+from asvgate.sampling.readings import Evidence
+from asvgate.sampling.scheduler import Scheduler
+from asvgate.settings import Criterion
+
+BASE, HEAD = 0, 1
+
+
+def build_both(lab: Lab, environment: Environment, base: str, head: str) -> list[Build]:
+    """Raises CannotMeasure, saying which side is at fault."""
+    builds = lab.build(environment, [base, head])
+    if (error := builds[HEAD].error) is not None:
+        raise CannotMeasure(f"HEAD ({head[:8]}) does not build in {environment.name}.\n{error}")
+    if (error := builds[BASE].error) is not None:
+        raise CannotMeasure(
+            f"BASE ({base[:8]}) does not build in {environment.name}. HEAD builds and is not at "
+            f"fault; compare it with a commit that builds.\n{error}"
+        )
+    return builds
+
+
+def compare_builds(
+    lab: Lab,
+    builds: Sequence[Build],
+    cases: Sequence[Case],
+    *,
+    suite: Suite | None = None,
+    family: int | None = None,
+    seconds: float | None = None,
+    fewest: int = 0,
+    yardsticks: frozenset[Case] = frozenset(),
+    adjust: Callable[[Criterion], Criterion] = lambda criterion: criterion,
+) -> list[CaseResult]:
+    """Paired verdicts on `builds`, BASE then HEAD, for cases that `lab.discover` has listed.
+
+    `family` is the number of cases over which the error rate is held, if more than these.
+    Yardsticks cannot fail, so they get no more pairs than it takes to show a plain change.
+    """
+    settings, size = lab.project.settings, family or len(cases)
+    scheduler = Scheduler(lab, builds, suite)
+
+    def decision(case: Case, evidence: Evidence) -> Decision:
+        criterion = adjust(settings.criterion(case.name, case.unit))
+        found = decide(evidence.pairs(BASE, HEAD), criterion, size)
+        spared = case in yardsticks and found.estimate.pairs >= pairs_to_blame(size)
+        return replace(found, settled=True) if spared else found
+
+    def judge(case: Case, evidence: Evidence) -> list[Decision]:
+        return [] if evidence.troubles else [decision(case, evidence)]
+
+    budget = settings.time_budget if seconds is None else seconds
+    results = []
+    for case, evidence in settle(scheduler, cases, judge, budget, fewest).items():
+        result = CaseResult(case, builds[HEAD].environment.name, Verdict.UNDECIDED)
+        if evidence.troubles:
+            result = _troubled(
+                result, evidence, _is_new(lab, builds[BASE], suite or lab.suite, case)
+            )
+        else:
+            result = _decided(result, evidence, decision(case, evidence))
+        note = "; ".join(filter(None, [result.note, *evidence.notes]))
+        results.append(replace(result, note=note, gates=case not in yardsticks))
+    return results
+
+
+def _decided(result: CaseResult, evidence: Evidence, decision: Decision) -> CaseResult:
+    verdict, note = decision.verdict, ""
+    if evidence.disturbance:
+        note = f"{evidence.disturbance}, also when measured again"
+        if verdict in (Verdict.SLOWER, Verdict.FASTER):
+            verdict, note = Verdict.UNDECIDED, f"{note}, so the change is not put down to the code"
+    elif verdict is Verdict.UNDECIDED:
+        note = "too noisy to show a slowdown or to rule one out"
+    elif decision.outlier is not None:
+        note = f"one pair read {change(decision.outlier)}, which measuring again did not bear out"
+    return replace(result, verdict=verdict, estimate=decision.estimate, note=note)
+
+
+def _troubled(result: CaseResult, evidence: Evidence, is_new: bool) -> CaseResult:
+    before, after = (
+        None
+        if side in evidence.troubles
+        else next((r.value for r in evidence.readings(side)), None)
+        for side in (BASE, HEAD)
+    )
+    result = replace(result, estimate=Estimate(before, after))
+    if trouble := evidence.troubles.get(HEAD):
+        verdict = Verdict.SKIPPED if trouble.skipped else Verdict.FAILED
+        where = "on HEAD alone: " if before is not None else ""
+        return replace(result, verdict=verdict, note=where + trouble.reason, output=trouble.output)
+    trouble = evidence.troubles[BASE]
+    verdict = Verdict.NEW if trouble.skipped or is_new else Verdict.FIXED
+    return replace(result, verdict=verdict, note=f"on BASE: {trouble.reason}")
+
+
+def _is_new(lab: Lab, base: Build, suite: Suite, case: Case) -> bool:
+    """Whether BASE's own suite lacks the case, or measures something else under its name."""
+    if not lab.has_other_suite(base, suite) or lab.own_case(base, case):
+        return False
+    is_broken = not lab.own_cases(base) and lab.suite_of(base.commit) is not None
+    return not is_broken

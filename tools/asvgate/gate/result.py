@@ -1,0 +1,59 @@
+"""A comparison's result, as plain data."""
+
+from dataclasses import dataclass
+
+from asvgate.cases import Case
+from asvgate.errors import Exit
+from asvgate.gate.rule import Estimate, Verdict
+
+_COMPARED = (Verdict.SLOWER, Verdict.UNDECIDED, Verdict.ACCEPTED, Verdict.FASTER, Verdict.SAME)
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    case: Case
+    env: str
+    verdict: Verdict
+    estimate: Estimate = Estimate()
+    note: str = ""
+    output: str = ""
+    gates: bool = True
+    """False for a yardstick: a peer library whose pin did not move."""
+
+    @property
+    def was_compared(self) -> bool:
+        return self.verdict in _COMPARED
+
+    @property
+    def is_regression(self) -> bool:
+        return self.verdict is Verdict.SLOWER and self.gates
+
+    @property
+    def is_lost(self) -> bool:
+        """It fails on HEAD, or has a value on BASE and is skipped on HEAD."""
+        newly_skipped = self.verdict is Verdict.SKIPPED and self.estimate.before is not None
+        return self.verdict is Verdict.FAILED or newly_skipped
+
+
+@dataclass(frozen=True)
+class Comparison:
+    base: str
+    head: str
+    results: tuple[CaseResult, ...]
+    notices: tuple[str, ...] = ()
+    unchanged: bool = False
+    """Nothing that can affect speed differs, so nothing was measured."""
+    commits: int = 1
+    """How many lie after `base`, up to `head`."""
+
+    def status(self, strict: bool) -> Exit:
+        results = self.results
+        # A case that BASE could not run at all leaves nothing to compare, and nothing to hide.
+        judged = self.unchanged or any(
+            r.was_compared or r.verdict is Verdict.FIXED for r in results
+        )
+        doubtful = strict and any(r.verdict is Verdict.UNDECIDED and r.gates for r in results)
+        return Exit.of(
+            regressed=any(result.is_regression for result in results),
+            unmeasured=doubtful or not judged or any(result.is_lost for result in results),
+        )
