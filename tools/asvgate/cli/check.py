@@ -1,5 +1,6 @@
 """`asvgate check`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ from typer import Option
 from asvgate.cases import Selection
 from asvgate.cli import options
 from asvgate.cli.delivery import deliver
-from asvgate.errors import UsageError
+from asvgate.errors import CannotMeasure, Exit, UsageError
 from asvgate.history.document import EMPTY
 from asvgate.history.judging import judge_folder, judge_project
 from asvgate.history.model import History
@@ -18,6 +19,9 @@ from asvgate.reports.model import Report
 
 
 def command(
+    confirm: Annotated[
+        bool, Option("--confirm", help="First settle the findings by measuring them in pairs.")
+    ] = False,
     results: Annotated[
         Path | None, Option(metavar="DIR", help="Judge this asv results folder; it is only read.")
     ] = None,
@@ -41,11 +45,32 @@ def command(
         assert results is not None
         return judge_folder(results, settings_in(Path.cwd(), threshold), selection, machine)
 
+    def report(history: History) -> Report:
+        return history_report(history, ["--config", str(config)] if config else [])
+
+    def confirmed(project: Project) -> Report:
+        # Plain judging runs on any machine, and should not pay for loading what measures.
+        from asvgate.recording import confirmation
+
+        try:
+            notices = confirmation.confirm(project, judge(project), machine)
+        except CannotMeasure as error:
+            found = report(judge(project))
+            status = Exit.of(regressed=found.status is Exit.REGRESSED, unmeasured=True)
+            return replace(
+                found, status=status, notices=(f"Not confirmed: {error}", *found.notices)
+            )
+        found = report(judge(project))
+        return replace(found, notices=(*notices, *found.notices))
+
     def work() -> Report:
+        if results and confirm:
+            raise UsageError("--confirm stores its answers, and --results DIR is only read.")
         if results and not results.is_dir():
             raise UsageError(f"--results {results} is not a folder.")
-        alone = results and not config and not find_config()
-        project = None if alone else Project.load(config, threshold)
-        return history_report(judge(project), ["--config", str(config)] if config else [])
+        if results and not config and not find_config():
+            return report(judge(None))
+        project = Project.load(config, threshold)
+        return confirmed(project) if confirm else report(judge(project))
 
     deliver("check", work, empty=EMPTY, json_file=json, markdown_file=markdown, junit_file=junit)

@@ -58,20 +58,19 @@ def changes_of(series: Series) -> list[Change]:
 def judge_change(series: Series, change: Change, evidence: Evidence) -> Finding:
     commits = evidence.commits
     good, bad = int(series.positions[change.good]), int(series.positions[change.bad])
-    suspects = [at for at in range(good + 1, bad + 1) if commits[at].affects_speed]
-    if suspects:
-        good, bad = suspects[0] - 1, suspects[-1]
-    ends = commits[good].hash, commits[bad].hash
-    answer = evidence.confirmations.get((series.machine, series.env, series.case.name, *ends))
-    if answer and series.version not in (None, answer.version):
-        answer = None
+    good, bad = _narrowed(commits, good, bad)
+    answer = _answer(series, commits[good].hash, commits[bad].hash, evidence)
+    if answer and answer.slower:
+        found = [at for at, commit in enumerate(commits) if commit.hash in answer.measured]
+        good, bad = _narrowed(commits, *found) if len(found) == 2 else (good, bad)
     ratio = change.after / change.before if change.before else None
     fixed_by = None if change.fixed_at is None else commits[series.positions[change.fixed_at]].hash
     finding = Finding(
         series,
         State.OPEN,
-        *ends,
-        commits=len(suspects),
+        good=commits[good].hash,
+        bad=commits[bad].hash,
+        commits=sum(commit.affects_speed for commit in commits[good + 1 : bad + 1]),
         before=change.before,
         after=change.after,
         ratio=(answer.ratio or ratio) if answer and answer.slower else ratio,
@@ -82,6 +81,20 @@ def judge_change(series: Series, change: Change, evidence: Evidence) -> Finding:
     blamed = {commit.hash for commit in commits[good + 1 : bad + 1]}
     state, note = _state(finding, change, answer, blamed, evidence)
     return dataclasses.replace(finding, state=state, note=note)
+
+
+def _narrowed(commits: Sequence[Commit], good: int, bad: int) -> tuple[int, int]:
+    """Without the commits at either end that cannot have affected speed."""
+    suspects = [at for at in range(good + 1, bad + 1) if commits[at].affects_speed]
+    return (suspects[0] - 1, suspects[-1]) if suspects else (good, bad)
+
+
+def _answer(series: Series, good: str, bad: str, evidence: Evidence) -> Confirmation | None:
+    answer = evidence.confirmations.get((series.machine, series.env, series.case.name, good, bad))
+    if answer is None or answer.version != series.version:
+        return None
+    # Ruling out 5% says nothing about 2%.
+    return answer if answer.slower or answer.threshold <= series.criterion.threshold else None
 
 
 def _state(

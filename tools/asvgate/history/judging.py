@@ -41,6 +41,9 @@ def judge_project(
     where `results_dir` is given and none of its commits is on the branch."""
     folder = results_dir or project.results_dir
     store = load_store(folder, selection, machine)
+    if results_dir and not (project.folder / project.config["repo"]).exists():
+        # Reading a folder is no reason to clone a remote repository.
+        return _judge(folder, store, project.settings, selection, None, None)
     try:
         project.git.resolve("HEAD")
     except GateError:

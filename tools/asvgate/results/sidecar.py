@@ -67,6 +67,9 @@ class Confirmation(_Record):
     version: str | None
     good: str
     bad: str
+    measured: list[str]
+    """The two commits that were compared: `good` and `bad`, or two a little further apart."""
+    threshold: float
     slower: bool
     ratio: float | None
 
