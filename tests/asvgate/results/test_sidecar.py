@@ -1,0 +1,50 @@
+import json
+
+import pytest
+
+from asvgate.results.documents import Problem
+from asvgate.results.sidecar import Batch, Measured, read_records, record_conditions, write_records
+
+BATCH = Batch(machine="m", env="e", at=1, id="b", anchor="abc", cases={"ü(1)": 1.5, "x": None})
+
+
+def test_records_read_back_as_they_were_written(tmp_path):
+    measured = Measured(machine="m", env="e", at=1, commit="c", conditions={}, failed={"no": ["x"]})
+    write_records(tmp_path, [BATCH, measured])
+    assert list(read_records(tmp_path)) == [BATCH, measured]
+
+
+def test_a_record_of_format_1_stays_readable(tmp_path):
+    (tmp_path / "sidecar-20260101-0.jsonl").write_bytes(
+        b'\xef\xbb\xbf{"kind": "measured", "format": 1, "machine": "m", "env": "e", "at": 5, '
+        b'"commit": "c", "conditions": {"driver": "580"}, "added_later": true}\r\n\r\n'
+    )
+    (record,) = read_records(tmp_path)
+    assert record == Measured(machine="m", env="e", at=5, commit="c", conditions={"driver": "580"})
+
+
+def test_two_runners_never_write_the_same_file(tmp_path):
+    for driver in ("580", "590"):
+        record_conditions(tmp_path, "m", "e", "c", {"driver": driver})
+    assert len(list(tmp_path.glob("m/*.jsonl"))) == 2
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        ({"format": 2}, "needs another release"),
+        ({"kind": "rumour"}, "is none of"),
+        ({"cases": {"x": "fast"}}, "should be a number"),
+        ({"id": None}, "id should be text"),
+        ({"machine": ".."}, "cannot name a folder"),
+    ],
+)
+def test_a_bad_line_is_named_and_costs_no_other(tmp_path, edit, cause):
+    path = write_records(tmp_path, [BATCH])
+    line = path.read_text()
+    path.write_text(json.dumps(json.loads(line) | edit) + "\n" + line)
+    problem, record = read_records(tmp_path)
+    assert isinstance(problem, Problem)
+    assert problem.reason.startswith("line 1")
+    assert cause in problem.reason
+    assert record == BATCH

@@ -1,0 +1,99 @@
+"""A toy project with a recorded history that is written directly, so that any past can be had."""
+
+import json
+import random
+import subprocess
+
+from asvgate.cases import Selection
+from asvgate.history.judging import judge_project
+from asvgate.history.report import history_report
+from asvgate.project import Project
+from asvgate.results import sidecar
+from asvgate.results.catalogue import read_catalogue, write_catalogue
+from asvgate.results.model import Reading, ResultFile, result_path
+from asvgate.results.writing import update_result, write_machine
+
+MACHINE, ENV, CASE = "rig", "thin-py3", "suite.time_work"
+EPOCH = 1_700_000_000
+
+
+def noisy(values, noise=0.01, seed=0):
+    generator = random.Random(seed)
+    return [value * generator.gauss(1, noise) for value in values]
+
+
+def result_file(commit, readings, machine=MACHINE, date=0, **params):
+    by_name = {reading.name: reading for reading in readings}
+    return ResultFile(commit, ENV, date, {"machine": machine, **params}, "3.11", by_name)
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+class Past:
+    """Commits are named by their position, from 0."""
+
+    def __init__(self, toy, count, edits=None):
+        """`edits` maps a position to the files that its commit writes."""
+        self.toy, self.results = toy, toy.path / "results"
+        script = ""
+        for at in range(count):
+            subject = f"Change {at}"
+            script += f"commit refs/heads/main\ncommitter Toy <toy@invalid> {EPOCH + at} +0000\n"
+            script += f"data {len(subject)}\n{subject}\n"
+            for name, text in (edits or {}).get(at, {}).items():
+                script += f"M 644 inline {name}\ndata {len(text)}\n{text}\n"
+        importing = ["git", "-C", toy.path, "fast-import", "--quiet"]
+        subprocess.run(importing, input=script.encode(), check=True)
+        self.commits = toy.git("rev-list", "--reverse", "main").split()
+
+    def describe(self, name=CASE, **entry):
+        defaults = {"name": name, "unit": "seconds", "version": "1", "params": []}
+        catalogue = dict(read_catalogue(self.results) or {})
+        catalogue[name] = {**defaults, "param_names": [], **catalogue.get(name, {}), **entry}
+        write_catalogue(self.results, catalogue)
+
+    def put(self, at, readings, machine=MACHINE, **params):
+        result = result_file(self.commits[at], readings, machine, (EPOCH + at) * 1000, **params)
+        return update_result(self.results, result)
+
+    def store(self, values, name=CASE, start=0, machine=MACHINE, **fields):
+        """A value for each commit from `start` on; `...` leaves a commit out."""
+        self.describe(name)
+        write_machine(self.results, {"machine": machine})
+        for at, value in enumerate(values, start):
+            if value is not ...:
+                self.put(at, [Reading(name, (), value, "1")._replace(**fields)], machine)
+
+    def batch(self, positions, anchor=None, ratio=None, skipped=None, disturbed=None, **conditions):
+        """Say that these commits were measured together."""
+        where = {"machine": MACHINE, "env": ENV, "at": min(positions) + 1}
+        anchor = None if anchor is None else self.commits[anchor]
+        batch = sidecar.Batch(**where, id=f"b{min(positions)}", anchor=anchor, cases={CASE: ratio})
+        common = {"conditions": conditions, "skipped": skipped or {}, "disturbed": disturbed or {}}
+        records = [
+            sidecar.Measured(**where, **common, commit=self.commits[at], batch=batch.id)
+            for at in positions
+        ]
+        sidecar.write_records(self.results, [batch, *records])
+
+    def settings(self, table=None, **keys):
+        lines = [f"[[{table}]]"] if table else []
+        lines += [f"{key} = {json.dumps(value)}" for key, value in keys.items()]
+        with (self.toy.path / "asvgate.toml").open("a") as file:
+            file.write("\n".join(lines) + "\n")
+
+    def path(self, at):
+        return result_path(self.results, MACHINE, self.commits[at], ENV)
+
+    def history(self, *patterns):
+        return judge_project(Project.load(self.toy.path / "asv.conf.json"), Selection(patterns))
+
+    def report(self):
+        return history_report(self.history())
+
+    def findings(self):
+        """As (state, good, bad)."""
+        at = self.commits.index
+        return [(str(f.state), at(f.good), at(f.bad)) for f in self.history().findings]
