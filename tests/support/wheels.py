@@ -1,6 +1,9 @@
-"""Real wheels of one module, for an offline wheel folder."""
+"""Real wheels, for an offline wheel folder."""
 
 import zipfile
+from importlib import metadata
+
+from packaging.requirements import Requirement
 
 
 def write_wheel(folder, name, version, source, requires=()):
@@ -18,3 +21,19 @@ def write_wheel(folder, name, version, source, requires=()):
         for member, text in files.items():
             wheel.writestr(member, text)
     return path
+
+
+def repack_installed(folder, names):
+    """Wheels of pure-Python distributions and all that they need, from the installed files."""
+    folder.mkdir(exist_ok=True)
+    for name in names:
+        found = metadata.distribution(name)
+        path = folder / f"{found.name.replace('-', '_')}-{found.version}-py3-none-any.whl"
+        with zipfile.ZipFile(path, "w") as wheel:
+            for file in found.files:
+                if file.parts[0] != ".." and file.suffix != ".pyc":
+                    wheel.write(file.locate(), file)
+        needs = [Requirement(line) for line in found.requires or []]
+        wanted = [n.name for n in needs if not n.marker or n.marker.evaluate({"extra": ""})]
+        repack_installed(folder, wanted)
+    return folder

@@ -27,6 +27,7 @@ from asv_runner.discovery import disc_benchmarks, get_benchmark_from_name, list_
 # Long enough to see a thread pool at work, since its CPU time is counted in scheduler ticks.
 _WATCH_SECONDS = 0.012
 _MOST_REPEATS = 25
+_SHORTEST_CALL = 1e-9
 
 
 class Host:
@@ -106,9 +107,9 @@ class Host:
         count, quickest = 1, float("inf")
         while True:
             started = time.perf_counter()
-            self.take(count)
+            each = self.take(count)
             now = time.perf_counter()
-            quickest = min(quickest, (now - started) / count)
+            quickest = min(quickest, max((now - started) / count, each, _SHORTEST_CALL))
             fitting = max(1, round(seconds / quickest))
             fitting = min(fitting, _MOST_REPEATS) if self.number else fitting
             if now - began >= _WATCH_SECONDS and fitting <= 2 * count:

@@ -26,7 +26,10 @@ def settle(
 
     def enough(case: Case, evidence: Evidence) -> bool:
         decisions, rounds = judge(case, evidence), len(evidence.rounds)
-        if not decisions or rounds >= max(fewest, MOST_PAIRS):
+        if not decisions:
+            # One side's trouble ends the comparison; the others' values still go in the report.
+            return rounds > 0 or len(evidence.troubles) == scheduler.sides
+        if rounds >= max(fewest, MOST_PAIRS):
             return True
         if rounds < max(fewest, FEWEST_PAIRS):
             return False

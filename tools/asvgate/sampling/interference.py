@@ -1,7 +1,6 @@
 """Notices when the GPU is throttled, or busy with someone else's work."""
 
 import time
-from collections.abc import Callable
 
 from asvgate.machine.gpu import Gpu
 
@@ -12,8 +11,8 @@ _TRUST_SECONDS = 10.0
 class Watch:
     """Made before a crew starts, and asked after each case, while every worker is idle."""
 
-    def __init__(self, gpu: Gpu | None, sleep: Callable[[float], None] = time.sleep) -> None:
-        self._gpu, self._sleep = gpu, sleep
+    def __init__(self, gpu: Gpu | None) -> None:
+        self._gpu = gpu
         self._strangers = gpu.process_count() if gpu else 0
         self._busy, self._probed_at = False, -_TRUST_SECONDS
 
@@ -30,6 +29,6 @@ class Watch:
             return ""
         if time.monotonic() - self._probed_at >= _TRUST_SECONDS:
             # An idle context does no harm. Once our own work has left NVML's window, it shows.
-            self._sleep(_NVML_PERIOD_SECONDS)
+            time.sleep(_NVML_PERIOD_SECONDS)
             self._busy, self._probed_at = self._gpu.is_busy(), time.monotonic()
         return "another process was using the GPU" if self._busy else ""

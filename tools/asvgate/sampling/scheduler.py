@@ -45,10 +45,14 @@ class Scheduler:
         self.evidence: dict[Case, Evidence] = {}
 
     @property
+    def sides(self) -> int:
+        return len(self._builds)
+
+    @property
     def rounds_at_once(self) -> int:
         """Starting a worker is the main cost, so as many start together as there are cores."""
         workers = self._lab.project.settings.workers or len(usable_cores()) or os.cpu_count() or 1
-        return max(1, min(MOST_TEAMS, workers // len(self._builds)))
+        return max(1, min(MOST_TEAMS, workers // self.sides))
 
     def measure(
         self,
@@ -91,7 +95,7 @@ class Scheduler:
         self.evidence[case] = Evidence(troubles={side: t for side, t in known.items() if t})
 
     def _pass(self, cases: Sequence[Case], rounds: int, enough: Enough) -> Iterator[_Finding]:
-        sides = list(range(len(self._builds)))
+        sides = list(range(self.sides))
         for crowding in Crowding:
             chosen = [case for case in cases if self._plans[case].crowding is crowding]
             if crowding is Crowding.ALL:
@@ -139,7 +143,7 @@ class Scheduler:
                 outcome = crew.measure(tasks, plan.pace, len(evidence.rounds), suffices)
                 if outcome.pace and not outcome.troubles:
                     # With a side absent, nothing says that it is single-threaded too.
-                    shared = outcome.pace.shares_core and len(sides) == len(self._builds)
+                    shared = outcome.pace.shares_core and len(sides) == self.sides
                     plan.pace = dataclasses.replace(outcome.pace, shares_core=shared)
                 outcome.troubles |= troubles
                 yield case, outcome, watch.disturbance(len(present) * teams)
@@ -164,7 +168,7 @@ class Scheduler:
     def _extended(self, case: Case, outcome: Outcome) -> Evidence:
         evidence = self.evidence[case]
         troubles = evidence.troubles | outcome.troubles
-        sides = range(len(self._builds))
+        sides = range(self.sides)
         rounds: list[Round] = [
             tuple(None if side in troubles else readings.get(side) for side in sides)
             for readings in outcome.rounds
@@ -207,7 +211,7 @@ class Scheduler:
     def _fall_back(self, case: Case, outcome: Outcome) -> bool:
         """Give a side that cannot run the case as it is written now its own copy, if it has one."""
         plan = self._plans[case]
-        all_skip = len(outcome.troubles) == len(self._builds) and all(
+        all_skip = len(outcome.troubles) == self.sides and all(
             trouble.skipped for trouble in outcome.troubles.values()
         )
         able = [

@@ -119,7 +119,7 @@ class Settings:
     def __post_init__(self) -> None:
         _require(self.format == FORMAT, f"format {self.format} needs another release of asvgate")
         require_threshold(self.threshold)
-        _require(self.time_budget > 0, "time_budget must be above zero")
+        _require(self.time_budget >= 0, "time_budget cannot be negative")
         _require(self.workers is None or self.workers >= 1, "workers must be at least 1")
         _require(self.max_builds >= 3, "max_builds must be at least 3, which a bisect needs")
 

@@ -1,0 +1,316 @@
+"""What `compare` and `continuous` make of what benchmarks do."""
+
+import pytest
+
+from tests.support.toy import SUITE, cost
+
+both_gates = pytest.mark.parametrize("verb", ["compare", "continuous"])
+
+BEHAVING = """
+import toy
+
+def track_it(name):
+    return toy.behave(name)
+
+track_it.params = {names!r}
+track_it.unit = {unit!r}
+track_it.timeout = 3
+"""
+
+# Hands out a script's values one call after another, across processes.
+SCRIPTED = """
+import pathlib
+
+def behave(name):
+    counter = pathlib.Path({counter!r} + name)
+    with counter.open("a") as file:
+        file.write(".")
+    script = {script!r}
+    return script[min(counter.stat().st_size, len(script)) - 1]
+"""
+
+
+def behaving(toy, bodies, unit="seconds"):
+    """Commit a library in which each case runs one line, and gives 1.0 unless that returns."""
+    branches = "".join(
+        f"    if name == {name!r}:\n        {body}\n" for name, body in bodies.items()
+    )
+    library = (
+        "import ctypes, os, sys, time\nfrom asv_runner.benchmarks.mark import SkipNotImplemented\n"
+        f"def behave(name):\n{branches}    return 1.0\n"
+    )
+    return toy.commit(library=library, suite=BEHAVING.format(names=list(bodies), unit=unit))
+
+
+def scripted(toy, side, script):
+    library = SCRIPTED.format(counter=str(toy.scratch / side), script=script)
+    return toy.commit(library=library, suite=BEHAVING.format(names=["a"], unit="seconds"))
+
+
+def it(name):
+    return f"suite.track_it({name!r})"
+
+
+def case(outcome, name):
+    return next(each for each in outcome.json["cases"] if each["name"] == name)
+
+
+@both_gates
+def test_a_slowdown_fails_and_is_described_by_the_contracts_keys(toy, verb):
+    base, head = toy.commit_costs(a=2.0, b=1.0, c=4.0), toy.commit_costs(a=3.0, b=1.02, c=2.0)
+
+    outcome = toy.judge(verb, "main~1")
+
+    assert outcome.status == 1
+    assert outcome.verdicts == {cost("a"): "slower", cost("c"): "faster", cost("b"): "same"}
+    assert (outcome.json["schema"], outcome.json["base"], outcome.json["head"]) == (1, base, head)
+    worst = outcome.json["cases"][0]
+    assert (worst["name"], worst["unit"], worst["env"][:7]) == (cost("a"), "seconds", "thin-py")
+    figures = [worst[key] for key in ("before", "after", "ratio", "low", "high")]
+    assert figures == pytest.approx([2.0, 3.0, 1.5, 1.5, 1.5])
+    assert "+1 s" in outcome.stdout
+    assert toy.git("status", "--porcelain") == ""
+
+
+@both_gates
+def test_a_filter_that_matches_nothing_is_a_usage_error(toy, verb):
+    toy.commit_costs(a=1.0)
+    outcome = toy.judge(verb, "HEAD", "-b", "nonesuch")
+    assert (outcome.status, outcome.json["cases"]) == (2, [])
+    assert "nonesuch matches none of the 1 cases" in outcome.stderr
+
+
+@pytest.mark.parametrize("kind", ["thin", "virtualenv"])
+def test_an_absent_python_is_a_usage_error(toy, kind):
+    toy.configure(environment_type=kind, pythons=["3.99"])
+    toy.commit_costs(a=1.0)
+    outcome = toy.asvgate("continuous", "HEAD")
+    assert (outcome.status, "3.99" in outcome.stderr) == (2, True)
+
+
+@both_gates
+def test_a_suite_that_is_all_skipped_does_not_pass(toy, verb):
+    behaving(toy, {"a": "raise SkipNotImplemented('no quantum unit')"})
+    outcome = toy.judge(verb, "HEAD")
+    assert (outcome.status, outcome.verdicts) == (3, {it("a"): "skipped"})
+    assert "no quantum unit" in outcome.stdout
+
+
+@both_gates
+def test_a_case_that_head_newly_skips_does_not_pass(toy, verb):
+    behaving(toy, {"a": "pass", "b": "pass"})
+    behaving(toy, {"a": "raise SkipNotImplemented('backend went missing')", "b": "pass"})
+    outcome = toy.judge(verb, "main~1")
+    assert (outcome.status, outcome.verdicts) == (3, {it("a"): "skipped", it("b"): "same"})
+    assert "on HEAD alone: backend went missing" in outcome.stdout
+
+
+@both_gates
+def test_a_crash_does_not_hide_a_slowdown_among_twenty_cases(toy, verb):
+    calm = {f"n{number}": "pass" for number in range(20)}
+    behaving(toy, calm)
+    behaving(toy, calm | {"n3": "sys.stderr.write('disk on fire'); 1 / 0", "n7": "return 1.3"})
+
+    outcome = toy.judge(verb, "main~1")
+
+    assert outcome.status == 1
+    assert outcome.verdicts == {it(n): "same" for n in calm} | {
+        it("n3"): "failed",
+        it("n7"): "slower",
+    }
+    assert "disk on fire" in outcome.stdout
+    assert "ZeroDivisionError" in outcome.stdout
+    assert "1 case not compared" in outcome.stdout.splitlines()[0]
+
+
+@both_gates
+def test_a_case_that_only_base_fails_is_fixed(toy, verb):
+    behaving(toy, {"a": "1 / 0"})
+    behaving(toy, {"a": "pass"})
+    outcome = toy.judge(verb, "main~1")
+    assert (outcome.status, outcome.verdicts) == (0, {it("a"): "fixed"})
+
+
+def test_the_side_that_does_not_build_is_named(toy):
+    toy.commit_costs(a=1.0)
+    toy.commit(library="def broken(:")
+    toy.commit_costs(a=1.0)
+
+    base, head = toy.asvgate("continuous", "main~1"), toy.asvgate("compare", "main~2", "main~1")
+
+    assert (base.status, head.status) == (3, 3)
+    assert "HEAD builds and is not at fault" in base.stderr
+    assert "asvgate: HEAD (" in head.stderr
+    assert "SyntaxError" in head.stderr
+
+
+def test_a_rate_that_halves_is_slower_and_one_that_doubles_is_faster(toy):
+    for rate in (10.0, 5.0, 10.0):
+        behaving(toy, {"a": f"return {rate}"}, unit="GB/s")
+
+    halved, doubled = toy.judge("continuous", "main~2", "main~1"), toy.judge("compare", "main~1")
+
+    assert (halved.status, halved.verdicts) == (1, {it("a"): "slower"})
+    assert case(halved, it("a"))["ratio"] == pytest.approx(0.5)
+    assert (doubled.status, doubled.verdicts) == (0, {it("a"): "faster"})
+
+
+def test_rules_set_thresholds_floors_and_directions_by_case(toy):
+    toy.write(
+        "asvgate.toml",
+        """
+        [[rule]]
+        bench = "loose|tight"
+        threshold = 0.5
+        [[rule]]
+        bench = "tight"
+        threshold = 0.01
+        [[rule]]
+        bench = "tiny"
+        floor = 1e-6
+        [[rule]]
+        bench = "score"
+        better = "higher"
+        """,
+    )
+    toy.commit_costs(loose=1.0, tight=1.0, tiny=1e-7, score=1.0)
+    toy.commit_costs(loose=1.3, tight=1.02, tiny=5e-7, score=2.0)
+
+    assert toy.judge("compare", "main~1").verdicts == {
+        cost("loose"): "same",
+        cost("tight"): "slower",
+        cost("tiny"): "same",
+        cost("score"): "faster",
+    }
+
+
+def test_processes_that_land_on_two_levels_fail_only_a_real_slowdown(toy):
+    # The first four pairs are as unlucky as can be.
+    low, high = [1.0] * 4 + [1.15, 1.0, 1.15, 1.15] * 12, [1.15] * 4 + [1.0, 1.0, 1.15, 1.0] * 12
+    toy.write("asvgate.toml", "workers = 2")
+    base = scripted(toy, "base", low)
+    scripted(toy, "head", high)
+    assert toy.judge("compare", base).status == 0
+
+    for counter in toy.scratch.glob("base*"):
+        counter.unlink()
+    scripted(toy, "twice", [2 * value for value in low[::-1]])
+    assert toy.judge("compare", base).verdicts == {it("a"): "slower"}
+
+
+@both_gates
+def test_one_slow_reading_passes_with_a_note(toy, verb):
+    scripted(toy, "base", [1.0])
+    scripted(toy, "head", [2.0, 1.0])
+    outcome = toy.judge(verb, "main~1")
+    assert (outcome.status, outcome.verdicts) == (0, {it("a"): "same"})
+    assert "+100.0%" in outcome.stdout
+    assert "did not bear out" in outcome.stdout
+
+
+def test_an_undecided_case_warns_and_fails_only_when_strict(toy):
+    scripted(toy, "base", [1.0])
+    scripted(toy, "head", [1.4, 0.8] * 30)
+
+    lenient = toy.judge("compare", "main~1", "--time-budget", "0")
+    strict = toy.judge("compare", "main~1", "--time-budget", "0", "--strict")
+
+    assert (lenient.status, strict.status, strict.verdicts) == (0, 3, {it("a"): "undecided"})
+    assert case(lenient, it("a"))["pairs"] <= 8
+    assert "--time-budget 600" in lenient.stdout
+
+
+def test_a_spent_time_budget_does_not_let_a_plain_slowdown_through(toy):
+    toy.commit_costs(a=1.0)
+    toy.commit_costs(a=2.0)
+    assert toy.judge("compare", "main~1", "--time-budget", "0").status == 1
+
+
+@both_gates
+def test_an_impossible_timing_is_a_named_failure(toy, verb):
+    values = {"zero": "0.0", "negative": "-1.0", "nan": "float('nan')", "inf": "float('inf')"}
+    behaving(toy, dict.fromkeys(values, "pass"))
+    behaving(toy, {name: f"return {value}" for name, value in values.items()})
+
+    outcome = toy.judge(verb, "main~1")
+
+    assert (outcome.status, set(outcome.verdicts.values())) == (3, {"failed"})
+    assert all("invalid timing sample" in each["note"] for each in outcome.json["cases"])
+
+
+@both_gates
+def test_a_count_may_be_zero_and_is_then_judged_by_difference(toy, verb):
+    behaving(toy, {"stays": "return 0", "grows": "return 0", "goes": "return 3"}, unit="leaks")
+    behaving(toy, {"stays": "return 0", "grows": "return 2", "goes": "return 0"}, unit="leaks")
+
+    outcome = toy.judge(verb, "main~1")
+
+    assert outcome.verdicts == {it("stays"): "same", it("grows"): "slower", it("goes"): "faster"}
+    assert [case(outcome, it("grows"))[key] for key in ("ratio", "after")] == [None, 2]
+
+
+def test_a_hang_a_segfault_an_exit_and_chatter_affect_their_own_case_alone(toy):
+    bodies = {
+        "hangs": "time.sleep(600)",
+        "segfaults": "ctypes.string_at(0)",
+        "exits": "sys.exit(0)",
+        "vanishes": "os._exit(0)",
+        "prints": """print('{"failed": "x"}' * 9999); os.write(1, b'\\xff')""",
+        "calm": "pass",
+    }
+    behaving(toy, dict.fromkeys(bodies, "pass"))
+    behaving(toy, bodies)
+
+    outcome = toy.judge("compare", "main~1")
+
+    notes = {name: case(outcome, it(name))["note"] for name in bodies}
+    assert outcome.status == 3
+    assert [name for name in bodies if outcome.verdicts[it(name)] == "same"] == ["prints", "calm"]
+    assert "timed out after 3 s" in notes["hangs"]
+    assert "signal 11" in notes["segfaults"]
+    assert "SystemExit" in notes["exits"]
+    assert "exited with status 0" in notes["vanishes"]
+
+
+@both_gates
+def test_a_renamed_api_is_compared_through_bases_own_benchmark(toy, verb):
+    toy.commit_costs(a=1.0)
+    suite = SUITE.format(names=["a"]).replace("import toy", "from toy import PRICES")
+    toy.commit(library="PRICES = {'a': 2.0}", suite=suite.replace("toy.COSTS", "PRICES"))
+
+    outcome = toy.judge(verb, "main~1")
+
+    assert (outcome.status, outcome.verdicts) == (1, {cost("a"): "slower"})
+    assert "ran its own copy" in outcome.stdout
+
+
+def test_new_and_removed_cases_are_counted_in_the_first_line(toy):
+    toy.commit_costs(old=1.0, kept=1.0)
+    toy.commit_costs(kept=1.0, added=1.0)
+
+    outcome = toy.judge("compare", "main~1")
+
+    assert outcome.verdicts == {cost("added"): "new", cost("old"): "removed", cost("kept"): "same"}
+    assert outcome.status == 0
+    assert "2 cases not compared (1 new, 1 removed)" in outcome.stdout.splitlines()[0]
+
+
+def test_the_pull_request_subset_is_chosen_by_attribute(toy):
+    toy.commit_costs(a=1.0, b=1.0)
+    suite = SUITE.format(names=["a", "b"]) + "track_cost.pull_request = [False, True]\n"
+    toy.commit(library="COSTS = {'a': 2.0, 'b': 1.0}", suite=suite)
+    assert toy.judge("continuous", "main~1", "--pull-request").verdicts == {cost("b"): "same"}
+
+
+def test_a_peer_fails_only_the_change_that_moves_its_pin(toy):
+    toy.configure(thin={"packages": ["toy"], "pins": "pins.txt"})
+    suite = SUITE.format(names=["a"]) + "track_cost.peer = 'asv'\n"
+    toy.commit(library="COSTS = {'a': 1.0}", suite=suite)
+    toy.commit(library="COSTS = {'a': 2.0}")
+    shown = toy.judge("compare", "main~1")
+    toy.write("pins.txt", "asv==0.6.6")
+    toy.commit()
+
+    assert (shown.status, shown.verdicts) == (0, {cost("a"): "slower"})
+    assert "yardstick" in shown.stdout
+    assert toy.judge("compare", "main~2").status == 1
