@@ -18,6 +18,11 @@ def check(result: tuple[Any, ...]) -> Any:
     return result[-1]
 
 
+def driver_function(name: str) -> int:
+    """The address of a driver function, with the signature that it has in CUDA 12.0."""
+    return int(check(driver.cuGetProcAddress(name.encode(), 12000, 0)[:2]))
+
+
 def current_device() -> int:
     """The device of this thread's context, or 0 if it has none yet."""
     return int(Device().device_id)

@@ -3,18 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-from cuda.core import LaunchConfig, Stream, launch
+from cuda.bindings import driver
 
 from .arguments import POINTER_BYTES, sort_arguments
-from .context import on_device
+from .context import check, on_device
 from .geometry import Extent, dimensions
+from .packet import Packet
 from .round_trip import report, round_trip
 from .scalars import encode
 from .streams import choose_stream
-
-# cuda.core passes NumPy scalars by their bytes, so any type of the right size will carry them.
-_CARRIERS = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64, 16: np.complex128}
 
 
 class Kernel:
@@ -29,6 +26,9 @@ class Kernel:
         self.module_key = module_key
         self.parameter_sizes: tuple[int, ...] = tuple(info.size for info in loaded.arguments_info)
         self._loaded = loaded
+        # A function belongs to one context, and the driver refuses to launch it from another or
+        # from none. So a launch can be tried first, and the context looked at only if it fails.
+        self._function = int(check(driver.cuKernelGetFunction(loaded.handle)))
 
     def __repr__(self) -> str:
         return f"<Kernel {self.name} on device {self.device}>"
@@ -51,13 +51,13 @@ class Kernel:
             found = sort_arguments(arguments, self.parameter_sizes, self.name, self.device)
             handle = choose_stream(stream, [array.stream for array in found.device_arrays])
             if not found.host_arrays:
-                self._prepare(shape, handle, found.values)()
+                _send(self._pack(shape, handle, found.values))
                 return
             report(self.name, found.host_arrays, stacklevel=2)
             with round_trip(found.host_arrays, self.device, handle) as pointers:
                 for position, pointer in pointers.items():
                     found.values[position] = encode(pointer, POINTER_BYTES)
-                self._prepare(shape, handle, found.values)()
+                _send(self._pack(shape, handle, found.values))
 
     def bind(
         self,
@@ -80,21 +80,25 @@ class Kernel:
                     "cannot be bound; upload it, or use launch"
                 )
             handle = choose_stream(stream, [array.stream for array in found.device_arrays])
-            queue = self._prepare(shape, handle, found.values)
+            packet = self._pack(shape, handle, found.values)
+        send = packet.send
 
         def bound(_alive: object = (stream, found)) -> None:
-            with on_device(self.device):
-                queue()
+            if send():
+                with on_device(self.device):
+                    _send(packet)
 
         return bound
 
-    def _prepare(
-        self, shape: tuple[int, ...], stream: int, values: Sequence[bytes]
-    ) -> Callable[[], None]:
-        config = LaunchConfig(grid=shape[:3], block=shape[3:6], shmem_size=shape[6])
-        queue = Stream.from_handle(stream)
-        carried = [np.frombuffer(value, _CARRIERS[len(value)])[0] for value in values]
-        return lambda: launch(queue, config, self._loaded, *carried)
+    def _pack(self, shape: tuple[int, ...], stream: int, values: Sequence[bytes]) -> Packet:
+        packet = Packet(self._function, [f"{size}s" for size in self.parameter_sizes])
+        packet.write(*shape, stream, *values)
+        return packet
+
+
+def _send(packet: Packet) -> None:
+    if status := packet.send():
+        check((driver.CUresult(status),))
 
 
 def _shape(grid: Extent, block: Extent, shared_bytes: int) -> tuple[int, ...]:

@@ -202,7 +202,7 @@ def test_mistakes_are_named_also_after_a_good_launch(saxpy, xy):
         ((4, 256, 1e300, x, y, N), ValueError, "argument 0 of saxpy.*does not fit"),
         ((0, 256, 2.0, x, y, N), ValueError, "grid"),
         ((4.0, 256, 2.0, x, y, N), TypeError, "grid"),
-        ((4, 4096, 2.0, x, y, N), Exception, "CUDA_ERROR_INVALID_VALUE"),
+        ((4, 4096, 2.0, x, y, N), cudaops.CudaError, "CUDA_ERROR_INVALID_VALUE"),
     ]:
         with pytest.raises(error, match=message):
             saxpy.launch(*arguments)
