@@ -13,7 +13,7 @@ from cuda.core.utils import StridedMemoryView
 from .context import check
 from .streams import DEFAULT_STREAM, LEGACY_STREAM, stream_handle, torch_stream
 
-_DLPACK_CUDA, _DLPACK_MANAGED = 2, 13
+DLPACK_CUDA, DLPACK_MANAGED = 2, 13
 
 
 class DeviceArray(NamedTuple):
@@ -37,8 +37,8 @@ def as_device_array(value: Any) -> DeviceArray | None:
         return _from_interface(value, interface)
     if hasattr(value, "__dlpack_device__"):
         kind, index = value.__dlpack_device__()
-        if kind in (_DLPACK_CUDA, _DLPACK_MANAGED):
-            return _from_dlpack(value, index if kind == _DLPACK_CUDA else None)
+        if kind in (DLPACK_CUDA, DLPACK_MANAGED):
+            return _from_dlpack(value, index if kind == DLPACK_CUDA else None)
     return None
 
 

@@ -3,15 +3,19 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from cuda.bindings import driver
+from cuda.core import Buffer
 
+from . import native
 from .arguments import POINTER_BYTES, sort_arguments
-from .context import check, on_device
+from .context import check, driver_function, on_device
+from .device_arrays import DLPACK_CUDA
 from .geometry import Extent, dimensions
 from .packet import Packet
 from .round_trip import report, round_trip
 from .scalars import encode
-from .streams import choose_stream
+from .streams import choose_stream, stream_handle
 
 
 class Kernel:
@@ -29,6 +33,17 @@ class Kernel:
         # A function belongs to one context, and the driver refuses to launch it from another or
         # from none. So a launch can be tried first, and the context looked at only if it fails.
         self._function = int(check(driver.cuKernelGetFunction(loaded.handle)))
+        extension = native.load("launch")
+        self._try_launch = extension.try_launch if extension else lambda *_: False
+        self._record = (  # in the order of the enum in launch.c
+            driver_function("cuLaunchKernel"),
+            self._function,
+            DLPACK_CUDA,
+            device,
+            self.parameter_sizes,
+            Buffer,
+            np.number,
+        )
 
     def __repr__(self) -> str:
         return f"<Kernel {self.name} on device {self.device}>"
@@ -46,6 +61,10 @@ class Kernel:
         Arguments are numbers, None for a null pointer, and contiguous arrays. A host array is
         copied in and back, with a `PerformanceWarning`, and the call then waits for the kernel.
         """
+        if stream is not None and type(stream) is not int:
+            stream = stream_handle(stream)
+        if self._try_launch(self._record, grid, block, arguments, stream, shared_bytes):
+            return
         shape = _shape(grid, block, shared_bytes)
         with on_device(self.device):
             found = sort_arguments(arguments, self.parameter_sizes, self.name, self.device)

@@ -1,7 +1,14 @@
+import os
+import shutil
 import subprocess
 import sys
+import sysconfig
+from pathlib import Path
 
 import pytest
+
+import cudaops
+from cudaops import native
 
 _SAXPY = """
 extern "C" __global__ void saxpy(float a, const float* x, float* y, int n) {
@@ -16,11 +23,27 @@ def torch():
     return pytest.importorskip("torch")
 
 
-@pytest.fixture
-def saxpy():
-    import cudaops
+@pytest.fixture(scope="session")
+def extension():
+    """One of the C extensions. Where the tools are there, failing to build is an error."""
 
-    return cudaops.compile_kernel(_SAXPY, "saxpy")
+    def load(name):
+        if os.environ.get("CUDAOPS_NATIVE") == "0":
+            pytest.skip("CUDAOPS_NATIVE=0")
+        headers = Path(sysconfig.get_config_var("INCLUDEPY"), "Python.h")
+        if sys.platform != "linux" or not shutil.which("cc") or not headers.exists():
+            pytest.skip("needs Linux, a C compiler and Python's headers")
+        assert native.load(name) is not None
+        return native.load(name)
+
+    return load
+
+
+@pytest.fixture(params=["native", "python"])
+def saxpy(request, monkeypatch):
+    if request.param == "python":
+        monkeypatch.setattr(native, "load", lambda name: None)
+    return cudaops.compile_kernel(f"{_SAXPY} // {request.param}", "saxpy")
 
 
 @pytest.fixture
