@@ -5,6 +5,7 @@ import os
 import pytest
 
 import cudaops
+from cudaops.copying.alignment import access_width
 
 torch = pytest.importorskip("torch")
 
@@ -59,4 +60,9 @@ def test_the_nvrtc_kernel_compiles():
     pytest.importorskip("cuda.core")
     from cudaops.copying.with_nvrtc import SOURCE
 
-    assert cudaops.compile_cubin(SOURCE, "copy<unsigned int>", "sm_80").code.startswith(b"\x7fELF")
+    assert cudaops.compile_cubin(SOURCE, "copy<uint4>", "sm_80").code.startswith(b"\x7fELF")
+
+
+@pytest.mark.parametrize(("source", "target", "width"), [(0, 512, 16), (8, 16, 8), (32, 6, 2)])
+def test_accesses_are_as_wide_as_both_addresses_allow(source, target, width):
+    assert access_width(source, target) == width

@@ -1,22 +1,42 @@
 """Copy with a CUDA C++ kernel."""
 
+import functools
+
 from ..compiler import compile_kernel
-from ..geometry import ceil_div
+from ..kernel import Kernel
+from ..streams import torch_stream
+from .alignment import access_width
 from .backends import Tensor
 
 _BLOCK = 256
-_WORDS = {2: "unsigned short", 4: "unsigned int"}
+_WORDS = {1: "char", 2: "unsigned short", 4: "unsigned int", 8: "uint2", 16: "uint4"}
 
 SOURCE = """
 template <typename Word>
-__global__ void copy(const Word* __restrict__ x, Word* __restrict__ y, size_t count) {
+__global__ void copy(const Word* __restrict__ x, Word* __restrict__ y, size_t nbytes) {
     size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
-    if (i < count) y[i] = x[i];
+    size_t words = nbytes / sizeof(Word);
+    if (i < words)
+        y[i] = x[i];
+    else if (i == words)
+        for (size_t at = words * sizeof(Word); at < nbytes; ++at)
+            reinterpret_cast<char*>(y)[at] = reinterpret_cast<const char*>(x)[at];
 }
 """
 
 
 def copy(x: Tensor, y: Tensor) -> None:
-    kernel = compile_kernel(SOURCE, f"copy<{_WORDS[x.element_size()]}>", device=x.get_device())
-    count = x.numel()
-    kernel.launch(ceil_div(count, _BLOCK), _BLOCK, x, y, count)
+    device = x.get_device()
+    copy_bytes(x.data_ptr(), y.data_ptr(), x.nbytes, device, torch_stream(device))
+
+
+def copy_bytes(source: int, target: int, nbytes: int, device: int, stream: int) -> None:
+    """Copy between disjoint addresses."""
+    width = access_width(source, target)
+    blocks = (nbytes - 1) // (width * _BLOCK) + 1
+    _kernel(width, device).launch(blocks, _BLOCK, source, target, nbytes, stream=stream)
+
+
+@functools.cache
+def _kernel(width: int, device: int) -> Kernel:
+    return compile_kernel(SOURCE, f"copy<{_WORDS[width]}>", device=device)
