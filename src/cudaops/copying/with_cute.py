@@ -1,4 +1,4 @@
-"""Copy with a kernel in CUTLASS's CuTe DSL."""
+"""Copy with a kernel in CUTLASS's CuTe DSL. All dtypes are moved as 16-bit units."""
 
 import functools
 from typing import Any
@@ -10,45 +10,57 @@ from cutlass.cute.runtime import make_ptr
 
 from ..context import on_device
 from ..streams import torch_stream
+from .alignment import access_width
 from .backends import Tensor
 
 _BLOCK = 256
-_WORDS = {2: cutlass.Int16, 4: cutlass.Int32}
+_UNIT = 2
 
 
 @cute.kernel  # type: ignore[untyped-decorator]
-def _kernel(x: cute.Pointer, y: cute.Pointer, count: cutlass.Int64) -> None:
-    index = cutlass.Int64(cute.arch.block_idx()[0]) * _BLOCK + cute.arch.thread_idx()[0]
-    if index < count:
-        one = cute.make_layout(1)
-        cute.make_tensor(y + index, one)[0] = cute.make_tensor(x + index, one)[0]
+def _kernel(x: cute.Pointer, y: cute.Pointer, count: cutlass.Int64, run: cutlass.Constexpr) -> None:
+    thread = cutlass.Int64(cute.arch.block_idx()[0]) * _BLOCK + cute.arch.thread_idx()[0]
+    first = cute.assume(thread * run, divby=run)
+    source = cute.make_tensor(x + first, cute.make_layout(run))
+    target = cute.make_tensor(y + first, cute.make_layout(run))
+    if first + run <= count:
+        target.store(source.load())
+    else:
+        for unit in cutlass.range_constexpr(run):
+            if first + unit < count:
+                target[unit] = source[unit]
 
 
 @cute.jit  # type: ignore[untyped-decorator]
 def _launch(
-    x: cute.Pointer, y: cute.Pointer, count: cutlass.Int64, stream: driver.CUstream
+    x: cute.Pointer,
+    y: cute.Pointer,
+    count: cutlass.Int64,
+    stream: driver.CUstream,
+    run: cutlass.Constexpr,
 ) -> None:
-    blocks = cutlass.Int32((count + _BLOCK - 1) // _BLOCK)
-    _kernel(x, y, count).launch(grid=(blocks, 1, 1), block=(_BLOCK, 1, 1), stream=stream)
+    blocks = cutlass.Int32((count - 1) // (run * _BLOCK) + 1)
+    _kernel(x, y, count, run).launch(grid=(blocks, 1, 1), block=(_BLOCK, 1, 1), stream=stream)
 
 
 def _pointer(address: int, width: int) -> Any:
-    return make_ptr(_WORDS[width], address, cute.AddressSpace.gmem, assumed_align=width)
+    return make_ptr(cutlass.Int16, address, cute.AddressSpace.gmem, assumed_align=width)
 
 
 @functools.cache
 def compiled(width: int, device: int) -> Any:
-    """The launcher for words of `width` bytes. CuTe ties it to the device of its first call."""
+    """The launcher for accesses of `width` bytes. CuTe ties it to the device of its first call."""
     null = _pointer(0, width)
-    return cute.compile(_launch, null, null, cutlass.Int64(0), driver.CUstream(0))
+    return cute.compile(_launch, null, null, cutlass.Int64(0), driver.CUstream(0), width // _UNIT)
 
 
 def copy(x: Tensor, y: Tensor) -> None:
-    device, width = x.get_device(), x.element_size()
+    device, source, target = x.get_device(), x.data_ptr(), y.data_ptr()
+    width = access_width(source, target)
     with on_device(device):
         compiled(width, device)(
-            _pointer(x.data_ptr(), width),
-            _pointer(y.data_ptr(), width),
-            cutlass.Int64(x.numel()),
+            _pointer(source, width),
+            _pointer(target, width),
+            cutlass.Int64(x.nbytes // _UNIT),
             driver.CUstream(torch_stream(device)),
         )
