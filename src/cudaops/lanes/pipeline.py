@@ -81,13 +81,15 @@ class Pipeline:
         return results
 
     def _replay(self, batches: Sequence[Sequence[Any]], results: list[OutputSlots]) -> None:
-        lanes = self._built
-        for first in range(0, len(batches), len(lanes)):
-            wave = list(zip(lanes, range(first, len(batches)), strict=False))
-            for lane, index in wave:
-                lane.start(self._inputs(batches[index], index))
-            for lane, index in wave:
-                lane.finish(results[index])
+        lanes, count = self._built, len(self._built)
+        # The lane that is waited for is the one that has run longest, and all others stay busy.
+        for index, batch in enumerate(batches):
+            inputs, lane = self._inputs(batch, index), lanes[index % count]
+            if index >= count:
+                lane.finish(results[index - count])
+            lane.start(inputs)
+        for index in range(max(0, len(batches) - count), len(batches)):
+            lanes[index % count].finish(results[index])
 
     def _inputs(self, batch: Sequence[Any], index: int) -> list[memoryview]:
         try:
