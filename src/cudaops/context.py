@@ -1,13 +1,16 @@
 """Driver errors, and which device a call runs on."""
 
+import functools
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from cuda.bindings import driver
 from cuda.core import Device
 
 from .errors import CudaError
+
+_ALREADY_THERE = nullcontext()
 
 
 def check(result: tuple[Any, ...]) -> Any:
@@ -28,18 +31,28 @@ def current_device() -> int:
     return int(Device().device_id)
 
 
-@contextmanager
-def on_device(index: int) -> Iterator[None]:
+def on_device(index: int) -> AbstractContextManager[None]:
     """Work in a device's primary context, the one that torch and CuPy use.
 
     Another context that was current is restored. A thread that had none keeps this one, as it
     would after any call to the CUDA runtime.
     """
-    device = Device(index)
-    previous = check(driver.cuCtxGetCurrent())
-    device.set_current()
+    wanted = _primary_context(index)
+    previous = driver.cuCtxGetCurrent()[1]
+    return _ALREADY_THERE if int(previous) == wanted else _switched(wanted, previous)
+
+
+@contextmanager
+def _switched(wanted: int, previous: Any) -> Iterator[None]:
+    check(driver.cuCtxSetCurrent(wanted))
     try:
         yield
     finally:
         if int(previous):
             check(driver.cuCtxSetCurrent(previous))
+
+
+@functools.cache
+def _primary_context(index: int) -> int:
+    device = Device(index)  # initialises the driver, and names an index that does not exist
+    return int(check(driver.cuDevicePrimaryCtxRetain(device.device_id)))

@@ -3,7 +3,8 @@
 import math
 import sys
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from cuda.bindings import driver
@@ -16,7 +17,8 @@ from .streams import DEFAULT_STREAM, LEGACY_STREAM, stream_handle, torch_stream
 DLPACK_CUDA, DLPACK_MANAGED = 2, 13
 
 
-class DeviceArray(NamedTuple):
+@dataclass(slots=True)  # a frozen one takes three times as long to make
+class DeviceArray:
     """A contiguous run of memory that a GPU can address."""
 
     pointer: int
@@ -28,11 +30,11 @@ class DeviceArray(NamedTuple):
 
 def as_device_array(value: Any) -> DeviceArray | None:
     """Describe device, mapped or managed memory. Anything else gives None."""
+    if isinstance(value, Buffer):
+        return _from_buffer(value) if value.is_device_accessible else None
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(value, torch.Tensor):
         return _from_tensor(value) if value.is_cuda else None
-    if isinstance(value, Buffer):
-        return _from_buffer(value) if value.is_device_accessible else None
     if interface := getattr(value, "__cuda_array_interface__", None):
         return _from_interface(value, interface)
     if hasattr(value, "__dlpack_device__"):

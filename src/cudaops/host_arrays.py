@@ -16,6 +16,8 @@ _DLPACK_CPU, _DLPACK_PINNED = 1, 3
 
 def as_host_array(value: Any) -> NDArray[Any] | None:
     """A NumPy view of a host array, record, CPU tensor or run of bytes; otherwise None."""
+    if type(value) is np.ndarray and not value.dtype.hasobject:
+        return value
     torch = sys.modules.get("torch")
     array: NDArray[Any]
     if isinstance(value, np.ndarray | np.void):

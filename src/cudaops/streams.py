@@ -27,7 +27,11 @@ def stream_handle(stream: Any) -> int:
 
 def torch_stream(device: int) -> int:
     """torch's current stream on `device`."""
-    return int(sys.modules["torch"].cuda.current_stream(device).cuda_stream)
+    torch = sys.modules["torch"]
+    # What Triton and torch's own compiler call, since the public way builds a Stream object.
+    if raw := getattr(torch._C, "_cuda_getCurrentRawStream", None):
+        return int(raw(device))
+    return int(torch.cuda.current_stream(device).cuda_stream)
 
 
 def choose_stream(requested: Any, producers: Sequence[int | None]) -> int:

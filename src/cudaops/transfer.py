@@ -1,5 +1,6 @@
 """Explicit copies between host and device."""
 
+import functools
 from typing import Any
 
 from cuda.bindings import driver
@@ -8,7 +9,10 @@ from numpy.typing import NDArray
 from .context import check, current_device, on_device
 from .device_arrays import DeviceArray, as_device_array
 from .host_arrays import as_host_array
-from .streams import choose_stream
+from .streams import DEFAULT_STREAM, choose_stream
+
+# Given an integer, cuda.bindings builds one of these on every call.
+_as_driver_stream = functools.lru_cache(maxsize=64)(driver.CUstream)
 
 
 def upload(host: Any, device: Any, *, stream: Any = None, blocking: bool = True) -> None:
@@ -21,8 +25,8 @@ def upload(host: Any, device: Any, *, stream: Any = None, blocking: bool = True)
     if not source.nbytes:
         return
     with on_device(current_device() if target.device is None else target.device):
-        handle = choose_stream(stream, [target.stream])
-        check(driver.cuMemcpyHtoDAsync(target.pointer, source.ctypes.data, source.nbytes, handle))
+        handle = _stream(stream, target)
+        check(driver.cuMemcpyHtoDAsync(target.pointer, source, source.nbytes, handle))
         if blocking:
             check(driver.cuStreamSynchronize(handle))
 
@@ -38,10 +42,16 @@ def download(device: Any, host: Any, *, stream: Any = None, blocking: bool = Tru
     if not target.nbytes:
         return
     with on_device(current_device() if source.device is None else source.device):
-        handle = choose_stream(stream, [source.stream])
-        check(driver.cuMemcpyDtoHAsync(target.ctypes.data, source.pointer, target.nbytes, handle))
+        handle = _stream(stream, source)
+        check(driver.cuMemcpyDtoHAsync(target, source.pointer, target.nbytes, handle))
         if blocking:
             check(driver.cuStreamSynchronize(handle))
+
+
+def _stream(requested: Any, array: DeviceArray) -> Any:
+    if requested is None:
+        return _as_driver_stream(array.stream or DEFAULT_STREAM)
+    return _as_driver_stream(choose_stream(requested, [array.stream]))
 
 
 def _operands(host: Any, device: Any) -> tuple[NDArray[Any], DeviceArray]:
