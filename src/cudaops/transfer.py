@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .context import check, current_device, on_device
 from .device_arrays import DeviceArray, as_device_array
 from .host_arrays import as_host_array
+from .staging import THRESHOLD, try_staged
 from .streams import DEFAULT_STREAM, choose_stream
 
 # Given an integer, cuda.bindings builds one of these on every call.
@@ -26,6 +27,10 @@ def upload(host: Any, device: Any, *, stream: Any = None, blocking: bool = True)
         return
     with on_device(current_device() if target.device is None else target.device):
         handle = _stream(stream, target)
+        if target.nbytes >= THRESHOLD and try_staged(
+            source.ctypes.data, target.pointer, target.nbytes, int(handle), upload=True
+        ):
+            return
         check(driver.cuMemcpyHtoDAsync(target.pointer, source, source.nbytes, handle))
         if blocking:
             check(driver.cuStreamSynchronize(handle))
@@ -43,6 +48,10 @@ def download(device: Any, host: Any, *, stream: Any = None, blocking: bool = Tru
         return
     with on_device(current_device() if source.device is None else source.device):
         handle = _stream(stream, source)
+        if source.nbytes >= THRESHOLD and try_staged(
+            target.ctypes.data, source.pointer, source.nbytes, int(handle), upload=False
+        ):
+            return
         check(driver.cuMemcpyDtoHAsync(target, source.pointer, target.nbytes, handle))
         if blocking:
             check(driver.cuStreamSynchronize(handle))

@@ -1,0 +1,62 @@
+"""staging.c against a device that does each copy as late as it may."""
+
+import ctypes
+from collections import deque
+
+import numpy as np
+import pytest
+
+NOT_READY, FAULT = 600, 700
+
+
+def _function(body, count):
+    return ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_size_t] * count)(body)
+
+
+@pytest.fixture
+def transfer(extension):
+    def run(upload, host, device, *, slots=4, helpers=3, fault_at=None):
+        stream, queries = deque(), []
+
+        def query(event):
+            queries.append(event)
+            if len(queries) == fault_at:
+                return FAULT
+            if event in stream and isinstance(work := stream.popleft(), tuple):
+                ctypes.memmove(*work)
+            return NOT_READY if event in stream else 0
+
+        functions = [
+            _function(
+                lambda target, source, size, _: stream.append((target, source, size)) or 0, 4
+            ),
+            _function(lambda event, _: stream.append(event) or 0, 2),
+            _function(query, 1),
+        ]
+        ring, events = np.zeros((slots, 100), np.uint8), np.arange(1, slots + 1, dtype=np.uint64)
+        status = extension("staging").transfer(
+            tuple(ctypes.cast(function, ctypes.c_void_p).value for function in functions),
+            (ring.ctypes.data, events.ctypes.data, slots, 100),
+            *(upload, host.ctypes.data, device.ctypes.data, host.nbytes, 0, helpers),
+        )
+        assert status or not stream, "nothing is left in flight"
+        return status
+
+    return run
+
+
+@pytest.mark.parametrize("upload", [True, False])
+@pytest.mark.parametrize("size", [1, 100, 399, 401, 10_007])
+@pytest.mark.parametrize(("slots", "helpers"), [(1, 1), (4, 3), (8, 8)])
+def test_every_byte_arrives_and_no_more(transfer, upload, size, slots, helpers):
+    source = np.random.default_rng(0).integers(1, 256, size, np.uint8)
+    target = np.zeros(size + 1, np.uint8)
+    host, device = (source, target) if upload else (target[:-1], source)
+    assert transfer(upload, host, device, slots=slots, helpers=helpers) == 0
+    assert target.tolist() == [*source.tolist(), 0]
+
+
+@pytest.mark.parametrize("upload", [True, False])
+def test_a_fault_stops_the_threads_and_is_returned(transfer, upload):
+    host, device = np.zeros((2, 10_000), np.uint8)
+    assert transfer(upload, host, device, fault_at=9) == FAULT
