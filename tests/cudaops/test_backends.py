@@ -66,3 +66,24 @@ def test_the_nvrtc_kernel_compiles():
 @pytest.mark.parametrize(("source", "target", "width"), [(0, 512, 16), (8, 16, 8), (32, 6, 2)])
 def test_accesses_are_as_wide_as_both_addresses_allow(source, target, width):
     assert access_width(source, target) == width
+
+
+def test_only_flat_matching_disjoint_tensors_skip_the_full_checks(extension):
+    flat_pair, memory = extension("pair").flat_pair, torch.zeros(32)
+    x, y = memory[:8], memory[8:16]
+    assert flat_pair(x, y)[:3] == (x.data_ptr(), y.data_ptr(), 32)
+    halves = torch.zeros(8).half(), torch.zeros(8).bfloat16()
+    for first, second in [
+        (x, memory[7:15]),
+        (x, memory[8:17]),
+        (x, memory[8:24:2]),
+        (x, y.view(2, 4)),
+        (x, y.to("meta")),
+        (x, y.to_sparse()),
+        (x[:0], y[:0]),
+        (x.int(), y.int()),
+        (x.double(), y.double()),
+        halves,
+    ]:
+        assert flat_pair(first, second) is None
+        assert flat_pair(second, first) is None

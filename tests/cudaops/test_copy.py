@@ -105,7 +105,11 @@ def test_operands_that_do_not_match_are_refused(where):
         (torch.zeros(4, device=device).half(), TypeError, "torch.float32 and torch.float16"),
         (torch.zeros(4, device="meta"), ValueError, "y is on meta"),
         (torch.zeros(4, device=device, requires_grad=True), ValueError, "no gradients"),
-        (torch.zeros(4).to_sparse(), TypeError, "dense"),
+        (
+            torch.zeros(4, device="cpu" if device == "mps" else device).to_sparse(),
+            TypeError,
+            "dense",
+        ),
         ([0.0] * 4, TypeError, "Tensor and list"),
     ]:
         with pytest.raises(error, match=message):

@@ -1,8 +1,12 @@
 """Checks the operands once, for every backend, and picks one."""
 
+import functools
+from collections.abc import Callable
+
 import torch
 
-from .backends import BACKENDS, Tensor, load
+from .. import native
+from .backends import BACKENDS, Tensor, load, why_unavailable
 
 _DTYPES = frozenset({torch.float32, torch.float16, torch.bfloat16})
 
@@ -13,6 +17,18 @@ def copy(x: Tensor, y: Tensor, backend: str | None = None) -> Tensor:
     The tensors have one shape, dtype and device. They may overlap: `y` gets what `x` held before
     the call. CUDA copies are queued on torch's current stream. With no `backend` the library picks.
     """
+    if (
+        type(x) is type(y) is torch.Tensor
+        and x.is_cuda
+        and not (x.requires_grad or y.requires_grad or x.is_neg() or y.is_neg())
+        and (extension := native.load("pair"))
+        and (pair := extension.flat_pair(x, y))
+    ):
+        if backend is None and (copy_bytes := _kernel_copy()):
+            copy_bytes(*pair)
+        else:
+            load("torch" if backend is None else backend, "cuda")(x, y)
+        return y
     _check(x, y)
     name = "torch" if backend is None else backend
     run = load(name, x.device.type)
@@ -24,6 +40,16 @@ def copy(x: Tensor, y: Tensor, backend: str | None = None) -> Tensor:
     if x.numel():
         run(x.clone() if _overlap(x, y) else x, y)
     return y
+
+
+@functools.cache
+def _kernel_copy() -> Callable[[int, int, int, int, int], None] | None:
+    """The NVRTC kernel is the cheapest backend to launch, and as fast as any on large tensors."""
+    if why_unavailable("nvrtc", "cuda"):
+        return None
+    from .with_nvrtc import copy_bytes
+
+    return copy_bytes
 
 
 def _check(x: Tensor, y: Tensor) -> None:
