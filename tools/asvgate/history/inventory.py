@@ -50,8 +50,11 @@ def list_cases(folder: Path, store: Store, selection: Selection) -> Listing:
 
 
 def _guess(name: str, benchmark: str, params: tuple[str, ...]) -> Case:
-    kind = benchmark.rpartition(".")[2].partition("_")[0]
-    return Case(name, 0, params, {"name": benchmark, "unit": _UNITS.get(kind, "unit")})
+    return Case(name, 0, params, {"name": benchmark, "unit": guess_unit(benchmark)})
+
+
+def guess_unit(benchmark: str) -> str:
+    return _UNITS.get(benchmark.rpartition(".")[2].partition("_")[0], "unit")
 
 
 def explain_files(
