@@ -21,8 +21,11 @@ VERBS: list[str] = [
     "run",
     "check",
     "calibrate",
+    "publish",
     "merge",
     "import",
+    "releases",
+    "doctor",
 ]
 
 

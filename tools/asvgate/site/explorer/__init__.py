@@ -1,0 +1,1 @@
+"""asv's explorer, built by asv from a cleaned copy of the results."""
