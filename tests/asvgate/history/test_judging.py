@@ -343,6 +343,8 @@ def test_a_filter_that_matches_nothing_is_a_usage_error(toy):
     past.store([1, 1])
     with pytest.raises(UsageError, match="matches none"):
         past.history("typo")
+    outcome = toy.asvgate("check", "--machine", "typo")
+    assert (outcome.status, f"there are: {MACHINE}" in outcome.stderr) == (2, True)
 
 
 def test_a_long_history_gives_the_same_findings_from_several_processes(toy, monkeypatch):

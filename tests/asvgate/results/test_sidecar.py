@@ -48,3 +48,9 @@ def test_a_bad_line_is_named_and_costs_no_other(tmp_path, edit, cause):
     assert problem.reason.startswith("line 1")
     assert cause in problem.reason
     assert record == BATCH
+
+
+def test_an_emptied_file_is_a_problem_since_its_anchor_is_lost(tmp_path):
+    path = write_records(tmp_path, [BATCH])
+    path.write_text("")
+    assert list(read_records(tmp_path)) == [Problem(path, "it is empty")]

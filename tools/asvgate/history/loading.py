@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from asvgate.cases import Selection
+from asvgate.errors import UsageError
 from asvgate.history.model import Commit, Floats
 from asvgate.results.documents import Problem
 from asvgate.results.folder import read_folder
@@ -68,15 +69,20 @@ class Store:
 def load_store(results_dir: Path, selection: Selection, machine: str | None) -> Store:
     store = Store()
     chosen: set[str] = set()
+    others: set[str] = set()
     for item in read_folder(results_dir):
         if isinstance(item, Problem):
             store.problems.append(item)
-        elif machine in (None, item.machine):
+        elif machine not in (None, item.machine):
+            others.add(item.machine)
+        else:
             for name in item.readings.keys() - store.cases.keys():
                 store.cases[name] = item.readings[name].benchmark, item.readings[name].params
                 if name in selection:
                     chosen.add(name)
             _add(store, item, chosen)
+    if others and not store.files:
+        raise UsageError(f"No results are from {machine}; there are: {', '.join(sorted(others))}.")
     return store
 
 

@@ -1,6 +1,7 @@
 """Measures several commits and an anchor in turns, and stores them."""
 
 import math
+import re
 import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -132,11 +133,16 @@ def _measured(
         if (trouble := found.troubles.get(side)) and trouble.skipped:
             record.skipped.setdefault(trouble.reason, []).append(case.name)
         elif trouble:
-            reason = f"{trouble.reason}\n{trouble.output[-_MOST_OUTPUT:]}".strip()
+            reason = f"{trouble.reason}\n{_without_folders(trouble.output)[-_MOST_OUTPUT:]}".strip()
             record.failed.setdefault(reason, []).append(case.name)
         elif found.disturbance:
             record.disturbed.setdefault(found.disturbance, []).append(case.name)
     return record
+
+
+def _without_folders(output: str) -> str:
+    """Results get published, and a traceback should not publish the runner's paths with them."""
+    return re.sub(r'File "[^"\n]*/([^"/\n]+/[^"/\n]+)"', r'File "\1"', output)
 
 
 def _spread(advance: Callable[[], None], steps: float) -> Callable[[], None]:

@@ -61,9 +61,9 @@ def _machine(results_dir: Path, imported: list[Imported], name: str | None) -> d
     """pyperf does not note the GPU, so only a file from this very host is filed under this one."""
     if name:
         try:
-            return _stored_record(results_dir, folder_name(name, "--machine"))
+            return _stored_record(results_dir, folder_name(name, "it"))
         except ValueError as error:
-            raise UsageError(str(error)) from None
+            raise UsageError(f"Cannot use --machine {name} or its machine.json: {error}") from None
     if {each.hostname for each in imported} == {socket.gethostname()}:
         return machine_record(Hardware.detect(), results_dir, None)
     models = {each.conditions["cpu"] for each in imported if "cpu" in each.conditions}

@@ -26,6 +26,8 @@ def read_catalogue(results_dir: Path) -> Catalogue | None:
     catalogue = {}
     for name, found in document.items():
         entry = expect(found, dict, f"the entry of {name}") | {"name": name}
+        if not entry.get("unit"):
+            entry.pop("unit", None)
         if entry.get("version") is not None:
             entry["version"] = str(entry["version"])
         catalogue[name] = entry | {"params": parameter_axes(name, entry.get("params"))}

@@ -8,6 +8,7 @@ import dataclasses
 import hashlib
 import json
 import math
+import re
 import sys
 import time
 import typing
@@ -129,10 +130,12 @@ def sidecar_files(folder: Path) -> list[Path]:
 def read_sidecar(path: Path) -> Iterator[Record | Problem]:
     """A bad line is named, and costs no other line."""
     try:
-        lines = read_bounded(path).split("\n")
+        lines = re.split(r"[\r\n]", read_bounded(path))
     except ValueError as error:
         yield Problem(path, str(error))
         return
+    if not any(map(str.strip, lines)):
+        yield Problem(path, "it is empty")
     for position, line in enumerate(lines, 1):
         if line.strip():
             try:
@@ -170,5 +173,7 @@ def _typed(value: Any, kind: Any, key: str) -> Any:
         if (found := number(value, key)) is None or not math.isfinite(found):
             raise ValueError(f"{key} should be a finite number, and is {found}")
         return found
+    if kind is int and isinstance(value, float) and value.is_integer():
+        return int(value)
     # Every batch repeats the same case names.
     return sys.intern(value) if type(value) is kind is str else expect(value, kind, key)
