@@ -30,11 +30,13 @@ def print_report(report: Report) -> None:
         show(Text(printable(notice), style="yellow"))
     rows = [row for row in report.rows if not row.level.is_quiet]
     passed = [row for row in report.rows if row.level is Level.PASS]
-    if shown := rows + passed[:_MOST_QUIET_ROWS]:
+    shown = rows + passed[:_MOST_QUIET_ROWS]
+    if columns_of(shown):
         show(_table(shown), wrap=True)
     if hidden := len(passed[_MOST_QUIET_ROWS:]):
         show(f"{hidden:,} more passed; --json lists them.")
-    _explain([row for row in report.rows if row.note or row.output or row.command])
+    untabled = [] if columns_of(shown) else rows
+    _explain([r for r in report.rows if r.note or r.output or r.command or r in untabled])
 
 
 def _table(rows: list[Row]) -> Table:
