@@ -58,7 +58,8 @@ class Lab:
                 f"The suite does not import on {build.commit[:8]}: {reply.reason}\n{reply.output}"
             )
         self._repeatable |= {(path, name) for name in reply["repeatable"]}
-        return list(reply["benchmarks"])
+        found, peer = list(reply["benchmarks"]), self.project.settings.peer
+        return [each for each in found if all(peer in c.peers for c in cases_of([each]))] or found
 
     def suite_of(self, commit: str) -> Suite | None:
         """The suite as that commit has it."""

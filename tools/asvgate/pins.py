@@ -1,14 +1,16 @@
 """Tracked pins: the dependency versions that a commit names, and is measured with."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from asvgate.files import decode
 from asvgate.git import Git
-from asvgate.project import Project
+
+if TYPE_CHECKING:
+    from asvgate.project import Project
 
 
 def pins_file(config: Mapping[str, Any]) -> str | None:
@@ -42,7 +44,7 @@ def pins_at(git: Git, commit: str, path: str | None) -> dict[str, Requirement]:
     return parse_pins(decode(content)) if content else {}
 
 
-def moved_pins(project: Project, first: str, second: str) -> set[str]:
+def moved_pins(project: "Project", first: str, second: str) -> set[str]:
     """The distributions that two commits pin differently."""
     path = pins_file(project.config)
     try:

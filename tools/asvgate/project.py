@@ -9,6 +9,7 @@ from typing import Any
 from asvgate.asv_api.config import locate_repository, read_config
 from asvgate.errors import UsageError
 from asvgate.git import Git
+from asvgate.releases.timeline import ensure_timeline
 from asvgate.settings import FILE_NAME, Settings, load_settings
 
 _CONFIG_NAMES = ("asv.conf.json", "asv.conf.jsonc")
@@ -58,7 +59,8 @@ class Project:
 
     @cached_property
     def git(self) -> Git:
-        """A remote `repo` is mirrored or fetched the first time that this is asked for."""
+        """A remote `repo` is mirrored, or a release history generated, when first asked for."""
+        ensure_timeline(self.folder)
         return Git(locate_repository(self.config, self.folder).resolve())
 
     @property

@@ -108,6 +108,8 @@ class Settings:
     """Git pathspecs of all that can affect speed; empty means everything."""
     pinned: str | None = None
     """The hardware model that measuring requires while the pin is on."""
+    peer: str | None = None
+    """Measure only the benchmarks that declare this peer, if any does."""
     workers: int | None = None
     """Most worker processes alive at once; one a core by default."""
     max_builds: int = 8

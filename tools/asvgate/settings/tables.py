@@ -1,6 +1,7 @@
 """Builds frozen dataclasses from TOML tables, naming whatever does not fit."""
 
 import dataclasses
+import datetime
 import difflib
 import math
 import tomllib
@@ -10,7 +11,13 @@ from typing import Any, Literal, TypeVar
 
 T = TypeVar("T")
 
-_WORDS = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false"}
+_WORDS = {
+    datetime.date: "a date, without quotes",
+    str: "text in quotes",
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+}
 
 
 def from_toml(kind: type[T], text: str) -> T:

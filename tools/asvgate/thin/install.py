@@ -3,6 +3,7 @@
 import py_compile
 import shutil
 import site
+import subprocess
 import sys
 import sysconfig
 import venv
@@ -17,7 +18,7 @@ from packaging.requirements import Requirement
 from asvgate.errors import UsageError
 from asvgate.git import Git
 from asvgate.pins import pins_at
-from asvgate.thin import boot
+from asvgate.thin import boot, probe
 from asvgate.thin.overlay import BuildError, overlays
 
 # Compiled kernels outlive a commit in these, and one commit must never run another's.
@@ -38,13 +39,20 @@ class Recipe:
 
     packages: tuple[str, ...] = ()
     pins: str | None = None
+    must_import: str | None = None
+    """A distribution that has to import for the build to count."""
 
     @classmethod
     def from_config(cls, table: Any) -> "Recipe":
-        if isinstance(table, dict) and table.keys() <= {"packages", "pins"}:
-            packages, pins = table.get("packages"), table.get("pins", "")
-            if isinstance(packages, list) and all(isinstance(p, str) for p in (*packages, pins)):
-                return cls(tuple(str(PurePosixPath(path)) for path in packages), pins or None)
+        if isinstance(table, dict) and table.keys() <= {"packages", "pins", "must_import"}:
+            packages, rest = (
+                table.get("packages"),
+                {k: table[k] for k in table.keys() - {"packages"}},
+            )
+            if isinstance(packages, list) and all(
+                type(v) is str for v in (*packages, *rest.values())
+            ):
+                return cls(tuple(str(PurePosixPath(path)) for path in packages), **rest)
         raise UsageError(
             'A thin environment needs "thin": {"packages": ["src/NAME"]} in asv.conf.json, '
             f'with "pins": "FILE" if it tracks pins. It has {table!r}.'
@@ -92,6 +100,12 @@ def install(
         f"import _asvgate_thin; _asvgate_thin.activate{arguments!a}",
     ]
     (home / "_asvgate_thin.pth").write_text("\n".join(lines) + "\n", encoding="ascii")
+    if recipe.must_import:
+        command = [str(root / "bin" / "python"), "-P", probe.__file__, recipe.must_import]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+        if done.returncode:
+            printed = done.stderr.decode(errors="replace").strip()
+            raise BuildError(f"{printed}\n{recipe.must_import} does not import.")
 
 
 def _host_sites() -> list[str]:
