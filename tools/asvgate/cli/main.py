@@ -24,6 +24,8 @@ VERBS: list[str] = [
     "publish",
     "merge",
     "import",
+    "store",
+    "comment",
     "releases",
     "doctor",
 ]
