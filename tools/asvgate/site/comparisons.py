@@ -9,7 +9,7 @@ from asvgate.history.model import Series
 from asvgate.site.chapter import Benchmark, Chapter, Machine
 from asvgate.site.wording import as_number, parameter, parameter_names, title, unquoted
 
-_MOST_BARS = 12
+_MOST_BARS = 8
 _MOST_LINES = 8
 
 
@@ -59,6 +59,10 @@ class Panel:
     higher_is_better: bool
     points: Sequence[Point]
     position: int
+
+    @property
+    def is_cached(self) -> bool:
+        return all(point.is_cached for point in self.points)
 
 
 def layout_of(case: Case) -> Layout | None:

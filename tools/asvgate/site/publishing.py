@@ -8,8 +8,9 @@ from pathlib import Path
 from asvgate.errors import CannotMeasure, GateError, UsageError
 from asvgate.git import Git
 from asvgate.history.judging import judge_project
-from asvgate.project import Project, find_config
-from asvgate.site.addresses import commit_url
+from asvgate.project import Project
+from asvgate.releases.projects import tracked_releases
+from asvgate.site.addresses import commit_url, slug
 from asvgate.site.chapter import Chapter
 from asvgate.site.comparisons import chart_faults
 from asvgate.site.explorer.build import building_explorer
@@ -31,14 +32,15 @@ def publish(project: Project, target: Path, scripts: Mapping[str, bytes] | None)
         raise UsageError(f"Cannot publish into {target}, which is a file.")
     if target.is_relative_to(project.results_dir):
         raise UsageError(f"Cannot publish into {target}: asv would read the site as results.")
-    git = _repository(project)
+    git, tracked = _repository(project), tracked_releases(project)
     try:
         with drafting(target) as draft:
             with building_explorer(project, git, draft.site / EXPLORER, draft.scratch):
-                is_usual = (found := find_config()) and found.samefile(project.config_path)
-                here = Path.cwd()
-                main = _chapter(project, git, "", None if is_usual else here)
-                releases: list[Chapter] = []
+                main = _chapter(project, "", _start(project))
+                releases = [
+                    _chapter(each.project, f"releases/{slug(each.package)}/", _start(project))
+                    for each in tracked
+                ]
                 write_pages(draft.site, main, releases)
             if scripts:
                 bundle_scripts(draft.site / EXPLORER, scripts)
@@ -57,20 +59,23 @@ def _repository(project: Project) -> Git | None:
     return project.git
 
 
-def _chapter(project: Project, git: Git | None, folder: str, cwd: Path | None) -> Chapter:
-    """With `cwd`, the suggested commands are run from there and must name the configuration."""
+def _start(project: Project) -> Path:
+    """Where a reader runs the suggested commands: the root of the checkout that holds them."""
+    folders = (project.folder, *project.folder.parents)
+    return next((each for each in folders if (each / ".git").exists()), project.folder).resolve()
+
+
+def _chapter(project: Project, folder: str, start: Path) -> Chapter:
     history = judge_project(project)
+    config = os.path.relpath(project.config_path.resolve(), start)
     chapter = Chapter(
         title=project.config["project"],
         history=history,
         folder=folder,
-        commit_url=commit_url(project, git),
-        options=("--config", os.path.relpath(project.config_path, cwd)) if cwd else (),
+        commit_url=commit_url(project, None if history.by_date else project.git),
+        options=() if config == "asv.conf.json" else ("--config", config),
         pinned=project.settings.pinned,
-        problems=[
-            f"{os.path.relpath(each.path, cwd or project.folder)}: {each.reason}"
-            for each in history.problems
-        ],
+        problems=[f"{os.path.relpath(p.path, start)}: {p.reason}" for p in history.problems],
     )
     notices = [f"{n} {_UNSHALLOW}" if "is shallow" in n else n for n in history.notices]
     faults = dict.fromkeys(fault for each in chapter.machines for fault in chart_faults(each))

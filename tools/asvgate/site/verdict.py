@@ -1,6 +1,7 @@
 """The answer at the top of a page: is anything slower? It agrees with `asvgate check`."""
 
 import dataclasses
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -79,7 +80,10 @@ def verdict_on(history: History, machine: str) -> Verdict:
 def bisect_command(chapter: Chapter, finding: Finding) -> str:
     ends = map(chapter.label, (finding.good, finding.bad))
     pattern = exactly(finding.series.case.name)
-    return shlex.join(["asvgate", "bisect", *ends, "-b", pattern, *chapter.options])
+    # Most names hold single quotes, which shlex would spell '"'"'.
+    is_plain = "'" in pattern and not re.search(r'["$`!]|\\\\', pattern[:-1])
+    quoted = f'"{pattern}"' if is_plain else shlex.quote(pattern)
+    return f"asvgate bisect {shlex.join(ends)} -b {quoted} {shlex.join(chapter.options)}".strip()
 
 
 def _counted(numbers: dict[str, int]) -> list[str]:

@@ -37,10 +37,12 @@ def bare_parameter(name: str, stored: str) -> str:
 
 
 def parameter(name: str, stored: str) -> str:
-    """With its name, where the value alone would say nothing: `elements 256`."""
-    is_mute = stored in ("True", "False", "None") or as_number(stored) is not None
-    bare = bare_parameter(name, stored)
-    return f"{name} {bare}" if is_mute and name != "bytes" else bare
+    """With its name, where the value alone would say nothing: `256 elements`, `n = 5`."""
+    bare, number = bare_parameter(name, stored), as_number(stored)
+    if name == "bytes" or (number is None and stored not in ("True", "False", "None")):
+        return bare
+    is_count = stored.isdigit() and re.fullmatch(r"[a-z]{2,}[^isu]s", name)
+    return f"{bare} {name[:-1] if number == 1 else name}" if is_count else f"{name} = {bare}"
 
 
 def parameters(case: Case) -> str:

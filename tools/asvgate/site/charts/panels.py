@@ -1,6 +1,5 @@
 """Cases side by side: bars with speed-ups, or curves over a parameter."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -26,7 +25,9 @@ class Drawing:
 
 def draw_panel(canvas: Canvas, panel: Panel) -> Drawing:
     shown = [each for p in panel.points for each in (p.value, p.budget) if each is not None]
-    scale = Scale.fitting(min(shown), max(shown), panel.unit, from_zero=True)
+    # A rate is read for where it levels off, unless a small size's budget has to be seen.
+    linear = panel.higher_is_better and len(shown) == len(panel.points)
+    scale = Scale.fitting(min(shown), max(shown), panel.unit, from_zero=True, linear=linear)
     legend = (_bars if panel.layout.kind is Kind.BARS else _lines)(canvas, panel, scale)
     return Drawing(
         canvas.finish(f"{panel.layout.title} {panel.facet}"), legend, scale.kind == "log"
@@ -46,8 +47,8 @@ def _bars(canvas: Canvas, panel: Panel, scale: Scale) -> list[tuple[str, str]]:
     names = [shortened(name, _LONGEST_NAME) for name, point in rows if point]
     figures = [spell(point.value, panel.unit) for point in panel.points]
     ratios = {point: _ratio(panel, point) for point in panel.points}
-    right = 6 + CHARACTER * max(map(len, ratios.values())) if any(ratios.values()) else 0
-    margins = 8 + CHARACTER * max(map(len, names)), right + 8 + CHARACTER * max(map(len, figures))
+    right = 8 + CHARACTER * max(map(len, ratios.values())) if any(ratios.values()) else 0
+    margins = 14 + CHARACTER * max(map(len, names)), right + 8 + CHARACTER * max(map(len, figures))
     canvas.begin(_ROW * len(rows) + 4, *margins, 2, 2)
     canvas.axes.set_xscale(scale.kind)
     canvas.axes.set_xlim(scale.low, scale.high)
@@ -110,13 +111,14 @@ def _lines(canvas: Canvas, panel: Panel, scale: Scale) -> list[tuple[str, str]]:
         canvas.axes.set_xscale("linear")
         canvas.axes.set_xlim(first - (margin := (last - first) * 0.03 or 1), last + margin)
     scale.upright(canvas)
-    free = -math.inf
-    for value, stored in stops:
+    taken: list[tuple[float, float]] = []
+    for value, stored in (stops[-1], *stops[:-1]):
         x, label = canvas.x(value), bare_parameter(panel.x_name, stored)
         canvas.line("axis", [x, x], [canvas.bottom, canvas.bottom + 4])
-        if x - (half := len(label) * CHARACTER / 2) >= free:
+        half = len(label) * CHARACTER / 2 + 2
+        if all(abs(x - other) >= half + width for other, width in taken):
             canvas.text("tick", x, canvas.bottom + 16, label, "center")
-            free = x + half + 3
+            taken.append((x, half))
     middle = (canvas.left + canvas.right) / 2
     canvas.text("tick", middle, canvas.bottom + 32, shortened(panel.x_name, 40), "center")
 

@@ -22,8 +22,10 @@ class Scale:
     ticks: Sequence[tuple[float, str]]
 
     @classmethod
-    def fitting(cls, low: float, high: float, unit: str, *, from_zero: bool = False) -> "Scale":
-        if low > 0 and high / low > _SPREAD_FOR_LOG:
+    def fitting(
+        cls, low: float, high: float, unit: str, *, from_zero: bool = False, linear: bool = False
+    ) -> "Scale":
+        if not linear and low > 0 and high / low > _SPREAD_FOR_LOG:
             low, high = low / 1.5, high * 1.5
             steps = (1.0,) if high / low > 300 else (1.0, 3.0)
             found = LogLocator(subs=steps, numticks=99).tick_values(low, high)
