@@ -48,6 +48,8 @@ def targets() -> Iterator[Target]:
     )
 
     pinned, pageable = bandwidth.Bandwidth.track_pinned, bandwidth.Bandwidth.track_pageable
+    ours: tuple[Any, ...]
+    theirs: tuple[Any, ...]
     ours, theirs = ((pinned, "upload", library, 64 * MIB) for library in ("cudaops", "driver"))
     yield Target("pinned upload, 64 MiB", "driver", ours, theirs, 0.98)
     for size in vars(pageable)["params"][-1]:

@@ -11,7 +11,7 @@ from asvgate.settings import Criterion
 
 FEWEST_PAIRS = 4
 MOST_PAIRS = 48
-SUITE_RISK = 0.01
+SUITE_RISK = 0.004
 """Bounds the chance that any unchanged case's interval ever clears zero, over all looks."""
 MISS_RISK = 0.01
 """The chance, at one look, of calling a slowdown of exactly the threshold the same."""
