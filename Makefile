@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV ?= .venv
+# On a GPU machine: make install EXTRAS=cuda,torch,triton,cute,cupy,dev
+EXTRAS ?= cuda,torch,triton,dev
+BIN := $(abspath $(VENV))/bin
+INSTALLED := $(VENV)/installed-$(EXTRAS)
+
+.PHONY: run test lint install
+
+# Measure the newest commits, judge the history and publish it. A failed check is still published.
+run: install
+	@set -e; \
+	if ! git rev-parse -q --verify HEAD >/dev/null 2>&1 || [ ! -e .git ]; then \
+		$(MAKE) --no-print-directory snapshot; cd $(SNAPSHOT); \
+	fi; \
+	"$(BIN)/asvgate" run HEAD --last 3; \
+	status=0; "$(BIN)/asvgate" check --branch HEAD || status=$$?; \
+	"$(BIN)/asvgate" publish; \
+	exit $$status
+
+test: install
+	"$(BIN)/pytest" --numprocesses auto --maxprocesses 8
+
+lint: install
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check
+	"$(BIN)/mypy"
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt pins.txt
+	$(PYTHON) -m venv "$(VENV)"
+	"$(BIN)/pip" install --quiet -c constraints.txt -c pins.txt --editable ".[$(EXTRAS)]"
+	touch "$@"
+
+# A source archive has no history, so its code becomes the one commit of a scratch repository.
+# That commit exists nowhere else, which is why its results stay out of results/.
+SNAPSHOT := .asv/snapshot
+.PHONY: snapshot
+snapshot:
+	@echo "This is not a git checkout; measuring a snapshot in $(SNAPSHOT)."
+	@rm -rf $(SNAPSHOT) && mkdir -p $(SNAPSHOT)
+	@cp -R src benchmarks pins.txt asv.conf.json asvgate.toml .gitignore $(SNAPSHOT)
+	@cd $(SNAPSHOT) && git init -q -b main && git add . && \
+		git -c user.name=asvgate -c user.email=asvgate@invalid -c commit.gpgsign=false commit -qm Snapshot
