@@ -159,7 +159,7 @@ def test_the_anchor_shows_a_slow_day(toy):
     past.batch(range(6, 12), anchor=5, ratio=1.2)
     report = past.report()
     assert past.findings() == []
-    assert any("anchor moved by +20.0%" in notice for notice in report.notices)
+    assert any("+20.0% is the host's doing" in notice for notice in report.notices)
 
 
 def test_a_real_step_on_a_slow_day_gets_its_own_size(toy):
@@ -186,6 +186,15 @@ def test_an_unlucky_anchor_does_not_fail_the_check(toy):
     past.batch(range(6))
     past.batch(range(6, 12), anchor=5, ratio=0.85)
     assert past.findings() == [("pending", 5, 6)]
+
+
+def test_a_step_between_batches_must_exceed_the_error_of_one_anchor(toy):
+    past = Past(toy, 40)
+    past.store(noisy([1] * 20 + [1.12] * 20, 0.02))
+    assert past.findings() == [("open", 19, 20)]
+    past.batch(range(20))
+    past.batch(range(20, 40), anchor=19, ratio=1.03)
+    assert past.findings() == [("pending", 19, 20)]
 
 
 def test_a_driver_upgrade_leaves_one_series_with_a_marker_and_no_blame(toy):

@@ -26,6 +26,11 @@ class Change:
     after: float
     held: int
     """How many values since are nearer to `after` than to `before`."""
+    start: int
+    stop: int
+    """The values from `start` up to `stop` are the evidence for it."""
+    scatter: float
+    """The standard deviation of a single value."""
     is_drift: bool = False
     is_familiar: bool = False
     """The series was often this bad before: only the odds between two modes changed."""
@@ -75,9 +80,7 @@ def _climb(curve: Curve, levels: list[Level], steps: list[Change]) -> list[Chang
         return steps
     held = _held(curve, ramp.good, ramp.before, ramp.after)
     old, new = Level(start, ramp.good + 1, ramp.before), Level(ramp.bad, stop, ramp.after)
-    drift = Change(
-        ramp.good, ramp.bad, old.value, new.value, held, True, curve.is_familiar(new, old)
-    )
+    drift = dataclasses.replace(_between(curve, old, new, held), is_drift=True)
     return [drift, *(step for step in steps if step.bad <= start)]
 
 
@@ -93,8 +96,21 @@ def _step(curve: Curve, before: Level, after: Level) -> Change:
     is_plain = new - old >= _PLAIN * curve.scatter(before, after)
     if held == LASTING and not is_plain and curve.values[-1] - new > new - old:
         held -= 1  # Two doubtful values are not made a step by a spike after them.
-    is_familiar = curve.is_familiar(after, before)
-    return Change(before.stop - 1, after.start, old, new, held, is_familiar=is_familiar)
+    return dataclasses.replace(_between(curve, before, after, held), before=old, after=new)
+
+
+def _between(curve: Curve, before: Level, after: Level, held: int) -> Change:
+    return Change(
+        good=before.stop - 1,
+        bad=after.start,
+        before=before.value,
+        after=after.value,
+        held=held,
+        start=before.start,
+        stop=after.stop,
+        scatter=curve.scatter(before, after),
+        is_familiar=curve.is_familiar(after, before),
+    )
 
 
 def _held(curve: Curve, start: int, before: float, after: float) -> int:

@@ -18,6 +18,7 @@ from asvgate.results.sidecar import Confirmation
 from asvgate.settings import Acceptance
 
 _WEIGHT_RANGE = 2.0
+_ANCHOR_ERRORS = 4.5
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,14 @@ def changes_of(series: Series) -> list[Change]:
         for each in find_changes(values[members], weights_of(widths[members]), series.criterion):
             fixed_at = None if each.fixed_at is None else at[each.fixed_at]
             found.append(
-                dataclasses.replace(each, good=at[each.good], bad=at[each.bad], fixed_at=fixed_at)
+                dataclasses.replace(
+                    each,
+                    good=at[each.good],
+                    bad=at[each.bad],
+                    start=at[each.start],
+                    stop=at[each.stop - 1] + 1,
+                    fixed_at=fixed_at,
+                )
             )
     return found
 
@@ -154,8 +162,15 @@ def _rests_on_the_anchor(series: Series, change: Change) -> bool:
     """An anchor is one more noisy measurement, and its error shifts a whole batch."""
     if change.before * change.after <= 0:
         return False
+    before = series.host[change.start : change.good + 1]
+    after = series.host[change.bad : change.stop]
+    if np.median(before) == np.median(after):
+        return False
+    # However many commits a batch has, its anchor was measured once.
+    error = change.scatter * math.sqrt(1 / len(set(before)) + 1 / len(set(after)))
+    if abs(change.after - change.before) < _ANCHOR_ERRORS * error:
+        return True
     step = math.log(change.after / change.before)
-    before = series.host[max(change.good - LASTING + 1, 0) : change.good + 1]
-    host = math.log(np.median(series.host[change.bad :]) / np.median(before))
+    host = math.log(np.median(after) / np.median(before))
     # The values as measured lack half of the step; or it is a small rest of a large correction.
     return not -0.5 <= host / step <= 2

@@ -154,7 +154,7 @@ def _disturbances(
 def _host_markers(positions: Integers, host: Floats, threshold: float) -> Iterator[Marker]:
     ratios = host[1:] / host[:-1]
     for at in np.flatnonzero(np.abs(np.log(ratios)) > np.log1p(threshold)):
-        text = f"the anchor moved by {change(ratios[at])} with no change of code"
+        text = f"going by the anchor, {change(ratios[at])} is the host's doing"
         yield Marker(int(positions[at + 1]), MarkerKind.HOST, text)
 
 
