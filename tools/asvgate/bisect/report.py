@@ -1,7 +1,6 @@
 """A bisect as a report. Its exit status is grep's: 0 for found, 1 for shown to be absent."""
 
 import math
-import shlex
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ from asvgate.errors import Exit
 from asvgate.gate.report import case_json, estimate_cells
 from asvgate.gate.rule import Verdict
 from asvgate.git import Git
+from asvgate.reports.commands import command_line
 from asvgate.reports.model import Level, Report, Row
 from asvgate.reports.numbers import count
 
@@ -80,7 +80,7 @@ def _row(git: Git, hunt: Hunt, finding: Finding, options: Sequence[str]) -> Row:
             f"or one of {count(len(finding.between), 'commit')} before it that cannot be tested"
         )
     ends = [finding.good[:12], finding.bad[:12]]
-    command = shlex.join(["asvgate", "compare", *ends, "-b", exactly(result.case.name), *options])
+    command = command_line("compare", *ends, "-b", exactly(result.case.name), *options)
     note = "; ".join(filter(None, notes))
     return Row(
         result.case.name, result.verdict.value, Level.FAILURE, cells, note, result.output, command

@@ -25,7 +25,7 @@ def command(
         Path | None,
         Option("--from", metavar="FILE", help="Take the slowdowns from a --json file instead."),
     ] = None,
-    environments: gating.Environments = None,
+    environments: options.Environments = None,
     config: options.Config = None,
     bench: options.Bench = None,
     machine: options.Machine = None,

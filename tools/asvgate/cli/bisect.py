@@ -16,7 +16,7 @@ from asvgate.reports.model import Report
 def command(
     good: Annotated[str, Argument(metavar="GOOD", help="A commit from before the slowdown.")],
     bad: Annotated[str, Argument(metavar="BAD", help="A later one that has it.")],
-    environments: gating.Environments = None,
+    environments: options.Environments = None,
     config: options.Config = None,
     bench: options.Bench = None,
     machine: options.Machine = None,

@@ -29,7 +29,7 @@ def command(
     strict: gating.Strict = False,
     subset: gating.Subset = False,
     force: gating.Force = False,
-    environments: gating.Environments = None,
+    environments: options.Environments = None,
     config: options.Config = None,
     bench: options.Bench = None,
     machine: options.Machine = None,

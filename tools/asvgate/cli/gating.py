@@ -10,10 +10,6 @@ from asvgate.project import Project
 
 Base = Annotated[str, Argument(metavar="BASE", help="The commit or branch to compare with.")]
 Head = Annotated[str | None, Argument(metavar="[HEAD]", help="The one to judge; HEAD by default.")]
-Environments = Annotated[
-    list[str] | None,
-    Option("--environment", "-E", metavar="SPEC", help="Only this environment, as in asv."),
-]
 Strict = Annotated[bool, Option("--strict", help="Exit 3 if a case stays undecided.")]
 Subset = Annotated[
     bool, Option("--pull-request", help="Only the cases that set `pull_request = True`.")

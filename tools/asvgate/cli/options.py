@@ -16,6 +16,12 @@ Machine = Annotated[
     str | None,
     Option("--machine", "-m", metavar="NAME", help="The machine's name in the results."),
 ]
+Environments = Annotated[
+    list[str] | None,
+    Option("--environment", "-E", metavar="SPEC", help="Only this environment, as in asv."),
+]
+Rounds = Annotated[int, Option(metavar="N", min=1, help="Fresh processes for each commit.")]
+Retry = Annotated[bool, Option("--retry", help="Also measure what failed or was skipped before.")]
 Threshold = Annotated[
     float | None,
     Option(metavar="FRACTION", help="The smallest slowdown that fails; 0.05 unless configured."),

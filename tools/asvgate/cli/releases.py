@@ -11,7 +11,7 @@ from asvgate.cli import options
 from asvgate.cli.delivery import deliver
 from asvgate.machine.lock import measuring
 from asvgate.project import Project, find_config
-from asvgate.recording.run import RunOptions, record
+from asvgate.recording.run import ROUNDS, RunOptions, record
 from asvgate.recording.summary import EMPTY
 from asvgate.releases import listing, projects, tracking
 from asvgate.releases.index import find_offer
@@ -33,12 +33,8 @@ def command(
             metavar="NAME==VERSION", help="Another package's pin, from the first new release on."
         ),
     ] = None,
-    rounds: Annotated[
-        int, Option(metavar="N", min=1, help="Fresh processes for each release.")
-    ] = 5,
-    retry: Annotated[
-        bool, Option("--retry", help="Also measure what failed or was skipped before.")
-    ] = False,
+    rounds: options.Rounds = ROUNDS,
+    retry: options.Retry = False,
     config: options.Config = None,
     bench: options.Bench = None,
     machine: options.Machine = None,

@@ -22,19 +22,12 @@ def command(
     last: Annotated[
         int | None, Option(metavar="N", min=1, help="Only the N newest that can affect speed.")
     ] = None,
-    rounds: Annotated[
-        int, Option(metavar="N", min=1, help="Fresh processes for each commit.")
-    ] = ROUNDS,
+    rounds: options.Rounds = ROUNDS,
     shard: Annotated[
         str, Option(metavar="I/N", help="Only the I-th of N parts of the cases.")
     ] = "1/1",
-    retry: Annotated[
-        bool, Option("--retry", help="Also measure what failed or was skipped before.")
-    ] = False,
-    environment: Annotated[
-        list[str] | None,
-        Option("--environment", "-E", metavar="SPEC", help="Only this environment, as in asv."),
-    ] = None,
+    retry: options.Retry = False,
+    environment: options.Environments = None,
     config: options.Config = None,
     bench: options.Bench = None,
     machine: options.Machine = None,

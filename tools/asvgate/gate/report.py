@@ -1,7 +1,6 @@
 """A comparison as a report: worst first, with what to run next."""
 
 import math
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -11,6 +10,7 @@ from asvgate.cases import Case, exactly
 from asvgate.errors import Exit
 from asvgate.gate.result import CaseResult, Comparison
 from asvgate.gate.rule import Estimate, Verdict
+from asvgate.reports.commands import command_line
 from asvgate.reports.model import Level, Report, Row
 from asvgate.reports.numbers import change, count, quantity, rate
 
@@ -108,11 +108,11 @@ def _command(result: CaseResult, comparison: Comparison, options: list[str], wor
     ends = [comparison.base[:12], "--worktree" if worktree else comparison.head[:12]]
     chosen = [*ends, "-b", exactly(result.case.name), *options]
     if result.verdict is Verdict.UNDECIDED:
-        return shlex.join(["asvgate", "compare", *chosen, "--time-budget", "600"])
+        return command_line("compare", *chosen, "--time-budget", "600")
     verb = (
         "bisect" if result.is_regression and comparison.commits > 1 and not worktree else "compare"
     )
-    return shlex.join(["asvgate", verb, *chosen])
+    return command_line(verb, *chosen)
 
 
 def case_json(result: CaseResult) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """A judged history as `check` reports it: people get a finding a commit, programs one a case."""
 
 import math
-import shlex
 from collections.abc import Iterator, Sequence
 
 from asvgate.cases import exactly
@@ -9,6 +8,7 @@ from asvgate.errors import Exit
 from asvgate.history.budget_rows import budget_rows
 from asvgate.history.document import document
 from asvgate.history.model import BudgetState, Finding, History, MarkerKind, Series, State
+from asvgate.reports.commands import command_line
 from asvgate.reports.model import Level, Report, Row
 from asvgate.reports.numbers import change, count, quantity
 
@@ -65,9 +65,7 @@ def by_commit(findings: Sequence[Finding]) -> list[list[Finding]]:
 def bisect_command(finding: Finding, options: Sequence[str] = ()) -> str:
     """Finds the commit in a range, or checks the one that is named."""
     ends = finding.good[:8], finding.bad[:8]
-    return shlex.join(
-        ["asvgate", "bisect", *ends, "-b", exactly(finding.series.case.name), *options]
-    )
+    return command_line("bisect", *ends, "-b", exactly(finding.series.case.name), *options)
 
 
 def _size(finding: Finding) -> float:
@@ -93,7 +91,7 @@ def _finding_row(
     if worst.state is State.OPEN and not history.by_date:
         command = bisect_command(worst, options)
     elif worst.state is State.PENDING and not history.by_date:
-        command = shlex.join(["asvgate", "check", "--confirm", *options])
+        command = command_line("check", "--confirm", *options)
     several = len({each.series.env for each in group}) > 1
     lines = [_case_line(each, worst, several) for each in group]
     return Row(

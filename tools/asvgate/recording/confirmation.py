@@ -11,7 +11,7 @@ from asvgate.errors import CannotMeasure
 from asvgate.gate.comparison import compare_builds
 from asvgate.gate.result import CaseResult
 from asvgate.gate.rule import Verdict
-from asvgate.history.model import Finding, History, State
+from asvgate.history.model import Finding, History, Series, State
 from asvgate.lab import Environment, Lab, open_lab
 from asvgate.machine.identity import Hardware, machine_record
 from asvgate.project import Project
@@ -128,23 +128,32 @@ class _Trial:
         return self.history.commits[start].hash, self.history.commits[max(stop, bad)].hash
 
     def _remember(self, finding: Finding, ends: Ends, result: CaseResult) -> None:
-        series = finding.series
-        if result.verdict not in (Verdict.SLOWER, *_NOT_SLOWER):
+        if not remember(
+            self.lab.project, finding.series, (finding.good, finding.bad), ends, result
+        ):
             self.notices.append(
-                f"Not confirmed: {series.case.name} is {result.verdict}; {result.note}."
+                f"Not confirmed: {result.case.name} is {result.verdict}; {result.note}."
             )
-            return
-        answer = Confirmation(
-            machine=series.machine,
-            env=series.env,
-            at=now(),
-            case=series.case.name,
-            version=series.version,
-            good=finding.good,
-            bad=finding.bad,
-            measured=list(ends),
-            threshold=series.criterion.threshold,
-            slower=result.verdict is Verdict.SLOWER,
-            ratio=result.estimate.ratio,
-        )
-        write_records(self.lab.project.results_dir, [answer])
+
+
+def remember(
+    project: Project, series: Series, step: Ends, measured: Ends, result: CaseResult
+) -> bool:
+    """Store what comparing `measured` says of a step, unless it leaves the question open."""
+    if result.verdict not in (Verdict.SLOWER, *_NOT_SLOWER):
+        return False
+    answer = Confirmation(
+        machine=series.machine,
+        env=series.env,
+        at=now(),
+        case=series.case.name,
+        version=series.version,
+        good=step[0],
+        bad=step[1],
+        measured=list(measured),
+        threshold=series.criterion.threshold,
+        slower=result.verdict is Verdict.SLOWER,
+        ratio=result.estimate.ratio,
+    )
+    write_records(project.results_dir, [answer])
+    return True

@@ -11,7 +11,7 @@ def quantity(value: float | None, unit: str, *, signed: bool = False) -> str:
     if value is None:
         return ""
     scales = _SCALES.get(unit, ((1.0, "" if unit == "unit" else unit),))
-    size, suffix = next((scale for scale in scales if abs(value) >= scale[0]), scales[-1])
+    size, suffix = next((scale for scale in scales if abs(value) >= 0.9995 * scale[0]), scales[-1])
     scaled, sign = value / size, "+" if signed else ""
     digits = f"{scaled:{sign},.0f}" if 999.5 <= abs(scaled) < 1e12 else f"{scaled:{sign}.3g}"
     return f"{digits} {suffix}".rstrip()

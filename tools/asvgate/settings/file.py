@@ -1,6 +1,7 @@
 """Reads asvgate.toml, and adds to it without disturbing what the user wrote."""
 
 import dataclasses
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,8 @@ def add_entries(
         tables.append({k: v for k, v in dataclasses.asdict(entry).items() if v is not None})
     if key not in document:
         document[key] = tables
-    text = tomlkit.dumps(document)
+    # tomlkit leaves a new table right under the one before it.
+    text = re.sub(rf"(?m)^([^#\n].*\n)(?=\[\[{key}\]\]$)", r"\1\n", tomlkit.dumps(document))
     parse_settings(text, str(path))
     crlf = path.exists() and b"\r\n" in path.read_bytes()
     write_atomically(path, text.replace("\n", "\r\n") if crlf else text)

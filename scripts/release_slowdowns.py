@@ -1,0 +1,69 @@
+"""Measures again, in pairs, each step between two neighbouring releases that the results show.
+
+`check --confirm` settles what is still open; this also covers slowdowns that were fixed later.
+It prints the confirmed ones as rows of a Markdown table, and stores each answer in the sidecar.
+"""
+
+import argparse
+import itertools
+from pathlib import Path
+
+from asvgate.cases import Selection, cases_of, exactly
+from asvgate.cli.gating import load_project
+from asvgate.gate.comparison import build_both, compare_builds
+from asvgate.gate.report import estimate_cells
+from asvgate.gate.rule import Verdict
+from asvgate.history.judging import judge_project
+from asvgate.history.model import History, Series
+from asvgate.lab import Lab, open_lab
+from asvgate.recording.confirmation import remember
+from asvgate.reports.commands import command_line
+
+PAIRS = 8
+COLUMNS = ("before", "after", "change", "interval", "pairs")
+
+
+def steps(history: History, env: str) -> dict[tuple[int, int], list[Series]]:
+    """The series that read slower by more than their threshold, by neighbouring releases."""
+    found: dict[tuple[int, int], list[Series]] = {}
+    for series in (each for each in history.series if each.env == env):
+        points = zip(series.positions.tolist(), series.corrected.tolist(), strict=True)
+        for (earlier, before), (later, after) in itertools.pairwise(points):
+            worse, better = (
+                (before, after) if series.criterion.higher_is_better else (after, before)
+            )
+            if worse > better * (1 + series.criterion.threshold):
+                found.setdefault((earlier, later), []).append(series)
+    return dict(sorted(found.items()))
+
+
+def confirm_all(lab: Lab) -> None:
+    history = judge_project(lab.project, Selection(), lab.hardware.name)
+    for environment in lab.environments:
+        newest = history.commits[-1].hash
+        cases = {c.name: c for c in cases_of(lab.discover(lab.build(environment, [newest])[0]))}
+        for positions, suspects in steps(history, environment.name).items():
+            good, bad = (history.commits[position] for position in positions)
+            tags, ends = (good.tags[0], bad.tags[0]), (good.hash, bad.hash)
+            builds = build_both(lab, environment, *ends)
+            chosen = [cases[series.case.name] for series in suspects]
+            results = compare_builds(lab, builds, chosen, fewest=PAIRS)
+            for series, result in zip(suspects, results, strict=True):
+                remember(lab.project, series, ends, ends, result)
+                cells = estimate_cells(result.case, result.estimate)
+                figures = " | ".join(cells[column] for column in COLUMNS)
+                row = f"| {' to '.join(tags)} | `{result.case.name}` | {figures} |"
+                if result.verdict is Verdict.SLOWER:
+                    command = command_line("compare", *tags, "-b", exactly(result.case.name))
+                    print(f"{row} `{command}` |", flush=True)
+                else:
+                    print(f"{result.verdict}: {row}", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("config", type=Path, help="such as releases/cuda-core/asv.conf.json")
+    parser.add_argument("--time-budget", type=float)
+    arguments = parser.parse_args()
+    with open_lab(load_project(arguments.config, None, arguments.time_budget)) as lab:
+        confirm_all(lab)
