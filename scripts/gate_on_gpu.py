@@ -12,7 +12,7 @@ from gate_trials import Scratch
 
 KERNEL = "src/cudaops/kernel.py"
 HOT_LINE = "        if self._try_launch("
-LAUNCH = "launch.Launch.track_enqueue('tensors')"
+LAUNCH = "launch.Launch.track_enqueue('buffers')"
 PLANTED = 0.05
 COMMITS, CULPRIT = 16, 11
 # Every launch and upload, every lane case and the small copies that compile nothing slowly.
@@ -48,7 +48,7 @@ def planted(scratch: Scratch) -> None:
         for number in range(COMMITS + 1)
     ]
     ends = commits[CULPRIT - 1 : CULPRIT + 1]
-    compared = scratch.asvgate("compare", *ends, "-b", r"^launch\.", *options)
+    compared = scratch.asvgate("compare", *ends, "-b", exactly(LAUNCH), *options)
     print(f"planted `{filler}`; compare: exit {compared.status}, {compared.seconds:.1f} s")
     print(compared.printed)
     found = scratch.asvgate("bisect", commits[0], commits[-1], "-b", exactly(LAUNCH), *options)
