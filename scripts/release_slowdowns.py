@@ -37,8 +37,8 @@ def steps(history: History, env: str) -> dict[tuple[int, int], list[Series]]:
     return dict(sorted(found.items()))
 
 
-def confirm_all(lab: Lab) -> None:
-    history = judge_project(lab.project, Selection(), lab.hardware.name)
+def confirm_all(lab: Lab, selection: Selection) -> None:
+    history = judge_project(lab.project, selection, lab.hardware.name)
     for environment in lab.environments:
         newest = history.commits[-1].hash
         cases = {c.name: c for c in cases_of(lab.discover(lab.build(environment, [newest])[0]))}
@@ -63,7 +63,8 @@ def confirm_all(lab: Lab) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("config", type=Path, help="such as releases/cuda-core/asv.conf.json")
+    parser.add_argument("-b", "--bench", action="append", default=[], metavar="REGEX")
     parser.add_argument("--time-budget", type=float)
     arguments = parser.parse_args()
     with open_lab(load_project(arguments.config, None, arguments.time_budget)) as lab:
-        confirm_all(lab)
+        confirm_all(lab, Selection(tuple(arguments.bench)))
