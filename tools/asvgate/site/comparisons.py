@@ -45,6 +45,7 @@ class Point:
     value: float
     budget: float | None
     is_cached: bool
+    is_baseline: bool
 
 
 @dataclass(frozen=True)
@@ -158,16 +159,9 @@ def _point(chapter: Chapter, layout: Layout, series: Series) -> Point | None:
     name = layout.label
     if layout.series is not None:
         name = parameter(parameter_names(case)[layout.series], case.params[layout.series])
-    return Point(name, case.params[layout.x], value, limit, bool(case.declared("cache_resident")))
-
-
-def is_baseline(panel: Panel, point: Point) -> bool:
-    """A numeric series carries its parameter's name, and the declaration does not."""
-    wanted, at = panel.layout.baseline, panel.layout.series
-    if wanted is None or at is None:
-        return False
-    name = parameter_names(panel.benchmark.series[0].case)[at]
-    return point.series in (unquoted(wanted), parameter(name, wanted))
+    compared = case.params[layout.x if layout.series is None else layout.series]
+    flags = bool(case.declared("cache_resident")), unquoted(compared) == layout.baseline
+    return Point(name, case.params[layout.x], value, limit, *flags)
 
 
 def _convert(measure: Measure, case: Case, value: float) -> float | None:

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from asvgate.site.charts.canvas import CHARACTER, WIDTH, Canvas, shortened
 from asvgate.site.charts.scales import Scale, spell
-from asvgate.site.comparisons import Kind, Panel, Point, is_baseline
+from asvgate.site.comparisons import Kind, Panel, Point
 from asvgate.site.wording import bare_parameter, parameter
 
 COLOURS = 8
@@ -36,7 +36,8 @@ def draw_panel(canvas: Canvas, panel: Panel) -> Drawing:
 
 def speed_up(panel: Panel, point: Point) -> float | None:
     """How many times as fast as the baseline it is."""
-    base = next((p for p in panel.points if p.x == point.x and is_baseline(panel, p)), None)
+    rivals = [each for each in panel.points if each.x == point.x or panel.layout.series is None]
+    base = next((each for each in rivals if each.is_baseline), None)
     if base is None or base is point or min(base.value, point.value) <= 0:
         return None
     return point.value / base.value if panel.higher_is_better else base.value / point.value
@@ -58,7 +59,7 @@ def _bars(canvas: Canvas, panel: Panel, scale: Scale) -> list[tuple[str, str]]:
         if point is None:
             canvas.text("group", 0, y + 6, shortened(name, 2 * _LONGEST_NAME))
             continue
-        kind, end = "base" if is_baseline(panel, point) else "s0", canvas.x(point.value)
+        kind, end = "base" if point.is_baseline else "s0", canvas.x(point.value)
         if scale.kind == "log":  # A bar's length would mean nothing here.
             canvas.line("grid", [start, canvas.right], [y, y])
             canvas.dots(f"large {kind}", [end], [y])
@@ -90,7 +91,7 @@ def _rows(panel: Panel) -> list[tuple[str, Point | None]]:
 
 def _ratio(panel: Panel, point: Point) -> str:
     if (factor := speed_up(panel, point)) is None:
-        return "base" if is_baseline(panel, point) else ""
+        return "base" if point.is_baseline else ""
     return (
         f"{factor:,.0f}x"
         if factor >= 100
@@ -125,7 +126,7 @@ def _lines(canvas: Canvas, panel: Panel, scale: Scale) -> list[tuple[str, str]]:
     legend = []
     for at, name in enumerate(dict.fromkeys(point.series for point in panel.points)):
         own = sorted((p for p in panel.points if p.series == name), key=lambda p: float(p.x))
-        kind = "base" if is_baseline(panel, own[0]) else f"s{at % COLOURS}"
+        kind = "base" if all(p.is_baseline for p in own) else f"s{at % COLOURS}"
         xs, ys = canvas.pixels([float(p.x) for p in own], [p.value for p in own])
         canvas.line(f"line {kind}", xs, ys)
         canvas.dots(kind, xs, ys)

@@ -16,15 +16,17 @@ from typing import Any
 from asvgate.console import printable
 from asvgate.history.inventory import guess_unit
 from asvgate.history.model import Commit
-from asvgate.results.catalogue import read_catalogue, write_catalogue
+from asvgate.results.catalogue import Catalogue, read_catalogue, write_catalogue
 from asvgate.results.documents import Problem, read_document
 from asvgate.results.folder import read_folder
 from asvgate.results.merging import merge_result
 from asvgate.results.model import Reading, ResultFile
-from asvgate.results.writing import write_machine
+from asvgate.results.writing import row_shape, write_machine
 
 # The explorer shows one name as HTML here and as text there, so no escape would suit both.
 _LOOKALIKES = str.maketrans('<>"', "\u2039\u203a\u201d")
+# A benchmark's name also goes into addresses as it is; these have full-width forms.
+_IN_ADDRESSES = {ord(each): ord(each) + 0xFEE0 for each in "/\\?#%*:|^"}
 _LARGEST = 1e100
 
 
@@ -33,27 +35,32 @@ def inert(text: str) -> str:
     return printable(text).translate(_LOOKALIKES)
 
 
+@functools.cache
+def _inert_name(benchmark: str) -> str:
+    return inert(benchmark).translate(_IN_ADDRESSES)
+
+
 def stage(source: Path, target: Path) -> list[Commit]:
     """Returns the measured commits, by date. Unreadable files are for the judge to name."""
+    catalogue = None
+    with contextlib.suppress(ValueError):
+        catalogue = read_catalogue(source)
     commits: dict[str, Commit] = {}
     machines: dict[str, dict[str, str]] = {}
-    axes: dict[str, dict[tuple[str, ...], None]] = {}
+    newest: dict[str, Reading] = {}
     for item in read_folder(source):
         if isinstance(item, Problem):
             continue
         commits[item.commit] = Commit(item.commit, item.date)
         if item.machine not in machines:
             machines[item.machine] = _machine_record(item)
-        for reading in item.readings.values():
-            axes.setdefault(reading.benchmark, {})[reading.params] = None
+        for name, reading in item.readings.items() if catalogue is None else ():
+            newest[name] = max(newest.get(name, reading), reading, key=lambda each: each.rank)
         merge_result(target, _cleaned(item))
     for record in machines.values():
         write_machine(target, record)
-    catalogue = None
-    with contextlib.suppress(ValueError):
-        catalogue = read_catalogue(source)
-    entries = catalogue or {name: _guessed(name, list(cases)) for name, cases in axes.items()}
-    write_catalogue(target, {inert(name): _entry(entry) for name, entry in entries.items()})
+    entries = map(_entry, (catalogue or _guessed(list(newest.values()))).values())
+    write_catalogue(target, {entry["name"]: entry for entry in entries})
     return sorted(commits.values(), key=lambda commit: commit.date)
 
 
@@ -70,7 +77,7 @@ def _cleaned(result: ResultFile) -> ResultFile:
         result,
         params=_inert_table(result.params),
         env_vars=_inert_table(result.env_vars),
-        readings={name: _reading(reading) for name, reading in result.readings.items()},
+        readings={each.name: each for each in map(_reading, result.readings.values())},
     )
 
 
@@ -78,27 +85,35 @@ def _reading(reading: Reading) -> Reading:
     """Only what the explorer draws, which also spares asv reading every sample three times."""
     value = None if reading.value is None or abs(reading.value) > _LARGEST else reading.value
     low, high = (reading.interval or (None, None)) if math.isfinite(value or 0) else (None, None)
-    name = inert(reading.benchmark)
+    name = _inert_name(reading.benchmark)
     return Reading(
         name, reading.params, value, reading.version, reading.started_at, None, low, high
     )
 
 
-def _guessed(name: str, cases: list[tuple[str, ...]]) -> dict[str, Any]:
-    alike = [case for case in cases if len(case) == len(cases[-1])]
-    params = [list(dict.fromkeys(axis)) for axis in zip(*alike, strict=True)]
-    return {"name": name, "params": params, "unit": guess_unit(name)}
+def _guessed(readings: list[Reading]) -> Catalogue:
+    """For a folder without a list of benchmarks: each as it was last measured."""
+    groups: dict[str, list[Reading]] = {}
+    for reading in readings:
+        groups.setdefault(reading.benchmark, []).append(reading)
+    catalogue = {}
+    for name, group in groups.items():
+        last = max(group, key=lambda each: each.rank)
+        cases = [each.params for each in group if row_shape(each) == row_shape(last)]
+        params = [list(dict.fromkeys(axis)) for axis in zip(*cases, strict=True)]
+        unit = guess_unit(name)
+        catalogue[name] = {"name": name, "params": params, "unit": unit, "version": last.version}
+    return catalogue
 
 
 def _entry(entry: Mapping[str, Any]) -> dict[str, Any]:
-    texts = {
-        key: inert(str(entry[key])) for key in ("name", "pretty_name", "unit") if entry.get(key)
-    }
+    texts = {key: inert(str(entry[key])) for key in ("pretty_name", "unit") if entry.get(key)}
     given = entry.get("param_names")
     names = [inert(str(name)) for name in given] if isinstance(given, list) else []
     names += [f"param{at + 1}" for at in range(len(names), len(entry["params"]))]
     return {
         **texts,
+        "name": _inert_name(entry["name"]),
         "code": html.escape(str(entry.get("code") or "")),
         "params": entry["params"],
         "param_names": names[: len(entry["params"])],
