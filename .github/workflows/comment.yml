@@ -1,0 +1,41 @@
+name: Comment
+
+# A fork's own run cannot write a comment. This one runs main's code, and takes the report as text.
+on:
+  workflow_run:
+    workflows: [Pull request]
+    types: [completed]
+
+permissions: {}
+
+concurrency:
+  group: comment-${{ github.event.workflow_run.head_sha }}
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  comment:
+    if: contains(fromJSON('["success", "failure", "timed_out"]'), github.event.workflow_run.conclusion)
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      actions: read
+      contents: read
+      pull-requests: write
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/install
+      - uses: actions/download-artifact@v8
+        continue-on-error: true # With no report, the comment says that there is no verdict.
+        with:
+          name: report
+          path: ${{ runner.temp }}/report
+          run-id: ${{ github.event.workflow_run.id }}
+          github-token: ${{ github.token }}
+      - env:
+          GITHUB_TOKEN: ${{ github.token }}
+        run: asvgate comment "$RUNNER_TEMP/report/comment.md"

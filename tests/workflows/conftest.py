@@ -1,0 +1,17 @@
+import pytest
+
+from tests.asvgate.site.sites import site_toy
+from tests.support.serving import serving
+from tests.workflows.github_api import GitHub
+
+
+@pytest.fixture
+def toy(tmp_path):
+    return site_toy(tmp_path)
+
+
+@pytest.fixture
+def github():
+    mock = GitHub()
+    with serving(mock.handler()) as mock.url:
+        yield mock

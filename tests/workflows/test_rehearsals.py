@@ -1,0 +1,166 @@
+"""The workflows' own commands, end to end, on a toy project with scripted costs."""
+
+import datetime
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from asvgate.machine.identity import Hardware
+from asvgate.releases.listing import Release, append_releases, read_listing
+from asvgate.releases.projects import set_up
+from asvgate.results.folder import read_folder
+from tests.asvgate.site.sites import words
+from tests.support.tools import require_tool
+from tests.support.toy import SUITE, cost
+from tests.support.wheels import write_wheel
+from tests.workflows.github_api import REPOSITORY, TOKEN
+from tests.workflows.rehearsal import MAKEFILE, Rehearsal, expand, load
+
+NAMES = ["copy", "launch", "upload", "replay"]
+
+
+@pytest.fixture
+def toy(toy):
+    toy.write("Makefile", MAKEFILE)
+    toy.write("asvgate.toml", f'pinned = {json.dumps(Hardware.detect().cpu)}\npaths = ["toy"]\n')
+    return toy
+
+
+def commit(toy, launch, names=("launch",)):
+    costs = dict.fromkeys(names, 1.0) | {"launch": launch}
+    library = f"COSTS = {costs}\n# {toy.git('rev-list', '--all', '--count')}\n"
+    suite = SUITE.format(names=list(names)) + "track_cost.pull_request = True\n"
+    return toy.commit(f"Launch in {launch}", library=library, suite=suite)
+
+
+def pull_request(toy):
+    commit(toy, 1.0)
+    toy.git("checkout", "-qb", "slow")
+    commit(toy, 1.5)
+    toy.git("checkout", "-q", "main")
+    return Rehearsal(toy)
+
+
+@pytest.mark.parametrize(("variable", "verb"), [("", "continuous"), ("compare", "compare")])
+def test_a_slower_pull_request_fails_with_a_summary_and_a_comment(toy, github, variable, verb):
+    stage = pull_request(toy)
+    context = {"vars.ASVGATE_VERB": variable, "github.base_ref": "main"}
+    gate = stage.job("pull-request", "gate", context, ref="slow")
+    assert gate.failed
+    assert f"asvgate {verb}" in gate.summary, gate.log
+    assert "**slower**" in gate.summary
+    assert "::error" in gate.log
+
+    stage.env = github.variables(toy.scratch, github.run_event())
+    job = stage.job(
+        "comment", "comment", {"github.token": TOKEN, "github.event.workflow_run.id": 1}
+    )
+    assert not job.failed, job.log
+    (comment,) = github.comments
+    assert gate.summary.strip() in comment["body"]
+
+
+def test_a_runner_with_other_hardware_is_refused_in_the_summary(toy):
+    toy.write("asvgate.toml", 'pinned = "A100"\n')
+    context = {"vars.ASVGATE_VERB": "", "github.base_ref": "main"}
+    gate = pull_request(toy).job("pull-request", "gate", context, ref="slow")
+    assert gate.failed
+    assert "A100" in gate.summary
+
+
+def test_shards_fill_the_history_which_is_stored_judged_and_published(toy):
+    require_tool("npm")
+    commits = [commit(toy, launch, NAMES) for launch in (1.0, 1.0, 1.0, 2.0)]
+    stage = Rehearsal(toy)
+    for index in (0, 1):
+        job = stage.job(
+            "history", "measure", {"strategy.job-index": index, "strategy.job-total": 2}
+        )
+        assert not job.failed, job.log
+    toy.write("README", "Pushed while the GPU was busy.")
+    meanwhile = toy.commit()
+    toy.git("push", "-q", stage.remote, "main")
+
+    job = stage.job("history", "store")
+    assert not job.failed, job.log
+    check = stage.job("history", "check")
+    assert toy.git("-C", check.workspace, "rev-parse", "HEAD^") == meanwhile
+    files = {each.commit: each for each in read_folder(check.workspace / "results")}
+    assert files.keys() == set(commits)
+    assert all(file.readings[cost(name)].has_value for file in files.values() for name in NAMES)
+    assert check.failed, "one commit old, and so open only because it was confirmed"
+    assert "1 open regression" in check.summary
+
+    stage.env = {"HOME": Path.home()}  # npm's settings and cache
+    assert not stage.job("history", "publish").failed
+    site = stage.artifacts / "github-pages"
+    assert f"+100.0% at {commits[3][:8]}" in words(site / "index.html")
+    assert (site / "asv/vendor").is_dir()
+
+
+def test_a_new_release_is_measured_and_stored(toy):
+    suite = "import cuda_core\ndef track_cost(): return cuda_core.COST\n"
+    toy.write("benchmarks/suite.py", suite)
+    folder, wheels = toy.path / "releases/cuda-core", toy.scratch / "wheels"
+    append_releases(folder, "cuda-core", [Release("0.0.1", datetime.date(2025, 1, 1))])
+    set_up(folder, "cuda-core", toy.path / "benchmarks", insist=False, pinned=Hardware.detect().cpu)
+    toy.commit(library="")
+    for version in ("0.0.1", "0.0.2"):
+        write_wheel(wheels, "cuda_core", version, "COST = 1.0")
+    stage = Rehearsal(toy, {"ASVGATE_WHEELS": wheels})
+    for name in ("releases", "store"):
+        job = stage.job("history", name)
+        assert not job.failed, job.log
+    toy.git("pull", "-q", stage.remote, "main")
+    assert [each.version for each in read_listing(folder).release] == ["0.0.1", "0.0.2"]
+    assert [
+        each.readings["suite.track_cost"].value for each in read_folder(folder / "results")
+    ] == [1, 1]
+
+
+def test_bisect_names_the_commit_and_only_trouble_fails_the_job(toy):
+    commits = [commit(toy, launch) for launch in (1.0, 1.0, 2.0)]
+    stage = Rehearsal(toy)
+
+    def bisect(bad, bench="launch"):
+        inputs = {"inputs.good": commits[0], "inputs.bad": bad, "inputs.bench": bench}
+        return stage.job("bisect", "bisect", inputs)
+
+    found = bisect("main")
+    assert not found.failed
+    assert commits[2][:8] in found.summary.splitlines()[0], found.log
+    assert not bisect(commits[1]).failed
+    odd = bisect("$(touch ran)")
+    assert odd.failed
+    assert not (odd.workspace / "ran").exists()
+
+
+def test_another_project_adopts_the_action(toy, github):
+    stage, action = pull_request(toy), load("action.yml")
+    stage.env = github.variables(toy.scratch, {"pull_request": {"head": github.head}})
+    context = {
+        "github.base_ref": "main",
+        "github.event.repository.default_branch": "main",
+        "github.token": TOKEN,
+        "github.repository": REPOSITORY,
+        "github.event.pull_request.head.repo.full_name": REPOSITORY,
+    }
+    defaults = {
+        name: expand(each.get("default", ""), context) for name, each in action["inputs"].items()
+    }
+    given = {
+        "executable": str(Path(sys.executable).with_name("asvgate")),
+        "verb": "compare",
+        "bench": r"cost\('launch'\)|no such case",
+        "threshold": "0.6",
+        "options": "--pull-request\n--strict",
+        "comment": "true",
+    }
+    context |= {f"inputs.{name}": value for name, value in (defaults | given).items()}
+    steps = [{"uses": "actions/checkout", "with": {"fetch-depth": 0}}, *action["runs"]["steps"]]
+    job = stage.play(steps, context, "slow", {})
+    assert not job.failed, job.log
+    assert "+50.0%" in job.summary, "which is under the threshold given"
+    assert job.summary.strip() in github.comments[0]["body"]
