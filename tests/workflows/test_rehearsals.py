@@ -72,7 +72,7 @@ def test_a_runner_with_other_hardware_is_refused_in_the_summary(toy):
 
 def test_shards_fill_the_history_which_is_stored_judged_and_published(toy):
     require_tool("npm")
-    commits = [commit(toy, launch, NAMES) for launch in (1.0, 1.0, 1.0, 2.0)]
+    commits = [commit(toy, launch, NAMES) for launch in (1.0, 1.0, 2.0)]
     stage = Rehearsal(toy)
     for index in (0, 1):
         job = stage.job(
@@ -96,7 +96,7 @@ def test_shards_fill_the_history_which_is_stored_judged_and_published(toy):
     stage.env = {"HOME": Path.home()}  # npm's settings and cache
     assert not stage.job("history", "publish").failed
     site = stage.artifacts / "github-pages"
-    assert f"+100.0% at {commits[3][:8]}" in words(site / "index.html")
+    assert f"+100.0% at {commits[2][:8]}" in words(site / "index.html")
     assert (site / "asv/vendor").is_dir()
 
 
@@ -124,8 +124,8 @@ def test_bisect_names_the_commit_and_only_trouble_fails_the_job(toy):
     commits = [commit(toy, launch) for launch in (1.0, 1.0, 2.0)]
     stage = Rehearsal(toy)
 
-    def bisect(bad, bench="launch"):
-        inputs = {"inputs.good": commits[0], "inputs.bad": bad, "inputs.bench": bench}
+    def bisect(bad):
+        inputs = {"inputs.good": commits[0], "inputs.bad": bad, "inputs.bench": "launch"}
         return stage.job("bisect", "bisect", inputs)
 
     found = bisect("main")

@@ -1,13 +1,20 @@
 """Projects to publish, and ways to read what came of it."""
 
+import contextlib
 import datetime
 import html
+import io
 import json
+import os
 import re
+import signal
+from unittest import mock
 
 import matplotlib
+import pytest
 
 from asvgate.cases import cases_of
+from asvgate.cli.main import main
 from asvgate.releases.listing import Release, append_releases
 from asvgate.releases.projects import set_up
 from asvgate.results.catalogue import read_catalogue, write_catalogue
@@ -15,15 +22,34 @@ from asvgate.results.model import Reading
 from asvgate.results.sidecar import Measured, write_records
 from asvgate.results.writing import update_result
 from tests.support.stored import CASE, ENV, MACHINE, Past, result_file
-from tests.support.toy import Toy
+from tests.support.toy import Outcome, Toy
 
 KIB, MIB = 1 << 10, 1 << 20
 VERSIONS = [f"0.{minor}.0" for minor in range(1, 11)]
 WEB = "https://code.invalid/toy/commit/"
 
 
+class QuickToy(Toy):
+    """Runs the command in this process, which saves a second of imports each time."""
+
+    def asvgate(self, *arguments, cwd=None, env=None):
+        stdout, stderr, handler = io.StringIO(), io.StringIO(), signal.getsignal(signal.SIGTERM)
+        with (
+            mock.patch.dict(os.environ, self.env | (env or {}), clear=True),
+            mock.patch("sys.argv", ["asvgate", *map(str, arguments)]),
+            contextlib.chdir(cwd or self.path),
+            contextlib.redirect_stdout(stdout),
+            contextlib.redirect_stderr(stderr),
+            pytest.raises(SystemExit) as end,
+        ):
+            main()
+        signal.signal(signal.SIGTERM, handler)
+        assert "bug in asvgate" not in stderr.getvalue(), stderr.getvalue()
+        return Outcome(end.value.code, stdout.getvalue(), stderr.getvalue())
+
+
 def site_toy(root):
-    toy = Toy(root)
+    toy = QuickToy(root)
     toy.env["MPLCONFIGDIR"] = matplotlib.get_cachedir()  # An empty HOME would have fonts indexed.
     return toy
 

@@ -40,8 +40,10 @@ def test_a_detached_checkout_with_only_origin_main_links_commits_to_its_host(pas
     assert explorer_values(site) == STEP
 
 
-def test_a_shallow_clone_keeps_every_result_and_says_what_it_lacks(past):
-    site = publish(past.toy, cwd=clone(past, "--depth=1"))
+def test_a_shallow_clone_of_head_alone_keeps_every_result_and_says_what_it_lacks(past):
+    path = clone(past, "--depth=1")
+    past.toy.git("-C", path, "remote", "remove", "origin")
+    site = publish(past.toy, cwd=path)
     said = words(site / "index.html")
     assert "1 open regression" in said
     assert "9 older commits went by date" in said
@@ -102,6 +104,5 @@ def test_a_wrong_branch_or_target_is_a_usage_error(past):
     ):
         outcome = past.toy.asvgate("publish", *options)
         assert (outcome.status, cause in outcome.stderr) == (2, True)
-    past.toy.configure(branches=["trunk"])
-    outcome = past.toy.asvgate("publish")
+    outcome = past.toy.asvgate("publish", "--branch", "trunk")
     assert (outcome.status, "'trunk'" in outcome.stderr) == (2, True)

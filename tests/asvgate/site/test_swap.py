@@ -2,10 +2,12 @@
 
 import errno
 import os
+import shutil
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from asvgate.errors import UsageError
@@ -77,21 +79,38 @@ def test_a_second_publish_waits_for_the_first(tmp_path, monkeypatch):
     assert (tmp_path / "index.html").read_text() == "second"
 
 
-@pytest.mark.parametrize("kibibytes", [4, 32], ids=["in our pages", "in the explorer"])
-def test_a_full_disk_is_a_clear_error_and_leaves_the_old_site(toy, kibibytes):
+def test_a_full_disk_is_a_clear_error_and_leaves_the_old_site(toy):
     past = Past(toy, 10)
     past.store([1.0] * 5)
     site = publish(toy)
     before = snapshot(site)
     past.store([2.0] * 5, start=5)
-    limited = f'ulimit -f {kibibytes}; exec "$0" -m asvgate publish'
-    outcome = toy.execute("bash", "-c", limited, sys.executable)
-    assert outcome.status == 3
-    assert "Nothing was published" in outcome.stderr
-    assert os.strerror(errno.EFBIG) in outcome.stderr
-    assert "Traceback" not in outcome.stderr
-    assert snapshot(site) == before
+    for kibibytes in (4, 32):  # The first stops our pages, the second only the explorer.
+        limited = f'ulimit -f {kibibytes}; exec "$0" -m asvgate publish'
+        outcome = toy.execute("bash", "-c", limited, sys.executable)
+        assert outcome.status == 3
+        assert "Nothing was published" in outcome.stderr
+        assert os.strerror(errno.EFBIG) in outcome.stderr
+        assert "Traceback" not in outcome.stderr
+        assert snapshot(site) == before
     assert "No open regression" in words(site / "index.html")
+
+
+def test_a_killed_publish_leaves_no_process_and_the_next_one_tidies_up(toy):
+    past = Past(toy, 3)
+    past.store([1.0] * 3)
+    os.mkfifo(stall := toy.scratch / "stall")
+    # The explorer's process alone asks git for every tag, and is held up there.
+    script = f'case "$*" in *" --tags "*) cat "{stall}";; esac; exec "{shutil.which("git")}" "$@"'
+    toy.write("bin/git", f"#!/bin/sh\n{script}\n").chmod(0o755)
+    env = {"PATH": f"{toy.path / 'bin'}:{toy.env['PATH']}"}
+    with toy.start(sys.executable, "-m", "asvgate", "publish", env=env) as first, stall.open("w"):
+        children = psutil.Process(first.pid).children(recursive=True)
+        first.kill()
+        _, alive = psutil.wait_procs(children, timeout=30)
+        assert children
+        assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
+    assert not (publish(toy) / ".asvgate-draft").exists()
 
 
 def test_names_that_differ_get_different_safe_files():

@@ -10,7 +10,7 @@ from asvgate.console import say, show
 from asvgate.errors import CannotMeasure
 from asvgate.project import Project
 from asvgate.site.explorer.scripts import fetch_scripts
-from asvgate.site.publishing import default_folder, publish
+from asvgate.site.publishing import default_folder, following, publish
 from asvgate.site.verdict import verdict_of
 
 
@@ -25,11 +25,14 @@ def command(
     tarballs: Annotated[
         Path | None, Option(metavar="DIR", help="Bundle them from these npm tarballs instead.")
     ] = None,
+    branch: Annotated[
+        str | None, Option(metavar="NAME", help="The branch to show; the first configured one.")
+    ] = None,
     config: options.Config = None,
     threshold: options.Threshold = None,
 ) -> None:
     """Write the site: our pages, and asv's explorer under asv/."""
-    project = Project.load(config, threshold)
+    project = following(Project.load(config, threshold), branch)
     target = (output or default_folder(project)).resolve()
     scripts = fetch_scripts(tarballs) if offline or tarballs else None
     chapters = publish(project, target, scripts)

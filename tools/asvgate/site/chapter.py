@@ -120,8 +120,9 @@ class Chapter:
 
     @cached_property
     def is_releases(self) -> bool:
-        """Every measured commit is tagged, so that people know it by its version."""
-        return len(self.measured) > 1 and all(commit.tags for commit in self.measured)
+        """It is a package's, or every measured commit is tagged: people go by versions."""
+        is_tagged = len(self.measured) > 1 and all(commit.tags for commit in self.measured)
+        return is_tagged or bool(self.folder)
 
     @property
     def noun(self) -> str:

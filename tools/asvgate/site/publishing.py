@@ -26,6 +26,15 @@ def default_folder(project: Project) -> Path:
     return project.html_dir.parent if project.html_dir.name == EXPLORER else project.html_dir
 
 
+def following(project: Project, branch: str | None) -> Project:
+    """With that branch in place of the configured ones. A shallow clone may have only HEAD."""
+    if branch is None and (git := _repository(project)) and git.is_shallow:
+        branch = None if git.find(project.branch) else "HEAD"
+    if branch is None:
+        return project
+    return dataclasses.replace(project, config=project.config | {"branches": [branch]})
+
+
 def publish(project: Project, target: Path, scripts: Mapping[str, bytes] | None) -> list[Chapter]:
     """Returns the project's own chapter, then those of its release histories."""
     if target.exists() and not target.is_dir():
@@ -33,6 +42,8 @@ def publish(project: Project, target: Path, scripts: Mapping[str, bytes] | None)
     if target.is_relative_to(project.results_dir):
         raise UsageError(f"Cannot publish into {target}: asv would read the site as results.")
     git, tracked = _repository(project), tracked_releases(project)
+    if git:
+        git.resolve(project.branch)
     try:
         with drafting(target) as draft:
             with building_explorer(project, git, draft.site / EXPLORER, draft.scratch):
@@ -55,7 +66,6 @@ def _repository(project: Project) -> Git | None:
         project.git.resolve("HEAD")
     except GateError:
         return None
-    project.git.resolve(project.branch)
     return project.git
 
 

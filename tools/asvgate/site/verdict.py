@@ -86,5 +86,9 @@ def bisect_command(chapter: Chapter, finding: Finding) -> str:
     return f"asvgate bisect {shlex.join(ends)} -b {quoted} {shlex.join(chapter.options)}".strip()
 
 
+def confirm_command(chapter: Chapter) -> str:
+    return shlex.join(["asvgate", "check", "--confirm", *chapter.options])
+
+
 def _counted(numbers: dict[str, int]) -> list[str]:
     return [count(number, noun) for noun, number in numbers.items() if number]

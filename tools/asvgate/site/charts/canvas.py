@@ -13,9 +13,12 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
+from matplotlib.transforms import IdentityTransform
 from numpy.typing import ArrayLike
 
 from asvgate.console import printable
@@ -88,8 +91,7 @@ class Canvas:
 
     def finish(self, description: str) -> Markup:
         drawing = io.BytesIO()
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser has its own fonts.
+        with _any_glyph():
             self.figure.savefig(drawing, format="svg", metadata={"Date": None})
         groups = ElementTree.fromstring(drawing.getvalue()).iter(f"{_SVG}g")
         body = "".join(_compact(each, group.get("id", "")) for group in groups for each in group)
@@ -98,7 +100,7 @@ class Canvas:
         return Markup(f'<svg viewBox="{box}" role="img" aria-label="{label}">{body}</svg>')
 
     def _add(self, artist: Line2D | Polygon | Text) -> None:
-        artist.set(transform=matplotlib.transforms.IdentityTransform(), zorder=1)
+        artist.set(transform=IdentityTransform(), zorder=1)
         self.figure.add_artist(artist)
 
 
@@ -107,6 +109,20 @@ def open_canvas() -> Iterator[Canvas]:
     """The user's matplotlibrc has no say, so that the same data gives the same pages."""
     with matplotlib.style.context(["default", _SETTINGS]):
         yield Canvas()
+
+
+def width_of(words: str) -> float:
+    """In matplotlib's own font, which is as wide as any that a browser is likely to use."""
+    with _any_glyph():
+        font = FontProperties(size=11.5)
+        return text_to_path.get_text_width_height_descent(printable(words), font, False)[0]
+
+
+@contextmanager
+def _any_glyph() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser has its own fonts.
+        yield
 
 
 def shortened(words: str, most: int) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from asvgate.site.charts.canvas import CHARACTER, WIDTH, Canvas, shortened
+from asvgate.site.charts.canvas import CHARACTER, WIDTH, Canvas, shortened, width_of
 from asvgate.site.charts.scales import Scale, spell
 from asvgate.site.comparisons import Kind, Panel, Point
 from asvgate.site.wording import bare_parameter, parameter
@@ -49,7 +49,8 @@ def _bars(canvas: Canvas, panel: Panel, scale: Scale) -> list[tuple[str, str]]:
     figures = [spell(point.value, panel.unit) for point in panel.points]
     ratios = {point: _ratio(panel, point) for point in panel.points}
     right = 8 + CHARACTER * max(map(len, ratios.values())) if any(ratios.values()) else 0
-    margins = 14 + CHARACTER * max(map(len, names)), right + 8 + CHARACTER * max(map(len, figures))
+    left = min(8 + max(map(width_of, names)), WIDTH / 2)
+    margins = left, right + 8 + 1.1 * max(map(width_of, figures))  # They are bold.
     canvas.begin(_ROW * len(rows) + 4, *margins, 2, 2)
     canvas.axes.set_xscale(scale.kind)
     canvas.axes.set_xlim(scale.low, scale.high)

@@ -37,7 +37,7 @@ class Scale:
         margin = (high - low) * 0.08 or 1.0
         low, high = low if from_zero and not low else low - margin, high + margin
         size = next((s for s in _BINARY if high >= s), 1) if unit == "bytes" else 1
-        found = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low / size, high / size)
+        found = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low / size, high / size)
         ticks = [float(tick) * size for tick in found if low <= tick * size <= high]
         return cls("linear", low, high, [(tick, spell(tick, unit)) for tick in ticks])
 

@@ -73,7 +73,7 @@ def commit_axis(canvas: Canvas, chapter: Chapter, machine: Machine) -> dict[int,
     canvas.axes.set_xscale("linear")
     canvas.axes.set_xlim(-margin, total - 1 + margin)
     xs = canvas.pixels(range(total), canvas.axes.get_ylim()[0])[0]
-    most = _MOST_VERSIONS if chapter.is_releases else 4
+    most = _MOST_VERSIONS if chapter.is_releases else 4 if total > 9 else 3
     labelled = np.unique(np.linspace(0, total - 1, min(most, total)).round().astype(int)).tolist()
     days = {at: moment(chapter.commit(machine.positions[at]).date) for at in labelled}
     by_day = total > _MOST_DOTS and len(set(days.values())) == len(days)

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -52,8 +53,8 @@ def building_explorer(
     ):
         try:
             assert builder.stdin is not None
-            builder.stdin.write(json.dumps(job).encode())
-            builder.stdin.close()
+            builder.stdin.write(json.dumps(job).encode() + b"\n")
+            builder.stdin.flush()
             yield
             builder.wait()
         finally:
@@ -75,8 +76,16 @@ def _build(job: dict[str, Any]) -> None:
     publish_explorer(config, lineage)
 
 
+def _end_with_parent(lifeline: int) -> None:
+    """Left behind by a kill, it would go on writing into the next run's draft."""
+    os.read(lifeline, 1)
+    os.killpg(0, signal.SIGKILL)
+
+
 if __name__ == "__main__":
+    request = json.loads(sys.stdin.readline())
+    threading.Thread(target=_end_with_parent, args=(os.dup(0),), daemon=True).start()
     try:
-        _build(json.load(sys.stdin))
+        _build(request)
     except (GateError, OSError) as error:
         sys.exit(str(error))

@@ -8,6 +8,7 @@ import contextlib
 import dataclasses
 import functools
 import html
+import json
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -20,14 +21,15 @@ from asvgate.results.catalogue import Catalogue, read_catalogue, write_catalogue
 from asvgate.results.documents import Problem, read_document
 from asvgate.results.folder import read_folder
 from asvgate.results.merging import merge_result
-from asvgate.results.model import Reading, ResultFile
-from asvgate.results.writing import row_shape, write_machine
+from asvgate.results.model import Reading, ResultFile, result_path
+from asvgate.results.writing import COLUMNS, row_shape, write_machine
 
 # The explorer shows one name as HTML here and as text there, so no escape would suit both.
 _LOOKALIKES = str.maketrans('<>"', "\u2039\u203a\u201d")
 # A benchmark's name also goes into addresses as it is; these have full-width forms.
 _IN_ADDRESSES = {ord(each): ord(each) + 0xFEE0 for each in "/\\?#%*:|^"}
 _LARGEST = 1e100
+_TABLES = ("params", "env_vars")
 
 
 @functools.cache
@@ -56,12 +58,35 @@ def stage(source: Path, target: Path) -> list[Commit]:
             machines[item.machine] = _machine_record(item)
         for name, reading in item.readings.items() if catalogue is None else ():
             newest[name] = max(newest.get(name, reading), reading, key=lambda each: each.rank)
-        merge_result(target, _cleaned(item))
+        if not _copy_if_ordinary(item, target):
+            merge_result(target, _cleaned(item))
     for record in machines.values():
         write_machine(target, record)
     entries = map(_entry, (catalogue or _guessed(list(newest.values()))).values())
     write_catalogue(target, {entry["name"]: entry for entry in entries})
     return sorted(commits.values(), key=lambda commit: commit.date)
+
+
+def _copy_if_ordinary(result: ResultFile, target: Path) -> bool:
+    """Nearly every file needs no cleaning, and rewriting one takes longer than reading it."""
+    assert result.path is not None
+    copy = result_path(target, result.machine, result.commit, result.env)
+    content = result.path.read_bytes()
+    document = json.loads(content) if content.isascii() and b"\0" not in content else {}
+    readings = result.readings.values()
+    if (
+        document.get("version") != 2
+        or copy.exists()
+        or not all(document.get(key) is not None for key in ("env_name", "python", "requirements"))
+        or not set(document["result_columns"]) <= set(COLUMNS)
+        or any(document.get(key) != _inert_table(getattr(result, key)) for key in _TABLES)
+        or any(abs(each.value or 0) > _LARGEST for each in readings)
+        or any(name != _inert_name(name) or not row for name, row in document["results"].items())
+    ):
+        return False
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    copy.write_bytes(content)
+    return True
 
 
 def _machine_record(result: ResultFile) -> dict[str, str]:
@@ -82,7 +107,7 @@ def _cleaned(result: ResultFile) -> ResultFile:
 
 
 def _reading(reading: Reading) -> Reading:
-    """Only what the explorer draws, which also spares asv reading every sample three times."""
+    """Only what the explorer draws."""
     value = None if reading.value is None or abs(reading.value) > _LARGEST else reading.value
     low, high = (reading.interval or (None, None)) if math.isfinite(value or 0) else (None, None)
     name = _inert_name(reading.benchmark)
