@@ -162,6 +162,7 @@ def _releases(toy):
     append_releases(folder, "widget", [*map(Release, VERSIONS, dates)])
     project = set_up(folder, "widget", toy.path / "benchmarks", insist=False, pinned=None)
     values = {"suite.time_call": [8e-6] * 3 + [2e-6] * 7, "suite.time_free": [1.0] * 5 + [1.25] * 5}
+    values["suite.time_view"] = [1.0, 1.02, 1.0, 4.0] + [1.0] * 6
     entry = {"unit": "seconds", "version": "1", "params": [], "param_names": []}
     write_catalogue(project.results_dir, {name: {"name": name, **entry} for name in values})
     for at, version in enumerate(VERSIONS):

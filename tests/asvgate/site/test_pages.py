@@ -74,6 +74,7 @@ def test_a_release_history_goes_by_version_and_leaves_the_verdict_alone(showcase
     assert "0.6.0 suite.time_free +25.0% open" in words(showcase.site / "index.html")
     folder = showcase.site / "releases/widget"
     said = words(folder / "index.html")
+    assert '<td>1 s<td class="unsure">4 s<b>4x</b>' in (folder / "index.html").read_text()
     assert "suite.time_call 8 µs 8 µs 8 µs 2 µs0.25x 2 µs" in said
     assert (
         "bisect 0.5.0 0.6.0 -b '^suite\\.time_free$' --config releases/widget/asv.conf.json" in said

@@ -104,7 +104,7 @@ def _templates(canvas: Canvas, main: Chapter, releases: Sequence[Chapter]) -> ji
         *(wording.parameters, wording.full_title, wording.reading, wording.interval),
         *(wording.moment, chapters.page_of, chapters.anchor_of, upgrades.cells),
         *(verdict.tone_of, verdict.verdict_of, verdict.verdict_on, verdict.bisect_command),
-        *(verdict.confirm_command, gallery, panels_of),
+        *(verdict.confirm_command, upgrades.short_titles, gallery, panels_of),
     ]
     drawn: list[Callable[..., Any]] = [draw_panel, draw_timeline, upgrades.draw_movers]
     templates.globals |= {each.__name__: each for each in plain}

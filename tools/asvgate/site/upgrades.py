@@ -24,10 +24,12 @@ class Cell:
     text: str = ""
     change: str = ""
     tone: Tone = Tone.QUIET
+    since: str = ""
+    """The release that the change is counted from, if not the one before."""
 
 
 def cells(chapter: Chapter, machine: Machine, series: Series) -> Iterator[Cell]:
-    """One a release. Only a finding is shown as slower, so that noise is not."""
+    """One a release. Only a finding is red."""
     index = {position: at for at, position in enumerate(series.positions.tolist())}
     failed = {gap.position for gap in series.gaps if gap.failed}
     slower = {
@@ -42,17 +44,19 @@ def cells(chapter: Chapter, machine: Machine, series: Series) -> Iterator[Cell]:
         text = quantity(float(series.values[at]), series.case.unit)
         if finding := slower.get(position):
             tone = Tone.UNSURE if finding.state is State.PENDING else Tone.BAD
-            yield Cell(text, change(finding.ratio), tone)
-        elif _is_clearly_better(series, at):
-            yield Cell(text, change(series.values[at] / series.values[at - 1]), Tone.GOOD)
+            since = chapter.label(finding.good) if finding.commits > 1 else ""
+            yield Cell(text, change(finding.ratio), tone, since)
+        elif ratio := _clear_move(series, at):
+            is_better = (ratio > 1) == series.criterion.higher_is_better
+            yield Cell(text, change(ratio), Tone.GOOD if is_better else Tone.UNSURE)
         else:
             yield Cell(text)
 
 
 def draw_movers(canvas: Canvas, chapter: Chapter, machine: Machine) -> Drawing | None:
     """The cases that changed most, one a benchmark, each relative to its first release."""
-    best = (max(benchmark.series, key=_spread) for benchmark in machine.benchmarks)
-    movers = sorted(filter(_spread, best), key=_spread, reverse=True)[:_MOST_MOVERS]
+    best = (max(benchmark.series, key=_net_change) for benchmark in machine.benchmarks)
+    movers = sorted(filter(_net_change, best), key=_net_change, reverse=True)[:_MOST_MOVERS]
     if not movers:
         return None
     curves = [series.corrected / series.corrected[0] for series in movers]
@@ -64,22 +68,34 @@ def draw_movers(canvas: Canvas, chapter: Chapter, machine: Machine) -> Drawing |
         xs, ys = canvas.pixels(np.searchsorted(machine.positions, series.positions), curve)
         canvas.line(f"line s{at}", xs, ys)
         canvas.dots(f"s{at}", xs, ys)
-    legend = [(f"s{at}", full_title(series.case)) for at, series in enumerate(movers)]
+    titles = short_titles(machine)
+    legend = [(f"s{at}", titles[series]) for at, series in enumerate(movers)]
     return Drawing(canvas.finish(f"{chapter.title} by release"), legend, scale.kind == "log")
 
 
-def _spread(series: Series) -> float:
+def _net_change(series: Series) -> float:
     values = series.corrected
     if len(values) < 2 or values.min() <= 0 or len(set(series.stretches)) > 1:
         return 0.0
-    return math.log(values.max() / values.min())
+    return abs(math.log(values[-1] / values[0]))
 
 
-def _is_clearly_better(series: Series, at: int) -> bool:
-    """By twice the threshold, and the next release keeps it."""
-    if at == 0 or series.stretches[at] != series.stretches[at - 1] or series.values.min() <= 0:
-        return False
-    before, after = series.corrected[max(at - 2, 0) : at], series.corrected[at : at + 2]
-    if series.criterion.higher_is_better:
-        before, after = after, before
-    return bool(before.min() / after.max() > 1 + 2 * series.criterion.threshold)
+def _clear_move(series: Series, at: int) -> float | None:
+    """The ratio to the release before, if it is past two thresholds and the intervals are apart."""
+    if at == 0 or series.stretches[at] != series.stretches[at - 1]:
+        return None
+    pair = slice(at - 1, at + 1)
+    (before, after), host = series.corrected[pair], series.host[pair]
+    overlap = (series.lows[pair] / host).max() <= (series.highs[pair] / host).min()
+    if overlap or min(before, after) <= 0:
+        return None
+    is_large = abs(math.log(after / before)) > math.log1p(2 * series.criterion.threshold)
+    return float(after / before) if is_large else None
+
+
+def short_titles(machine: Machine) -> dict[Series, str]:
+    """Without a lead, such as `cuda.core: `, that all of them share."""
+    titles = {series: full_title(series.case) for series in machine.series if len(series.values)}
+    leads = {title.partition(": ")[:2] for title in titles.values()}
+    lead = "".join(leads.pop()) if len(leads) == 1 else ""
+    return {series: title.removeprefix(lead) or title for series, title in titles.items()}

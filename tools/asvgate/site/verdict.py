@@ -1,8 +1,6 @@
 """The answer at the top of a page: is anything slower? It agrees with `asvgate check`."""
 
 import dataclasses
-import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
@@ -10,6 +8,7 @@ from enum import StrEnum, auto
 from asvgate.cases import exactly
 from asvgate.history.model import BudgetState, Finding, History, State
 from asvgate.history.report import by_commit, history_report
+from asvgate.reports.commands import command_line
 from asvgate.reports.model import Level, Row
 from asvgate.reports.numbers import count
 from asvgate.site.chapter import Chapter
@@ -79,15 +78,11 @@ def verdict_on(history: History, machine: str) -> Verdict:
 
 def bisect_command(chapter: Chapter, finding: Finding) -> str:
     ends = map(chapter.label, (finding.good, finding.bad))
-    pattern = exactly(finding.series.case.name)
-    # Most names hold single quotes, which shlex would spell '"'"'.
-    is_plain = "'" in pattern and not re.search(r'["$`!]|\\\\', pattern[:-1])
-    quoted = f'"{pattern}"' if is_plain else shlex.quote(pattern)
-    return f"asvgate bisect {shlex.join(ends)} -b {quoted} {shlex.join(chapter.options)}".strip()
+    return command_line("bisect", *ends, "-b", exactly(finding.series.case.name), *chapter.options)
 
 
 def confirm_command(chapter: Chapter) -> str:
-    return shlex.join(["asvgate", "check", "--confirm", *chapter.options])
+    return command_line("check", "--confirm", *chapter.options)
 
 
 def _counted(numbers: dict[str, int]) -> list[str]:
