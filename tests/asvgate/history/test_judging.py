@@ -7,7 +7,7 @@ import pytest
 from asvgate.errors import Exit, UsageError
 from asvgate.history.model import MarkerKind
 from asvgate.results.model import Reading
-from asvgate.results.sidecar import record_conditions
+from asvgate.results.sidecar import Confirmation, record_conditions, write_records
 from tests.support.stored import CASE, ENV, MACHINE, Past, noisy
 
 STEP = [1] * 6 + [1.2] * 6
@@ -361,3 +361,32 @@ def test_a_long_history_gives_the_same_findings_from_several_processes(toy, monk
     past.store(STEP)
     monkeypatch.setattr("asvgate.history.judging._VALUES_WORTH_A_PROCESS", 1)
     assert past.findings() == [("open", 5, 6)]
+
+
+@pytest.mark.parametrize(("width", "state"), [(0.25, "pending"), (0.02, "open")])
+def test_a_short_run_of_values_that_each_span_both_levels_is_pending(toy, width, state):
+    past = Past(toy, 5)
+    past.describe()
+    for at, value in enumerate([1.0, 1.01, 1.22, 1.2, 1.21]):
+        low, high = (value, value + width) if at < 2 else (value - width, value)
+        past.put(at, [Reading(CASE, (), value, "1", low=low, high=high)])
+    assert past.findings() == [(state, 1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([1, 1, 1, 1, 5, 1, 1, 1], [("fixed", 3, 4)]),
+        ([1, 1, 1, 1, 5, 5, 5, 5], [("open", 3, 4)]),
+    ],
+)
+def test_a_confirmed_slowdown_is_one_finding_even_if_it_lasted_one_commit(toy, values, expected):
+    past = Past(toy, len(values))
+    past.store(values)
+    good, bad = past.commits[3:5]
+    where = {"machine": MACHINE, "env": ENV, "at": 1, "case": CASE, "version": "1"}
+    answer = Confirmation(
+        **where, good=good, bad=bad, measured=[good, bad], threshold=0.05, slower=True, ratio=5
+    )
+    write_records(past.results, [answer])
+    assert past.findings() == expected

@@ -72,6 +72,9 @@ def judge_change(series: Series, change: Change, evidence: Evidence) -> Finding:
         found = [at for at, commit in enumerate(commits) if commit.hash in answer.measured]
         good, bad = _narrowed(commits, *found) if len(found) == 2 else (good, bad)
     ratio = change.after / change.before if change.before else None
+    after = change.after
+    if answer and answer.slower and answer.ratio:
+        ratio, after = answer.ratio, change.before * answer.ratio
     fixed_by = None if change.fixed_at is None else commits[series.positions[change.fixed_at]].hash
     finding = Finding(
         series,
@@ -80,8 +83,8 @@ def judge_change(series: Series, change: Change, evidence: Evidence) -> Finding:
         bad=commits[bad].hash,
         commits=sum(commit.affects_speed for commit in commits[good + 1 : bad + 1]),
         before=change.before,
-        after=change.after,
-        ratio=(answer.ratio or ratio) if answer and answer.slower else ratio,
+        after=after,
+        ratio=ratio,
         is_drift=change.is_drift,
         confirmed=bool(answer and answer.slower),
         fixed_by=fixed_by,
@@ -153,9 +156,25 @@ def _doubt(finding: Finding, change: Change, evidence: Evidence) -> str:
         return "it rests on the anchor's correction for the host"
     if change.is_familiar:
         return "values like these were common before it"
+    if _intervals_overlap(series, change):
+        return "the values on its two sides are few, and their own intervals overlap"
     if change.held < LASTING:
         return f"it has held for {count(change.held, 'measured commit')} of the {LASTING} needed"
     return ""
+
+
+def _intervals_overlap(series: Series, change: Change) -> bool:
+    """Where processes land on two levels, a few commits in a row can draw the same one.
+
+    The series is then too short to show that scatter, but each value's interval does.
+    """
+    sides = slice(change.start, change.good + 1), slice(change.bad, change.stop)
+    if change.is_drift or min(side.stop - side.start for side in sides) >= 2 * LASTING:
+        return False
+    better, worse = sides if change.after > change.before else sides[::-1]
+    highs, lows = (series.highs / series.host)[better], (series.lows / series.host)[worse]
+    # A missing interval is NaN, and then so is the median: no doubt.
+    return bool(np.median(highs) >= np.median(lows))
 
 
 def _rests_on_the_anchor(series: Series, change: Change) -> bool:

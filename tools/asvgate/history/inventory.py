@@ -68,7 +68,7 @@ def explain_files(
             f"line of {branch.name}: on another branch, or rebased away. --branch judges another."
         )
     if branch is None and store.files:
-        yield "Commits are in the order of their dates, as no asv.conf.json leads to them in git."
+        yield "Commits are in the order of their dates, as no git history of them is at hand."
     if branch and (behind := len(commits) - len(branch.commits)):
         yield f"This clone is shallow: {count(behind, 'older commit')} went by date, not by git."
     copies = Counter((head.machine, head.env, head.commit) for head in store.files)

@@ -14,6 +14,7 @@ from asvgate.errors import GateError
 from asvgate.history import inventory
 from asvgate.history.budgets import check_budgets
 from asvgate.history.changes import Change
+from asvgate.history.confirmed import overlooked
 from asvgate.history.findings import Evidence, changes_of, judge_change
 from asvgate.history.loading import Store, load_store
 from asvgate.history.model import Commit, History, Series
@@ -22,7 +23,7 @@ from asvgate.history.series import SeriesBuilder
 from asvgate.history.timeline import Branch, order_commits, read_branch
 from asvgate.pins import moved_pins
 from asvgate.project import Project
-from asvgate.results.sidecar import read_records
+from asvgate.results.sidecar import Confirmation, read_records
 from asvgate.settings import Acceptance, Settings
 
 EVERYTHING = Selection()
@@ -91,6 +92,12 @@ def _judge(
     series = [each for each in built if len(each.values) or each.gaps]
 
     changes = _search(series)
+    answers: dict[tuple[str, ...], list[Confirmation]] = {}
+    for key, answer in provenance.confirmations.items():
+        answers.setdefault(key[:3], []).append(answer)
+    for each, found in zip(series, changes, strict=True):
+        own = answers.get((each.machine, each.env, each.case.name), ())
+        found += list(overlooked(each, found, own, index))
     changed = {each.case.name for each, found in zip(series, changes, strict=True) if found}
     acceptances: dict[str, list[tuple[Acceptance, Collection[str]]]] = {}
     for entry in settings.accept:

@@ -118,6 +118,7 @@ def _case_line(finding: Finding, worst: Finding, with_env: bool) -> str:
         series.env if with_env else "",
         f"{finding.good[:8]}..{finding.bad[:8]}" if finding.is_drift else "",
         finding.note if finding.note != worst.note else "",
+        "not confirmed" if worst.confirmed and not finding.confirmed else "",
     ]
     return f"{change(finding.ratio):>7}  {series.case.name}: " + ", ".join(
         filter(None, (figures, *extras))
