@@ -6,7 +6,7 @@ from typing import Any
 
 from .._harness.gpu import Gpu
 from .._harness.kernels import mark_pointers, mark_source, verify_marked
-from .._harness.timing import Sampler, blocking, completed, enqueued, repeated
+from .._harness.timing import Sampler, blocking, completed, enqueued, queued, repeated
 from . import core_case
 
 _NODES = 8
@@ -52,6 +52,15 @@ class Graph:
                 yield enqueued(repeated(call), gpu.stream.sync, burst=32)
             else:
                 yield completed(call, gpu.stream.sync)
+            verify_marked(gpu, pointers)
+
+    @core_case("cuda.core: replaying a graph of 8 kernels back to back", version=1)
+    def track_replay_queued(self) -> Iterator[Sampler]:
+        """32 replays to one sync. The GPU sets this pace, which neither latency above shows."""
+        with Gpu() as gpu:
+            pointers = mark_pointers(gpu, 3)
+            graph = gpu.own(_capture(gpu, _launch(gpu, pointers)))
+            yield queued(partial(graph.launch, gpu.stream), gpu.stream.sync, depth=32)
             verify_marked(gpu, pointers)
 
 
