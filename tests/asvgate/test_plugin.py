@@ -1,12 +1,14 @@
 """Plain asv, with the plugin, in a checkout that has never seen asv."""
 
 import json
+import platform
 import pstats
 import re
 import sys
 import urllib.request
 
 from asvgate.machine.identity import Hardware
+from asvgate.results.sidecar import read_records
 from tests.support.wheels import write_wheel
 
 VERSION_SUITE = """
@@ -134,3 +136,16 @@ def test_commits_share_no_kernel_cache(toy):
 
     assert toy.asv("run", "main").status == 0
     assert [stored(toy, each, "suite.track_cached") for each in commits] == [[0], [0]]
+
+
+def test_plain_asv_records_conditions_beside_what_it_stores_and_only_then(toy):
+    commit = toy.commit_costs(a=1.0)
+    assert toy.asv("run", "--dry-run", "main").status == 0
+    assert not list(read_records(toy.path / "results"))
+
+    assert toy.asv("run", "main").status == 0
+
+    (record,) = read_records(toy.path / "results")
+    assert record.commit == commit
+    assert record.conditions["kernel"] == platform.release()
+    assert record.conditions["asv-runner"] == "0.3.2"

@@ -48,7 +48,7 @@ def add_entries(
     # tomlkit leaves a new table right under the one before it.
     text = re.sub(rf"(?m)^([^#\n].*\n)(?=\[\[{key}\]\]$)", r"\1\n", tomlkit.dumps(document))
     parse_settings(text, str(path))
-    crlf = path.exists() and b"\r\n" in path.read_bytes()
+    crlf = path.exists() and b"\r" in path.read_bytes()
     write_atomically(path, text.replace("\n", "\r\n") if crlf else text)
 
 
