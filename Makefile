@@ -15,7 +15,7 @@ run: install
 	fi; \
 	"$(BIN)/asvgate" run HEAD --last 3; \
 	status=0; "$(BIN)/asvgate" check --branch HEAD || status=$$?; \
-	"$(BIN)/asvgate" publish; \
+	"$(BIN)/asvgate" publish --branch HEAD; \
 	exit $$status
 
 test: install
