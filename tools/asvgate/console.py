@@ -1,10 +1,12 @@
 """All that asvgate prints. Names and logs come from the code under test, and stay text."""
 
+import os
 import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TextIO
 
 from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -36,10 +38,17 @@ def show(content: RenderableType, *, stderr: bool = False, wrap: bool = False) -
         console.print(
             printable(content) if isinstance(content, str) else content, soft_wrap=not wrap
         )
-    stream = sys.stderr if stderr else sys.stdout
+    write(sys.stderr if stderr else sys.stdout, defuse(capture.get()))
+
+
+def write(stream: TextIO, text: str) -> None:
+    """Neither a narrow encoding nor a reader that has left (`| head`) may change the verdict."""
     encoding = stream.encoding or "utf-8"
-    stream.write(defuse(capture.get()).encode(encoding, "backslashreplace").decode(encoding))
-    stream.flush()
+    try:
+        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def say(message: str, style: str = "") -> None:

@@ -89,7 +89,7 @@ class Git:
 
     def uncommitted(self, paths: Sequence[str]) -> list[str]:
         """Changed and untracked files under the pathspecs."""
-        listing = self.run("status", "--porcelain", "--no-renames", "-z", "--", *paths)
+        listing = self.run("status", "--porcelain", "--no-renames", "-uall", "-z", "--", *paths)
         return [entry[3:] for entry in listing.split("\0") if entry]
 
     def read(self, commit: str, path: str) -> bytes | None:

@@ -17,6 +17,7 @@ from asvgate.project import Project
 from asvgate.sampling.crew import Task
 from asvgate.sampling.readings import Trouble
 from asvgate.sampling.worker import Reply, started
+from asvgate.versions import measure_alike
 
 __all__ = ["Build", "Environment", "Lab", "Suite", "open_lab"]
 
@@ -40,7 +41,7 @@ class Lab:
             project.benchmark_dir, project.git.find("HEAD") if self._suite_path else None
         )
         """The checkout's suite, uncommitted edits included, as asv takes it."""
-        self._repeatable: set[tuple[Path, str]] = set()
+        self._company: dict[tuple[Path, str], str | None] = {}
         self._own_cases: dict[tuple[Environment, str], dict[str, Case]] = {}
         self._caches: dict[tuple[Build, Suite, str], Path | Trouble] = {}
         self._troubles: dict[tuple[Environment, str, Case], Trouble] = {}
@@ -57,7 +58,7 @@ class Lab:
             raise CannotMeasure(
                 f"The suite does not import on {build.commit[:8]}: {reply.reason}\n{reply.output}"
             )
-        self._repeatable |= {(path, name) for name in reply["repeatable"]}
+        self._company |= {(path, name): kind for name, kind in reply["company"].items()}
         found, peer = list(reply["benchmarks"]), self.project.settings.peer
         return [each for each in found if all(peer in c.peers for c in cases_of([each]))] or found
 
@@ -86,9 +87,9 @@ class Lab:
         return self._own_cases[key]
 
     def own_case(self, build: Build, case: Case) -> tuple[Suite, Case] | None:
-        """The build's own copy of a case, if the same version says that it measures the same."""
+        """The build's own copy of a case, if that measures the same."""
         own, suite = self.own_cases(build).get(case.name), self.suite_of(build.commit)
-        return (suite, own) if own and suite and own.version == case.version else None
+        return (suite, own) if own and suite and measure_alike(own, case) else None
 
     def task(self, build: Build, suite: Suite, case: Case) -> Task | Trouble:
         """The case ready to run, with its `setup_cache` done once for this build."""
@@ -96,9 +97,7 @@ class Lab:
         timeout = float(
             benchmark.get("timeout") or self.project.config["default_benchmark_timeout"]
         )
-        task = Task(
-            case, suite.path, timeout, (suite.path, benchmark["name"]) not in self._repeatable
-        )
+        task = Task(case, suite.path, timeout, self._company[suite.path, benchmark["name"]])
         if (name := benchmark.get("setup_cache_key")) is None:
             return task
         key = (build, suite, name)

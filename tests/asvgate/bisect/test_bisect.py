@@ -100,3 +100,8 @@ def test_each_case_gets_its_own_culprit_and_commits_outside_the_paths_cost_nothi
 def test_swapped_ends_are_a_usage_error(toy):
     outcome = bisect(toy, history(toy, [1.0, 2.0])[::-1])
     assert (outcome.status, "swapped" in outcome.stderr) == (2, True)
+
+
+def test_a_breakage_that_was_repaired_is_not_blamed_for_a_later_one(toy):
+    commits = history(toy, [1.0, 1.0, "COSTS = None", 1.0, "COSTS = {}"])
+    assert ranges(bisect(toy, commits)) == [(commits[3], commits[4])]

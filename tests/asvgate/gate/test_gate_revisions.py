@@ -1,9 +1,11 @@
 """Which commits are compared, and what the settings add to the verdict."""
 
 import shlex
+import sys
 
 import pytest
 
+from asvgate.git import Git
 from tests.support.toy import cost
 
 
@@ -183,3 +185,41 @@ def test_the_pin_refuses_other_hardware(toy):
     toy.commit_costs(a=1.0)
     outcome = toy.asvgate("continuous", "HEAD", env={"ASVGATE_PIN": "1"})
     assert (outcome.status, "pinned to A100" in outcome.stderr) == (3, True)
+
+
+def test_accepting_again_after_a_rebase_replaces_the_allowance(toy):
+    toy.commit_costs(a=1.0)
+    toy.git("switch", "-qc", "work")
+    for seconds in (1.5, 2.0):
+        toy.commit_costs(a=seconds)
+        assert toy.asvgate("accept", "main", "--reason", "Meant").status == 0
+        toy.commit("Accept")
+        toy.git("switch", "-q", "main")
+        toy.write("README", str(seconds))
+        toy.commit("Meanwhile")
+        toy.git("rebase", "-q", "main", "work")
+    assert toy.judge("compare", "main").verdicts == {cost("a"): "accepted"}
+    toy.commit_costs(a=3.0)
+    assert toy.judge("compare", "main").verdicts == {cost("a"): "slower"}
+
+
+def test_a_git_hooks_variables_do_not_reach_builds_or_benchmarks(toy):
+    toy.commit(suite="import os\ndef track_it():\n    return int('GIT_INDEX_FILE' in os.environ)")
+    hook = {"GIT_INDEX_FILE": str(toy.path / ".git" / "index")}
+    assert toy.judge("compare", "HEAD", env=hook).json["cases"][0]["after"] == 0
+
+
+def test_a_reader_that_leaves_early_changes_neither_the_status_nor_the_files(toy):
+    toy.commit_costs(a=1.0)
+    with toy.start(sys.executable, "-m", "asvgate", "compare", "HEAD", "--json", "v.json") as gate:
+        gate.stdout.close()
+        gate.stderr.read()
+    assert (gate.returncode, '"same"' in (toy.path / "v.json").read_text()) == (0, True)
+
+
+def test_a_snapshot_of_the_working_tree_leaves_out_what_git_ignores(toy):
+    toy.commit_costs(a=1.0)
+    for name in ("new/kept.py", "new/__pycache__/ignored"):
+        toy.write(name, "")
+    snapshot = Git(toy.path).snapshot(excluding=[])
+    assert toy.git("diff", "--name-only", "HEAD", snapshot) == "new/kept.py"

@@ -2,7 +2,6 @@ import math
 import random
 
 import pytest
-from gate_replay import replay
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
@@ -10,6 +9,7 @@ from scipy import stats
 from asvgate.gate.intervals import interval
 from asvgate.gate.rule import FEWEST_PAIRS, MOST_PAIRS, Verdict, decide, pairs_to_blame
 from asvgate.settings import Criterion
+from gate_replay import replay
 
 FIVE_PERCENT = Criterion(0.05)
 seeded = settings(derandomize=True, deadline=None)

@@ -64,6 +64,10 @@ def test_a_mistake_is_named(path, text, complaint):
         ("[]", '"version": 1'),
         ('{"version": 1}', "No repo"),
         ('{"version": 1, "repo": ".", "branches": "main"}', '"branches" must be a list'),
+        ('{"version": 1, "repo": ".", "matrix": {"req": {"a": [1.26]}}}', "1.26 .* in quotes"),
+        ('{"version": 1, "repo": ".", "matrix": {"req": ["a"]}}', "must be tables"),
+        ('{"version": 1, "repo": ".", "exclude": ["a"]}', "list of tables"),
+        ('{"version": 1, "repo": ".", "install_timeout": "1m"}', "number of seconds"),
         pytest.param("[" * 50_000, "nested", id="deep"),
     ],
 )

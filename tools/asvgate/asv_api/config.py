@@ -36,10 +36,38 @@ def read_config(path: Path) -> dict[str, Any]:
     for key, kind in _TYPES.items():
         if key in keys and not isinstance(keys[key], kind):
             raise UsageError(f'{path}: "{key}" must be a {kind.__name__}, not {keys[key]!r}.')
+    if (slip := _slip_in(keys)) is not None:
+        raise UsageError(f"{path}: {slip}.")
     try:
         return dict(vars(Config.from_json(keys)))
     except util.UserError as error:
         raise UsageError(f"{path}: {error}") from None
+
+
+def _slip_in(keys: dict[str, Any]) -> str | None:
+    """Wrong types inside a key, over which asv would stumble much later."""
+    for key in ("install_timeout", "default_benchmark_timeout"):
+        if not isinstance(keys.get(key, 0), int | float):
+            return f'"{key}" must be a number of seconds, not {keys[key]!r}'
+    for key in ("include", "exclude"):
+        if not all(isinstance(rule, dict) for rule in keys.get(key, [])):
+            return f'"{key}" must be a list of tables'
+    matrix = keys.get("matrix", {})
+    if not all(isinstance(matrix.get(key, {}), dict) for key in ("req", "env", "env_nobuild")):
+        return '"req", "env" and "env_nobuild" in "matrix" must be tables'
+    for key in ("pythons", "matrix", "include", "branches", "plugins"):
+        if numbers := [each for each in _leaves(keys.get(key)) if isinstance(each, int | float)]:
+            return f'write {numbers[0]} in "{key}" in quotes'
+    return None
+
+
+def _leaves(value: Any) -> list[Any]:
+    items = value.values() if isinstance(value, dict) else value
+    return (
+        [leaf for item in items for leaf in _leaves(item)]
+        if isinstance(value, dict | list)
+        else [value]
+    )
 
 
 def as_asv_config(keys: dict[str, Any]) -> Any:

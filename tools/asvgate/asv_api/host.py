@@ -9,9 +9,11 @@ from __future__ import annotations
 import contextlib
 import faulthandler
 import io
+import itertools
 import json
 import os
 import pickle
+import re
 import resource
 import statistics
 import sys
@@ -26,6 +28,7 @@ from asv_runner.discovery import disc_benchmarks, get_benchmark_from_name, list_
 
 # Long enough to see a thread pool at work, since its CPU time is counted in scheduler ticks.
 _WATCH_SECONDS = 0.012
+_ADDRESS = re.compile(" at 0x[0-9a-fA-F]+")
 _MOST_REPEATS = 25
 _SHORTEST_CALL = 1e-9
 
@@ -40,8 +43,8 @@ class Host:
     def discover(self, suite: str) -> dict[str, Any]:
         listing = io.StringIO()
         list_benchmarks(suite, listing)
-        repeatable = [each.name for each in disc_benchmarks(suite) if _is_repeatable(each)]
-        return {"benchmarks": json.loads(listing.getvalue()), "repeatable": repeatable}
+        company = {each.name: _company(each) for each in disc_benchmarks(suite)}
+        return {"benchmarks": json.loads(listing.getvalue()), "company": company}
 
     def setup_cache(self, suite: str, name: str, cwd: str) -> dict[str, Any]:
         os.chdir(cwd)
@@ -49,9 +52,10 @@ class Host:
         Path("cache.pickle").write_bytes(pickle.dumps(cache))
         return {}
 
-    def open(self, suite: str, name: str, cwd: str) -> dict[str, Any]:
+    def open(self, suite: str, name: str, params: list[str], cwd: str) -> dict[str, Any]:
         os.chdir(cwd)
         benchmark = get_benchmark_from_name(suite, name)
+        _choose(benchmark, params)
         arguments = benchmark._current_params
         if benchmark.setup_cache_key is not None:
             cache = pickle.loads(Path("cache.pickle").read_bytes())
@@ -75,7 +79,7 @@ class Host:
             owner = getattr(benchmark.func, "__self__", None)
             sample = self.cleanup.enter_context(hook(*([owner] if owner else []), *arguments))
             self.take = lambda count: sample(count) / count
-        elif isinstance(benchmark, TimeBenchmark):
+        elif _company(benchmark) is not None:
             self.take = self._repeater(benchmark)
         else:
             self.take = lambda count: benchmark.do_run()
@@ -131,10 +135,26 @@ class Host:
         return {}
 
 
-def _is_repeatable(benchmark: Any) -> bool:
-    return callable(getattr(benchmark.func, "sampling", None)) or isinstance(
-        benchmark, TimeBenchmark
-    )
+def _company(benchmark: Any) -> str | None:
+    """Benchmarks with the same answer may share a process. None stands for one of its own."""
+    if callable(getattr(benchmark.func, "sampling", None)):
+        return ""
+    if not isinstance(benchmark, TimeBenchmark):
+        return None  # A tracked value or a peak of memory can depend on all that came before.
+    if benchmark.warmup_time == 0 and benchmark.repeat in (1, 2):
+        return None  # It times a first call, such as one that compiles.
+    # Under asv a setup need not undo what it does, so it must not reach another class.
+    return str(benchmark.name.rpartition(".")[0]) if benchmark._setups else ""
+
+
+def _choose(benchmark: Any, params: list[str]) -> None:
+    """By value and not by position, since a list that comes from the package may differ."""
+    wanted = _ADDRESS.sub("", repr(tuple(params)))
+    for index, each in enumerate(itertools.product(*benchmark.params)):
+        if _ADDRESS.sub("", repr(each)) == wanted:
+            benchmark.set_param_idx(index)
+            return
+    raise SkipNotImplemented("it does not have these parameters")
 
 
 def _cpu_time() -> float:

@@ -55,7 +55,10 @@ def split(lab: Lab, builds: Sequence[Build], cases: Sequence[Case]) -> dict[Case
 def _read(evidence: Evidence, decisions: dict[Split, Decision]) -> Split:
     middle, bad = evidence.troubles.get(_MIDDLE), evidence.troubles.get(_BAD)
     if middle:
-        return Split.EARLIER if bad and not middle.skipped else Split.UNTESTABLE
+        # Another kind of failure is another breakage, perhaps long repaired.
+        kinds = {trouble.reason.partition(":")[0] for trouble in (middle, bad) if trouble}
+        fails_alike = bad and not middle.skipped and len(kinds) == 1
+        return Split.EARLIER if fails_alike else Split.UNTESTABLE
     found = Split.LATER if bad else Split.NEITHER
     for half, decision in decisions.items():
         if decision.verdict is Verdict.SLOWER:

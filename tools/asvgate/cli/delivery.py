@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import typer
 
+from asvgate.console import write
 from asvgate.errors import GateError, UsageError
 from asvgate.reports import annotations, junit, markdown, strict_json
 from asvgate.reports.model import Level, Report, Row
@@ -40,8 +41,8 @@ def deliver(
             Report(verb, headline, error.status, rows, data={**empty, "error": str(error)}), files
         )
         raise
-    print_report(report)
     _export(report, files)
+    print_report(report)
     raise typer.Exit(int(report.status))
 
 
@@ -49,7 +50,7 @@ def _export(report: Report, files: list[tuple[Path, Callable[[Report], str]]]) -
     for path, render in files:
         _write(path, render(report))
     if os.environ.get("GITHUB_ACTIONS") == "true":
-        sys.stdout.write(annotations.render(report))
+        write(sys.stdout, annotations.render(report))
 
 
 def _write(path: Path, text: str) -> None:

@@ -1,6 +1,7 @@
 """The `asvgate` command."""
 
 import importlib
+import os
 import signal
 import sys
 import traceback
@@ -62,6 +63,9 @@ def _application(arguments: list[str]) -> typer.Typer:
 def main() -> None:
     # A cancelled CI job gets SIGTERM; unwinding removes scratch folders and stops workers.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Set inside a git hook, they would turn a build's checkout on the user's own index and HEAD.
+    for name in ("DIR", "COMMON_DIR", "WORK_TREE", "INDEX_FILE", "PREFIX"):
+        os.environ.pop(f"GIT_{name}", None)
     try:
         _application(sys.argv[1:])(prog_name="asvgate")
     except GateError as error:

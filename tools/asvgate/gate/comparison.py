@@ -64,9 +64,7 @@ def compare_builds(
     for case, evidence in settle(scheduler, cases, judge, budget, fewest).items():
         result = CaseResult(case, builds[HEAD].environment.name, Verdict.UNDECIDED)
         if evidence.troubles:
-            result = _troubled(
-                result, evidence, _is_new(lab, builds[BASE], suite or lab.suite, case)
-            )
+            result = _troubled(result, evidence, lab, builds[BASE], suite or lab.suite)
         else:
             result = _decided(result, evidence, decision(case, evidence))
         note = "; ".join(filter(None, [result.note, *evidence.notes]))
@@ -87,7 +85,9 @@ def _decided(result: CaseResult, evidence: Evidence, decision: Decision) -> Case
     return replace(result, verdict=verdict, estimate=decision.estimate, note=note)
 
 
-def _troubled(result: CaseResult, evidence: Evidence, is_new: bool) -> CaseResult:
+def _troubled(
+    result: CaseResult, evidence: Evidence, lab: Lab, base: Build, suite: Suite
+) -> CaseResult:
     before, after = (
         None
         if side in evidence.troubles
@@ -100,13 +100,17 @@ def _troubled(result: CaseResult, evidence: Evidence, is_new: bool) -> CaseResul
         where = "on HEAD alone: " if before is not None else ""
         return replace(result, verdict=verdict, note=where + trouble.reason, output=trouble.output)
     trouble = evidence.troubles[BASE]
-    verdict = Verdict.NEW if trouble.skipped or is_new else Verdict.FIXED
-    return replace(result, verdict=verdict, note=f"on BASE: {trouble.reason}")
-
-
-def _is_new(lab: Lab, base: Build, suite: Suite, case: Case) -> bool:
-    """Whether BASE's own suite lacks the case, or measures something else under its name."""
-    if not lab.has_other_suite(base, suite) or lab.own_case(base, case):
-        return False
-    is_broken = not lab.own_cases(base) and lab.suite_of(base.commit) is not None
-    return not is_broken
+    note = f"on BASE: {trouble.reason}"
+    if lab.suite.commit is None:
+        # The suite lives elsewhere, so nothing but the error says that BASE predates the case.
+        is_new = trouble.reason.startswith(("ImportError", "ModuleNotFoundError"))
+    elif lab.has_other_suite(base, suite) and not lab.own_case(base, result.case):
+        own = lab.own_cases(base)
+        is_new = bool(own) or lab.suite_of(base.commit) is None
+        if result.case.name in own:
+            note += "; its own copy is of another `version`, so the two were not compared"
+    else:
+        is_new = False
+    return replace(
+        result, verdict=Verdict.NEW if trouble.skipped or is_new else Verdict.FIXED, note=note
+    )

@@ -14,7 +14,7 @@ from asvgate.gate.rule import Verdict
 from asvgate.pins import moved_pins
 from asvgate.project import Project
 from asvgate.reports.numbers import change, count
-from asvgate.settings import FILE_NAME, Settings, load_settings, parse_settings
+from asvgate.settings import FILE_NAME, Acceptance, Settings, load_settings, parse_settings
 
 
 def settings_at(project: Project, commit: str) -> Settings:
@@ -64,11 +64,18 @@ def apply_acceptances(project: Project, revisions: Revisions, result: CaseResult
     if result.verdict is not Verdict.SLOWER or not entries or after is None:
         return result
     compared = project.git.commits(f"{revisions.base}..{revisions.head}", first_parent=False)
-    entries = [e for e in entries if not span(project, e, revisions.head).isdisjoint(compared)]
-    if not entries:
+    # Slowdowns of separate commits multiply; of two entries for the same ones, the later stands.
+    standing: list[Acceptance] = []
+    claimed: set[str] = set()
+    for each in reversed(entries):
+        commits = span(project, each, revisions.head).intersection(compared)
+        if commits and claimed.isdisjoint(commits):
+            standing.append(each)
+            claimed |= commits
+    if not standing:
         return result
-    entry = entries[-1]
-    if ratios := [each.ratio for each in entries if each.ratio is not None]:
+    entry = standing[0]
+    if ratios := [each.ratio for each in standing if each.ratio is not None]:
         entry = replace(entry, ratio=math.prod(ratios), value=None)
     criterion = project.settings.criterion(result.case.name, result.case.unit)
     if excuses(entry, criterion, result.estimate.ratio, after):

@@ -49,9 +49,8 @@ class Comparison:
     def status(self, strict: bool) -> Exit:
         results = self.results
         # A case that BASE could not run at all leaves nothing to compare, and nothing to hide.
-        judged = self.unchanged or any(
-            r.was_compared or r.verdict is Verdict.FIXED for r in results
-        )
+        fixed = not strict and any(result.verdict is Verdict.FIXED for result in results)
+        judged = self.unchanged or fixed or any(result.was_compared for result in results)
         doubtful = strict and any(r.verdict is Verdict.UNDECIDED and r.gates for r in results)
         return Exit.of(
             regressed=any(result.is_regression for result in results),

@@ -25,8 +25,8 @@ class Task:
     case: Case
     suite: Path
     timeout: float
-    needs_own_process: bool
-    """A tracked value or a peak of memory can depend on all that its process has done."""
+    company: str | None
+    """Tasks with the same one may share a process. With None it runs once, in its own."""
     cache: Path | None = None
     """Where `setup_cache` ran, which asv also makes the benchmark's working directory."""
 
@@ -54,7 +54,7 @@ class Crew:
     def __init__(self, teams: Sequence[Mapping[int, Worker]], scratch: Path) -> None:
         self._teams, self._scratch = teams, scratch
         self._workers = [worker for team in teams for worker in team.values()]
-        self._suites: dict[int, Path] = {}
+        self._hosting: dict[int, tuple[Path, str | None]] = {}
         self._spent = False
 
     def measure(
@@ -73,11 +73,11 @@ class Crew:
             task = tasks[side]
             cwd = task.cache or folder / f"{number:03}"
             cwd.mkdir(exist_ok=True)
-            name = task.case.benchmark["name"] + (f"-{task.case.index}" if task.case.params else "")
+            name, params = task.case.benchmark["name"], task.case.params
             worker.forget_output()
-            worker.send("open", suite=str(task.suite), name=name, cwd=str(cwd))
+            worker.send("open", suite=str(task.suite), name=name, params=params, cwd=str(cwd))
         opened = [(s, w, _note(outcome, s, w.receive(tasks[s].timeout))) for s, w in everyone]
-        repeatable = not any(task.needs_own_process for task in tasks.values())
+        repeatable = all(task.company is not None for task in tasks.values())
         for number, team in enumerate(self._teams, first_round):
             if outcome.pace is None:
                 outcome.pace = _calibrate(team, tasks, outcome) if repeatable else Pace()
@@ -96,14 +96,14 @@ class Crew:
 
     def _prepare(self, tasks: Mapping[int, Task]) -> None:
         """Replace every side's process if one needs it, so that all keep the same history."""
-        suites = {side: task.suite for side, task in tasks.items()}
-        alone = any(task.needs_own_process for task in tasks.values())
-        moved = any(self._suites.get(side, suite) != suite for side, suite in suites.items())
+        needs = {side: (task.suite, task.company) for side, task in tasks.items()}
+        alone = any(task.company is None for task in tasks.values())
+        moved = any(self._hosting.get(side, need) != need for side, need in needs.items())
         if alone or moved or self._spent:
-            self._suites = {}
+            self._hosting = {}
             for worker in self._workers:
                 worker.refresh()
-        self._suites |= suites
+        self._hosting |= needs
         self._spent = alone
 
     def _take_round(

@@ -125,7 +125,7 @@ class Scheduler:
         # Cases that replace their process go first, so the rest keep what they have imported.
         work.sort(
             key=lambda item: (
-                not any(task.needs_own_process for task in item[1].values()),
+                {task.company for task in item[1].values()} == {""},
                 sorted(self._plans[item[0]].own_suite),
             )
         )
