@@ -97,3 +97,9 @@ class Past:
         """As (state, good, bad)."""
         at = self.commits.index
         return [(str(f.state), at(f.good), at(f.bad)) for f in self.history().findings]
+
+
+def record_conditions(results_dir, machine, env, commit, conditions):
+    """As the plugin does for plain asv, which has no batches."""
+    where = {"machine": machine, "env": env, "at": sidecar.now(), "commit": commit}
+    sidecar.write_records(results_dir, [sidecar.Measured(**where, conditions=conditions)])

@@ -51,6 +51,8 @@ class Toy:
             "HOME": str(root / "home"),
             "ASVGATE_LOCK": str(root / "lock"),
             "CUDA_VISIBLE_DEVICES": "",
+            # Every worker imports NumPy, whose idle threads would double the cost of its start.
+            "OPENBLAS_NUM_THREADS": "1",
             **{f"GIT_{role}_NAME": "Toy" for role in ("AUTHOR", "COMMITTER")},
             **{f"GIT_{role}_EMAIL": "toy@invalid" for role in ("AUTHOR", "COMMITTER")},
         }

@@ -105,3 +105,14 @@ def test_swapped_ends_are_a_usage_error(toy):
 def test_a_breakage_that_was_repaired_is_not_blamed_for_a_later_one(toy):
     commits = history(toy, [1.0, 1.0, "COSTS = None", 1.0, "COSTS = {}"])
     assert ranges(bisect(toy, commits)) == [(commits[3], commits[4])]
+
+
+def test_a_merged_branch_counts_as_its_merge(toy):
+    good = toy.commit_costs(a=1.0)
+    toy.git("switch", "-qc", "work")
+    toy.commit_costs(a=2.0)
+    toy.git("switch", "-q", "main")
+    parent = toy.commit("Meanwhile")
+    toy.git("merge", "-q", "--no-ff", "-m", "Merge", "work")
+    merge = toy.git("rev-parse", "HEAD")
+    assert ranges(bisect(toy, [good, toy.commit("Later")])) == [(parent, merge)]

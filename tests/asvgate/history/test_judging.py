@@ -7,8 +7,8 @@ import pytest
 from asvgate.errors import Exit, UsageError
 from asvgate.history.model import MarkerKind
 from asvgate.results.model import Reading
-from asvgate.results.sidecar import Confirmation, record_conditions, write_records
-from tests.support.stored import CASE, ENV, MACHINE, Past, noisy
+from asvgate.results.sidecar import Confirmation, write_records
+from tests.support.stored import CASE, ENV, MACHINE, Past, noisy, record_conditions
 
 STEP = [1] * 6 + [1.2] * 6
 

@@ -9,10 +9,10 @@ from asvgate.results.catalogue import read_catalogue, write_catalogue
 from asvgate.results.folder import read_folder
 from asvgate.results.merging import Merge, merge_folder
 from asvgate.results.model import Reading
-from asvgate.results.sidecar import read_records, record_conditions
+from asvgate.results.sidecar import read_records
 from asvgate.results.writing import write_machine, write_result
 from tests.support.readings import SEEDED, readings, values_in
-from tests.support.stored import ENV, MACHINE, result_file, snapshot
+from tests.support.stored import ENV, MACHINE, record_conditions, result_file, snapshot
 
 COMMIT = "ab" * 20
 

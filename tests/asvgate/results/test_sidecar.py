@@ -3,7 +3,8 @@ import json
 import pytest
 
 from asvgate.results.documents import Problem
-from asvgate.results.sidecar import Batch, Measured, read_records, record_conditions, write_records
+from asvgate.results.sidecar import Batch, Measured, read_records, write_records
+from tests.support.stored import record_conditions
 
 BATCH = Batch(machine="m", env="e", at=1, id="b", anchor="abc", cases={"ü(1)": 1.5, "x": None})
 

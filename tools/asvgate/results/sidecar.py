@@ -94,14 +94,6 @@ def now() -> int:
     return time.time_ns() // 1_000_000
 
 
-def record_conditions(
-    results_dir: Path, machine: str, env: str, commit: str, conditions: Mapping[str, str]
-) -> None:
-    """Call it before the commit is measured. A library's key is its distribution's name."""
-    record = Measured(machine=machine, env=env, at=now(), commit=commit, conditions={**conditions})
-    write_records(results_dir, [record])
-
-
 def write_records(results_dir: Path, records: Sequence[Record]) -> Path:
     """Store records of one machine as one new file."""
     lines = [
