@@ -46,13 +46,16 @@ class Toy:
         self.path = root / "toy project"
         self.scratch = root
         (root / "home").mkdir(exist_ok=True)
+        # asv_runner imports Pympler for `mem_` benchmarks, and it NumPy: most of a worker's start.
+        (root / "without-pympler").mkdir(exist_ok=True)
+        (root / "without-pympler" / "pympler.py").write_text("raise ImportError")
         hidden = ("GITHUB_", "ASVGATE_", "GIT_")
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(hidden)} | {
             "HOME": str(root / "home"),
             "ASVGATE_LOCK": str(root / "lock"),
             "CUDA_VISIBLE_DEVICES": "",
-            # Every worker imports NumPy, whose idle threads would double the cost of its start.
             "OPENBLAS_NUM_THREADS": "1",
+            "ASV_PYTHONPATH": str(root / "without-pympler"),
             **{f"GIT_{role}_NAME": "Toy" for role in ("AUTHOR", "COMMITTER")},
             **{f"GIT_{role}_EMAIL": "toy@invalid" for role in ("AUTHOR", "COMMITTER")},
         }

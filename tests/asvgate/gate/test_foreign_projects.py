@@ -45,6 +45,7 @@ BUILD = "import shutil; shutil.copy('widget.py', 'built.py')"
 
 
 def test_a_remote_project_with_a_matrix_its_own_commands_and_every_kind_is_gated(toy):
+    del toy.env["ASV_PYTHONPATH"]
     for level in (1, 20):
         toy.write("widget.py", f"LEVEL = {level}")
         toy.commit()

@@ -81,3 +81,11 @@ def test_this_repositorys_own_files_load():
     project = Project.load(Path(__file__).parents[3] / "asv.conf.json")
     assert project.settings.pinned == "A100"
     assert sum(budget.machine == "A100" for budget in project.settings.budget) == 4
+
+
+def test_a_misspelt_asv_key_is_named_and_a_plugins_own_is_not(tmp_path, capsys):
+    keys = '{"version": 1, "repo": ".", "result_dir": "r", "bazel_targets": []}'
+    (tmp_path / "asv.conf.json").write_text(keys)
+    Project.load(tmp_path / "asv.conf.json")
+    (warning,) = capsys.readouterr().err.splitlines()
+    assert 'ignores "result_dir"; did you mean "results_dir"' in warning

@@ -1,6 +1,7 @@
 """asv.conf.json, and the repository that it names."""
 
 import contextlib
+import difflib
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from asv.config import Config
 from asv.plugin_manager import plugin_manager
 from asv.repo import get_repo
 
+from asvgate.console import say
 from asvgate.errors import CannotMeasure, UsageError
 from asvgate.files import read_text
 
@@ -36,6 +38,11 @@ def read_config(path: Path) -> dict[str, Any]:
     for key, kind in _TYPES.items():
         if key in keys and not isinstance(keys[key], kind):
             raise UsageError(f'{path}: "{key}" must be a {kind.__name__}, not {keys[key]!r}.')
+    # Plugins may have keys of their own, so an unknown one is no error.
+    known = [*vars(Config()), "build_cache_size", "wheel_cache_size", "thin"]
+    for key in keys.keys() - known:
+        for near in difflib.get_close_matches(key, known, n=1, cutoff=0.85):
+            say(f'{path}: asv ignores "{key}"; did you mean "{near}"?', "yellow")
     if (slip := _slip_in(keys)) is not None:
         raise UsageError(f"{path}: {slip}.")
     try:
