@@ -84,6 +84,10 @@ class Git:
     def subject(self, commit: str) -> str:
         return self.run("log", "-1", "--format=%s", commit, "--")
 
+    def date(self, commit: str) -> int:
+        """When it was committed, in milliseconds since 1970, as result files have it."""
+        return int(self.run("log", "-1", "--format=%ct", commit, "--")) * 1000
+
     def differs(self, first: str, second: str, paths: Sequence[str]) -> bool:
         return bool(self.run("diff", "--name-only", first, second, "--", *paths))
 

@@ -1,5 +1,6 @@
 """The machine, held for measuring: its builds, the suites that they run, and what is known."""
 
+import functools
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -41,6 +42,8 @@ class Lab:
             project.benchmark_dir, project.git.find("HEAD") if self._suite_path else None
         )
         """The checkout's suite, uncommitted edits included, as asv takes it."""
+        # Asked for every case in trouble, which on an old commit can be most of the suite.
+        self._differs = functools.cache(project.git.differs)
         self._company: dict[tuple[Path, str], str | None] = {}
         self._own_cases: dict[tuple[Environment, str], dict[str, Case]] = {}
         self._caches: dict[tuple[Build, Suite, str], Path | Trouble] = {}
@@ -72,7 +75,7 @@ class Lab:
     def has_other_suite(self, build: Build, suite: Suite) -> bool:
         if suite.commit is None or self._suite_path is None:
             return False
-        return self.project.git.differs(build.commit, suite.commit, [self._suite_path])
+        return self._differs(build.commit, suite.commit, (self._suite_path,))
 
     def own_cases(self, build: Build) -> dict[str, Case]:
         """The cases of the build's own suite; none if it has no suite that imports."""

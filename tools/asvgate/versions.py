@@ -21,10 +21,15 @@ def measure_alike(first: Case, second: Case) -> bool:
     return shapes[0] is not None and shapes[0] == shapes[1]
 
 
+def is_source_hash(version: str | None, source: str) -> bool:
+    """Whether this is the version that asv gives a benchmark that sets none."""
+    return version == hashlib.sha256(source.encode(errors="replace")).hexdigest()
+
+
 def _shape(case: Case) -> list[str] | None:
     """The source's keywords, operators and literals; None if the version is explicit."""
     source = str(case.benchmark.get("code", ""))
-    if case.version != hashlib.sha256(source.encode()).hexdigest():
+    if not is_source_hash(case.version, source):
         return None
     try:
         tokens = list(tokenize.generate_tokens(io.StringIO(source).readline))

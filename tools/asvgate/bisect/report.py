@@ -12,7 +12,7 @@ from asvgate.gate.rule import Verdict
 from asvgate.git import Git
 from asvgate.reports.commands import command_line
 from asvgate.reports.model import Level, Report, Row
-from asvgate.reports.numbers import count
+from asvgate.reports.numbers import count, magnitude
 
 _FOUND, _NONE = Exit.PASSED, Exit.REGRESSED
 _CLEARED = (Verdict.SAME, Verdict.FASTER)
@@ -88,11 +88,7 @@ def _row(git: Git, hunt: Hunt, finding: Finding, options: Sequence[str]) -> Row:
 
 
 def _as_json(git: Git, hunt: Hunt, findings: list[Finding]) -> dict[str, Any]:
-    def size(finding: Finding) -> float:
-        ratio = finding.result.estimate.ratio
-        return abs(math.log(ratio)) if ratio and ratio > 0 else math.inf
-
-    worst = max(findings, key=size)
+    worst = max(findings, key=lambda finding: magnitude(finding.result.estimate.ratio))
     return {
         "good": worst.good,
         "bad": worst.bad,

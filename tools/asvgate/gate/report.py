@@ -1,6 +1,5 @@
 """A comparison as a report: worst first, with what to run next."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -12,7 +11,7 @@ from asvgate.gate.result import CaseResult, Comparison
 from asvgate.gate.rule import Estimate, Verdict
 from asvgate.reports.commands import command_line
 from asvgate.reports.model import Level, Report, Row
-from asvgate.reports.numbers import change, count, quantity, rate
+from asvgate.reports.numbers import change, count, magnitude, quantity, rate
 
 _LEVELS = {
     Verdict.SLOWER: Level.FAILURE,
@@ -91,8 +90,7 @@ def _level(result: CaseResult) -> Level:
 
 
 def _badness(result: CaseResult) -> tuple[int, int, float, str]:
-    ratio = result.estimate.ratio
-    size = abs(math.log(ratio)) if ratio and ratio > 0 else math.inf
+    size = magnitude(result.estimate.ratio)
     return _level(result).value, list(Verdict).index(result.verdict), -size, result.case.name
 
 

@@ -1,6 +1,5 @@
 """A judged history as `check` reports it: people get a finding a commit, programs one a case."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 from asvgate.cases import exactly
@@ -10,7 +9,7 @@ from asvgate.history.document import document
 from asvgate.history.model import BudgetState, Finding, History, MarkerKind, Series, State
 from asvgate.reports.commands import command_line
 from asvgate.reports.model import Level, Report, Row
-from asvgate.reports.numbers import change, count, quantity
+from asvgate.reports.numbers import change, count, magnitude, quantity
 
 _LEVELS = {
     State.OPEN: Level.FAILURE,
@@ -69,7 +68,7 @@ def bisect_command(finding: Finding, options: Sequence[str] = ()) -> str:
 
 
 def _size(finding: Finding) -> float:
-    return abs(math.log(finding.ratio)) if finding.ratio and finding.ratio > 0 else math.inf
+    return magnitude(finding.ratio)
 
 
 def _finding_row(

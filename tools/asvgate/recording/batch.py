@@ -82,11 +82,10 @@ class Recorder:
             name = case.benchmark["name"]
             blank = Reading(name, case.params, None, self.catalogue[name]["version"], at)
             readings[case.name] = reading_of(blank, found, side)
-        date = self.lab.project.git.run("log", "-1", "--format=%ct", build.commit, "--")
         return ResultFile(
             commit=build.commit,
             env=environment.name,
-            date=int(date) * 1000,
+            date=self.lab.project.git.date(build.commit),
             params={**self.machine, "python": environment.python, **environment.requirements},
             python=environment.python,
             readings=readings,

@@ -29,7 +29,7 @@ def import_files(
     if git.find("HEAD") is None:
         raise UsageError(f"Run it in the measured project's git repository; {git.path} is none.")
     commit = git.resolve(revision)
-    date = int(git.run("log", "-1", "--format=%ct", commit, "--")) * 1000
+    date = git.date(commit)
     groups: dict[str, dict[str, Imported]] = {}
     for path in paths:
         for each in _read(path):

@@ -4,12 +4,12 @@ asv hashes the source text: a comment then drops the history, and a new loop cou
 """
 
 import ast
-import hashlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from asvgate.results.catalogue import Catalogue
 from asvgate.results.importing import VERSION as IMPORTED
+from asvgate.versions import is_source_hash
 
 _DECLARED = "declared_version"
 """Holds the suite's own version, in an entry whose results are stored under another."""
@@ -32,7 +32,7 @@ def _versioned(old: Mapping[str, Any] | None, new: Mapping[str, Any]) -> Mapping
 def _source(entry: Mapping[str, Any]) -> str:
     """An explicit version; else the code, without its layout, comments and docstrings."""
     version, code = str(entry.get(_DECLARED, entry["version"])), str(entry.get("code", ""))
-    if version != hashlib.sha256(code.encode(errors="replace")).hexdigest():
+    if not is_source_hash(version, code):
         return version
     try:
         tree = ast.parse(code)

@@ -1,5 +1,7 @@
 """Figures as people read them."""
 
+import math
+
 _SCALES = {
     "seconds": ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")),
     "bytes": ((2.0**30, "GiB"), (2.0**20, "MiB"), (2.0**10, "KiB"), (1.0, "B")),
@@ -22,6 +24,11 @@ def change(ratio: float | None) -> str:
     if ratio is None:
         return ""
     return f"{ratio:.3g}x" if ratio >= 3 or 0 < ratio <= 1 / 3 else f"{ratio - 1:+.1%}"
+
+
+def magnitude(ratio: float | None) -> float:
+    """Ranks changes, a halving level with a doubling. One with no ratio ranks first."""
+    return abs(math.log(ratio)) if ratio and ratio > 0 else math.inf
 
 
 def rate(bytes_moved: float | None, seconds: float | None) -> str:

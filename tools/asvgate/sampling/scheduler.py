@@ -21,7 +21,7 @@ _Finding = tuple[Case, Outcome, str]
 
 
 class Crowding(IntEnum):
-    """How many workers may hold a case at once. A case moves down when company makes it fail."""
+    """How many workers may hold a case at once. A case moves down when a crowd makes it fail."""
 
     ALL = 0
     ONE_TEAM = 1
@@ -179,7 +179,7 @@ class Scheduler:
     def _keep(self, case: Case, outcome: Outcome, disturbance: str) -> bool:
         """Add the outcome to the evidence, or change the plan and ask for another try."""
         plan = self._plans[case]
-        if self._blame_company(case, outcome) or self._fall_back(case, outcome):
+        if self._blame_crowding(case, outcome) or self._fall_back(case, outcome):
             return False
         if disturbance and plan.redos < _MOST_REDOS:
             plan.redos += 1
@@ -190,7 +190,7 @@ class Scheduler:
             self._lab.remember_trouble(self._builds[side], case, trouble)
         return True
 
-    def _blame_company(self, case: Case, outcome: Outcome) -> bool:
+    def _blame_crowding(self, case: Case, outcome: Outcome) -> bool:
         """Whether a failure goes away in a process of its own, with no other worker alive."""
         plan = self._plans[case]
         if plan.crowding is Crowding.ALONE:
