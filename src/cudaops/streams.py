@@ -1,5 +1,6 @@
 """Which stream a call runs on. Inside the library a stream is its handle, an integer."""
 
+import functools
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +11,9 @@ from .context import check
 
 DEFAULT_STREAM = 0
 LEGACY_STREAM = 1  # the name that DLPack and the CUDA array interface give the default stream
+
+# Given an integer, cuda.bindings builds one of these on every call.
+driver_stream = functools.lru_cache(maxsize=64)(driver.CUstream)
 
 
 def stream_handle(stream: Any) -> int:

@@ -1,6 +1,5 @@
 """Explicit copies between host and device."""
 
-import functools
 from typing import Any
 
 from cuda.bindings import driver
@@ -10,10 +9,7 @@ from .context import check, current_device, on_device
 from .device_arrays import DeviceArray, as_device_array
 from .host_arrays import as_host_array
 from .staging import THRESHOLD, try_staged
-from .streams import DEFAULT_STREAM, choose_stream
-
-# Given an integer, cuda.bindings builds one of these on every call.
-_as_driver_stream = functools.lru_cache(maxsize=64)(driver.CUstream)
+from .streams import DEFAULT_STREAM, choose_stream, driver_stream
 
 
 def upload(host: Any, device: Any, *, stream: Any = None, blocking: bool = True) -> None:
@@ -59,8 +55,8 @@ def download(device: Any, host: Any, *, stream: Any = None, blocking: bool = Tru
 
 def _stream(requested: Any, array: DeviceArray) -> Any:
     if requested is None:
-        return _as_driver_stream(array.stream or DEFAULT_STREAM)
-    return _as_driver_stream(choose_stream(requested, [array.stream]))
+        return driver_stream(array.stream or DEFAULT_STREAM)
+    return driver_stream(choose_stream(requested, [array.stream]))
 
 
 def _operands(host: Any, device: Any) -> tuple[NDArray[Any], DeviceArray]:

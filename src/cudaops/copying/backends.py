@@ -5,13 +5,14 @@ import importlib
 import importlib.util
 from collections.abc import Callable
 from dataclasses import dataclass
-from types import MappingProxyType
+from types import MappingProxyType, ModuleType
 from typing import Any
 
 from ..errors import BackendUnavailable
 
 Tensor = Any
 Copy = Callable[[Tensor, Tensor], None]
+CopyBytes = Callable[[int, int, int, int, int], None]  # source, target, nbytes, device, stream
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,20 @@ def load(backend: str, device_type: str) -> Copy:
     """The backend's function. It takes non-empty tensors that match and do not overlap."""
     if reason := why_unavailable(backend, device_type):
         raise BackendUnavailable(reason)
-    function: Copy = importlib.import_module(f".with_{backend}", __package__).copy
+    function: Copy = _module(backend).copy
     return function
+
+
+@functools.cache
+def load_by_address(backend: str) -> CopyBytes | None:
+    """The backend's `copy_bytes`, if it is available on CUDA and has one."""
+    if why_unavailable(backend, "cuda"):
+        return None
+    return getattr(_module(backend), "copy_bytes", None)
+
+
+def _module(backend: str) -> ModuleType:
+    return importlib.import_module(f".with_{backend}", __package__)
 
 
 def _is_installed(module: str) -> bool:

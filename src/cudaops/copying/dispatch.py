@@ -1,12 +1,9 @@
 """Checks the operands once, for every backend, and picks one."""
 
-import functools
-from collections.abc import Callable
-
 import torch
 
 from .. import native
-from .backends import BACKENDS, Tensor, load, why_unavailable
+from .backends import BACKENDS, Tensor, load, load_by_address
 
 _DTYPES = frozenset({torch.float32, torch.float16, torch.bfloat16})
 
@@ -24,7 +21,8 @@ def copy(x: Tensor, y: Tensor, backend: str | None = None) -> Tensor:
         and (extension := native.load("pair"))
         and (pair := extension.flat_pair(x, y))
     ):
-        if backend is None and (copy_bytes := _kernel_copy()):
+        # The NVRTC kernel is the cheapest to launch, and as fast as any on large tensors.
+        if copy_bytes := load_by_address("nvrtc" if backend is None else backend):
             copy_bytes(*pair)
         else:
             load("torch" if backend is None else backend, "cuda")(x, y)
@@ -40,16 +38,6 @@ def copy(x: Tensor, y: Tensor, backend: str | None = None) -> Tensor:
     if x.numel():
         run(x.clone() if _overlap(x, y) else x, y)
     return y
-
-
-@functools.cache
-def _kernel_copy() -> Callable[[int, int, int, int, int], None] | None:
-    """The NVRTC kernel is the cheapest backend to launch, and as fast as any on large tensors."""
-    if why_unavailable("nvrtc", "cuda"):
-        return None
-    from .with_nvrtc import copy_bytes
-
-    return copy_bytes
 
 
 def _check(x: Tensor, y: Tensor) -> None:

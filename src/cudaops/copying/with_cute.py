@@ -9,9 +9,9 @@ from cutlass import cute
 from cutlass.cute.runtime import make_ptr
 
 from ..context import on_device
-from ..streams import torch_stream
+from ..streams import driver_stream
 from .alignment import access_width
-from .backends import Tensor
+from .by_address import for_tensors
 
 _BLOCK = 256
 _UNIT = 2
@@ -54,13 +54,15 @@ def compiled(width: int, device: int) -> Any:
     return cute.compile(_launch, null, null, cutlass.Int64(0), driver.CUstream(0), width // _UNIT)
 
 
-def copy(x: Tensor, y: Tensor) -> None:
-    device, source, target = x.get_device(), x.data_ptr(), y.data_ptr()
+def copy_bytes(source: int, target: int, nbytes: int, device: int, stream: int) -> None:
     width = access_width(source, target)
     with on_device(device):
         compiled(width, device)(
             _pointer(source, width),
             _pointer(target, width),
-            cutlass.Int64(x.nbytes // _UNIT),
-            driver.CUstream(torch_stream(device)),
+            cutlass.Int64(nbytes // _UNIT),
+            driver_stream(stream),
         )
+
+
+copy = for_tensors(copy_bytes)

@@ -3,11 +3,13 @@
 from cuda.bindings import driver
 
 from ..context import check, on_device
-from ..streams import torch_stream
-from .backends import Tensor
+from ..streams import driver_stream
+from .by_address import for_tensors
 
 
-def copy(x: Tensor, y: Tensor) -> None:
-    device = x.get_device()
+def copy_bytes(source: int, target: int, nbytes: int, device: int, stream: int) -> None:
     with on_device(device):
-        check(driver.cuMemcpyDtoDAsync(y.data_ptr(), x.data_ptr(), x.nbytes, torch_stream(device)))
+        check(driver.cuMemcpyDtoDAsync(target, source, nbytes, driver_stream(stream)))
+
+
+copy = for_tensors(copy_bytes)

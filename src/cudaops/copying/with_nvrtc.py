@@ -4,9 +4,8 @@ import functools
 
 from ..compiler import compile_kernel
 from ..kernel import Kernel
-from ..streams import torch_stream
 from .alignment import access_width
-from .backends import Tensor
+from .by_address import for_tensors
 
 _BLOCK = 256
 _WORDS = {1: "char", 2: "unsigned short", 4: "unsigned int", 8: "uint2", 16: "uint4"}
@@ -25,16 +24,13 @@ __global__ void copy(const Word* __restrict__ x, Word* __restrict__ y, size_t nb
 """
 
 
-def copy(x: Tensor, y: Tensor) -> None:
-    device = x.get_device()
-    copy_bytes(x.data_ptr(), y.data_ptr(), x.nbytes, device, torch_stream(device))
-
-
 def copy_bytes(source: int, target: int, nbytes: int, device: int, stream: int) -> None:
-    """Copy between disjoint addresses."""
     width = access_width(source, target)
     blocks = (nbytes - 1) // (width * _BLOCK) + 1
     _kernel(width, device).launch(blocks, _BLOCK, source, target, nbytes, stream=stream)
+
+
+copy = for_tensors(copy_bytes)
 
 
 @functools.cache
