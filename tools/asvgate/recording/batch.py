@@ -19,6 +19,8 @@ from asvgate.sampling.readings import Evidence
 from asvgate.sampling.scheduler import Scheduler
 
 _MOST_OUTPUT = 1_000
+_SAMPLES = 6
+"""Of a case in one process. Processes differ by more than further samples could average out."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Recorder:
         """`advance` is called once for each case of each commit."""
         at, conditions = now(), self.lab.hardware.conditions()
         builds = self.lab.build(environment, [*work.commits, *filter(None, [anchor])])
-        scheduler = Scheduler(self.lab, builds)
+        scheduler = Scheduler(self.lab, builds, samples=_SAMPLES)
         tick = _spread(
             advance, len(work.commits) / math.ceil(self.rounds / scheduler.rounds_at_once)
         )

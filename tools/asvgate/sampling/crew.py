@@ -51,8 +51,8 @@ class Outcome:
 class Crew:
     """Teams of one worker a side. Each team's turn at a case is one round of evidence."""
 
-    def __init__(self, teams: Sequence[Mapping[int, Worker]], scratch: Path) -> None:
-        self._teams, self._scratch = teams, scratch
+    def __init__(self, teams: Sequence[Mapping[int, Worker]], scratch: Path, samples: int) -> None:
+        self._teams, self._scratch, self._samples = teams, scratch, samples
         self._workers = [worker for team in teams for worker in team.values()]
         self._hosting: dict[int, tuple[Path, str | None]] = {}
         self._spent = False
@@ -80,7 +80,9 @@ class Crew:
         repeatable = all(task.company is not None for task in tasks.values())
         for number, team in enumerate(self._teams, first_round):
             if outcome.pace is None:
-                outcome.pace = _calibrate(team, tasks, outcome) if repeatable else Pace()
+                outcome.pace = (
+                    _calibrate(team, tasks, outcome, self._samples) if repeatable else Pace()
+                )
             self._take_round(team, tasks, outcome, number)
             if outcome.troubles.keys() >= tasks.keys() or enough(outcome):
                 break
@@ -144,7 +146,9 @@ def _sample(worker: Worker, task: Task, pace: Pace, core: int | None) -> Reply |
     )
 
 
-def _calibrate(team: Mapping[int, Worker], tasks: Mapping[int, Task], outcome: Outcome) -> Pace:
+def _calibrate(
+    team: Mapping[int, Worker], tasks: Mapping[int, Task], outcome: Outcome, most: int
+) -> Pace:
     """One side at a time: on a shared GPU they would read each other's work as their own."""
     answers = [
         _note(outcome, side, team[side].ask("calibrate", task.timeout, seconds=SAMPLE_SECONDS))
@@ -158,7 +162,7 @@ def _calibrate(team: Mapping[int, Worker], tasks: Mapping[int, Task], outcome: O
     shares_core = not any(answer["threaded"] for answer in found)
     if seconds > _SLOW_SECONDS:
         return Pace(count, shares_core=shares_core)
-    samples = min(SAMPLES, 2 * max(1, round(_READING_SECONDS / seconds / 2)))
+    samples = min(most, 2 * max(1, round(_READING_SECONDS / seconds / 2)))
     return Pace(count, samples, warm_up=True, shares_core=shares_core)
 
 
@@ -182,8 +186,13 @@ def _core(round_number: int) -> int | None:
 
 
 @contextmanager
-def hired(sides: Mapping[int, Interpreter], teams: int, scratch: Path) -> Iterator[Crew]:
+def hired(
+    sides: Mapping[int, Interpreter], teams: int, scratch: Path, samples: int
+) -> Iterator[Crew]:
+    """`samples` is the most that one worker takes of a case."""
     orders = [sorted(sides, reverse=team % 2 == 1) for team in range(teams)]
     with started([sides[side] for order in orders for side in order], scratch) as workers:
         unassigned = iter(workers)
-        yield Crew([{side: next(unassigned) for side in order} for order in orders], scratch)
+        yield Crew(
+            [{side: next(unassigned) for side in order} for order in orders], scratch, samples
+        )

@@ -8,7 +8,7 @@ from enum import IntEnum
 
 from asvgate.cases import Case
 from asvgate.lab import Build, Lab, Suite
-from asvgate.sampling.crew import Outcome, Pace, Task, hired, usable_cores
+from asvgate.sampling.crew import SAMPLES, Outcome, Pace, Task, hired, usable_cores
 from asvgate.sampling.interference import Watch
 from asvgate.sampling.readings import Evidence, Round, Trouble
 
@@ -39,8 +39,11 @@ class _Plan:
 class Scheduler:
     """Measures cases of `suite`, by default the checkout's, on builds of one environment."""
 
-    def __init__(self, lab: Lab, builds: Sequence[Build], suite: Suite | None = None) -> None:
+    def __init__(
+        self, lab: Lab, builds: Sequence[Build], suite: Suite | None = None, samples: int = SAMPLES
+    ) -> None:
         self._lab, self._builds, self._suite = lab, builds, suite or lab.suite
+        self._samples = samples
         self._plans: dict[Case, _Plan] = {}
         self.evidence: dict[Case, Evidence] = {}
 
@@ -133,7 +136,7 @@ class Scheduler:
         if not present:
             return
         watch = Watch(self._lab.hardware.gpu)
-        with hired(present, teams, self._lab.scratch) as crew:
+        with hired(present, teams, self._lab.scratch, self._samples) as crew:
             for case, tasks, troubles in work:
                 plan, evidence = self._plans[case], self.evidence[case]
 
