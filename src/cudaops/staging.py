@@ -18,7 +18,7 @@ from .host_arrays import pinned_empty
 
 THRESHOLD = 8 * 2**20  # below this, starting the threads costs more than they save
 _SLOT_BYTES = 2**20
-_SLOTS = 24
+_SLOTS = 32
 _MAX_HELPERS = 12
 
 

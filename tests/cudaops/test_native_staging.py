@@ -16,7 +16,12 @@ def _function(body, count):
 @pytest.fixture
 def transfer(extension):
     def run(upload, host, device, *, slots=4, helpers=3, fault_at=None):
-        stream, queries = deque(), []
+        stream, queries, run.sizes = deque(), [], []
+
+        def memcpy(target, source, size, _):
+            stream.append((target, source, size))
+            run.sizes.append(size)
+            return 0
 
         def query(event):
             queries.append(event)
@@ -27,9 +32,7 @@ def transfer(extension):
             return NOT_READY if event in stream else 0
 
         functions = [
-            _function(
-                lambda target, source, size, _: stream.append((target, source, size)) or 0, 4
-            ),
+            _function(memcpy, 4),
             _function(lambda event, _: stream.append(event) or 0, 2),
             _function(query, 1),
         ]
@@ -47,13 +50,19 @@ def transfer(extension):
 
 @pytest.mark.parametrize("upload", [True, False])
 @pytest.mark.parametrize("size", [1, 100, 399, 401, 10_007])
-@pytest.mark.parametrize(("slots", "helpers"), [(1, 1), (4, 3), (8, 8)])
+@pytest.mark.parametrize(("slots", "helpers"), [(1, 1), (4, 3), (8, 8), (32, 12)])
 def test_every_byte_arrives_and_no_more(transfer, upload, size, slots, helpers):
     source = np.random.default_rng(0).integers(1, 256, size, np.uint8)
     target = np.zeros(size + 1, np.uint8)
     host, device = (source, target) if upload else (target[:-1], source)
     assert transfer(upload, host, device, slots=slots, helpers=helpers) == 0
     assert target.tolist() == [*source.tolist(), 0]
+
+
+def test_neighbouring_slots_that_are_ready_go_as_one_transfer(transfer):
+    host, device = np.zeros((2, 1_150), np.uint8)
+    assert transfer(False, host, device, slots=32) == 0  # a download's slots are free at once
+    assert transfer.sizes == [400, 400, 350]
 
 
 @pytest.mark.parametrize("upload", [True, False])

@@ -1,7 +1,10 @@
 // Moves pageable memory through a ring of pinned slots. Chunk i uses slot i % slots.
 //
 // Helper threads copy between the pageable memory and the slots. The calling thread alone talks
-// to the driver: it queues each chunk's transfer in order, and watches for it to complete.
+// to the driver: it queues the chunks' transfers in order, and watches for them to complete.
+//
+// The link idles for microseconds between two transfers, so neighbouring chunks that are ready go
+// as one. Keeping few transfers in flight is what lets ready chunks gather.
 
 #include <Python.h>
 #include <pthread.h>
@@ -14,6 +17,7 @@
 #endif
 
 #define MAX_SLOTS 64
+#define MAX_IN_FLIGHT 2  // one that runs, and one behind it so that the link never waits for us
 #define NOT_READY 600  // CUDA_ERROR_NOT_READY
 
 typedef struct {
@@ -28,6 +32,8 @@ typedef struct {
     atomic_long completed;          // chunks whose transfer has finished
     atomic_long copied[MAX_SLOTS];  // one more than the last chunk that a helper copied
     atomic_bool abandoned;
+    long queued, in_flight;  // chunks handed to the driver, and their unfinished transfers
+    long ends[MAX_SLOTS];    // by a transfer's first slot, one more than its last chunk
 } Job;
 
 static char *slot_of(const Job *job, long chunk) {
@@ -76,32 +82,46 @@ static int start_helper(Job *job, pthread_t *helper) {
 
 // An upload needs its own chunk copied in, a download the slot's previous chunk copied out.
 static bool can_queue(Job *job, long chunk) {
-    return job->copied[chunk % job->slots] > (job->upload ? chunk : chunk - job->slots);
+    return chunk < job->chunks &&
+           job->copied[chunk % job->slots] > (job->upload ? chunk : chunk - job->slots);
 }
 
-static int queue(Job *job, long chunk) {
-    char *slot = slot_of(job, chunk), *device = job->device + chunk * job->slot_bytes;
-    int status = job->memcpy_async(job->upload ? device : slot, job->upload ? slot : device,
-                                   size_of(job, chunk), job->stream);
-    return status ? status : job->event_record(job->events[chunk % job->slots], job->stream);
+// A transfer stops at the ring's end, and leaves most slots to the helpers.
+static int queue(Job *job) {
+    long first = job->queued, end = first + 1, most = job->slots / 8;
+    while (end - first < most && end % job->slots && can_queue(job, end)) ++end;
+    job->ends[first % job->slots] = job->queued = end;
+    ++job->in_flight;
+    char *slot = slot_of(job, first), *device = job->device + first * job->slot_bytes;
+    size_t nbytes = (end - 1 - first) * job->slot_bytes + size_of(job, end - 1);
+    int status = job->memcpy_async(job->upload ? device : slot, job->upload ? slot : device, nbytes,
+                                   job->stream);
+    return status ? status : job->event_record(job->events[first % job->slots], job->stream);
+}
+
+static int poll_oldest(Job *job) {
+    long slot = job->completed % job->slots;
+    int status = job->event_query(job->events[slot]);
+    if (status) return status == NOT_READY ? 0 : status;
+    job->completed = job->ends[slot];
+    --job->in_flight;
+    return 0;
 }
 
 // Returns the driver's status, or minus the error number if no thread could be started.
 static int run(Job *job, int wanted) {
     pthread_t helpers[MAX_SLOTS];
     int started = 0, status = 0;
-    for (long queued = 0; !status && job->completed < job->chunks;) {
-        if (started && queued < job->chunks && can_queue(job, queued)) {
-            status = queue(job, queued++);
+    while (!status && job->completed < job->chunks) {
+        if (started && job->in_flight < MAX_IN_FLIGHT && can_queue(job, job->queued)) {
+            status = queue(job);
         } else if (started < wanted) {  // one at a time: each takes tens of microseconds
             int error = start_helper(job, helpers + started);
             if (error && !started) return -error;
             if (error) wanted = started;
             else ++started;
-        } else if (job->completed < queued) {
-            status = job->event_query(job->events[job->completed % job->slots]);
-            if (status == NOT_READY) status = 0;
-            else if (!status) ++job->completed;
+        } else if (job->in_flight) {
+            status = poll_oldest(job);
         } else {
             sched_yield();
         }
