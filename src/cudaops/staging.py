@@ -20,6 +20,9 @@ THRESHOLD = 8 * 2**20  # below this, starting the threads costs more than they s
 _SLOT_BYTES = 2**20
 _SLOTS = 32
 _MAX_HELPERS = 12
+# Streaming stores bypass the cache, so they run at the memory's pace. Ordinary ones are slow until
+# they have drawn the ring into the cache and faster from then on, which pays in a long upload.
+_MOST_STREAMED = 128 * 2**20
 
 
 class _Ring:
@@ -55,9 +58,10 @@ def try_staged(host: int, device: int, nbytes: int, stream: int, *, upload: bool
         return False
     check(driver.cuStreamSynchronize(stream))  # or every thread would spin behind earlier work
     ring = _ring(current_device())
+    streaming = nbytes <= _MOST_STREAMED
     with ring.lock:
         status = extension.transfer(
-            ring.functions, ring.layout, upload, host, device, nbytes, stream, helpers
+            ring.functions, ring.layout, upload, host, device, nbytes, stream, helpers, streaming
         )
     check((driver.CUresult(status),))
     return True

@@ -15,7 +15,7 @@ def _function(body, count):
 
 @pytest.fixture
 def transfer(extension):
-    def run(upload, host, device, *, slots=4, helpers=3, fault_at=None):
+    def run(upload, host, device, *, slots=4, helpers=3, streaming=True, fault_at=None):
         stream, queries, run.sizes = deque(), [], []
 
         def memcpy(target, source, size, _):
@@ -40,7 +40,7 @@ def transfer(extension):
         status = extension("staging").transfer(
             tuple(ctypes.cast(function, ctypes.c_void_p).value for function in functions),
             (ring.ctypes.data, events.ctypes.data, slots, 100),
-            *(upload, host.ctypes.data, device.ctypes.data, host.nbytes, 0, helpers),
+            *(upload, host.ctypes.data, device.ctypes.data, host.nbytes, 0, helpers, streaming),
         )
         assert status or not stream, "nothing is left in flight"
         return status
@@ -48,14 +48,14 @@ def transfer(extension):
     return run
 
 
-@pytest.mark.parametrize("upload", [True, False])
+@pytest.mark.parametrize(("upload", "streaming"), [(True, True), (True, False), (False, False)])
 @pytest.mark.parametrize("size", [1, 100, 399, 401, 10_007])
 @pytest.mark.parametrize(("slots", "helpers"), [(1, 1), (4, 3), (8, 8), (32, 12)])
-def test_every_byte_arrives_and_no_more(transfer, upload, size, slots, helpers):
+def test_every_byte_arrives_and_no_more(transfer, upload, streaming, size, slots, helpers):
     source = np.random.default_rng(0).integers(1, 256, size, np.uint8)
     target = np.zeros(size + 1, np.uint8)
     host, device = (source, target) if upload else (target[:-1], source)
-    assert transfer(upload, host, device, slots=slots, helpers=helpers) == 0
+    assert transfer(upload, host, device, slots=slots, helpers=helpers, streaming=streaming) == 0
     assert target.tolist() == [*source.tolist(), 0]
 
 

@@ -14,7 +14,9 @@ def _random(size, seed=0):
     return np.frombuffer(np.random.default_rng(seed).bytes(size), np.uint8)
 
 
-@pytest.mark.parametrize("size", [0, 1, 1023, MIB + 1, 4 * MIB, 9 * MIB - 1, 67 * MIB + 3])
+@pytest.mark.parametrize(
+    "size", [0, 1, 1023, MIB + 1, 4 * MIB, 9 * MIB - 1, 67 * MIB + 3, 131 * MIB + 5]
+)
 @pytest.mark.parametrize(
     "allocate", [np.empty, lambda *a: cudaops.pinned_empty(*a)], ids=["pageable", "pinned"]
 )

@@ -27,7 +27,7 @@ typedef struct {
     char *ring, *host, *device;
     void **events, *stream;
     long slots, slot_bytes, nbytes, chunks;
-    int upload;
+    int upload, streaming;
     atomic_long claimed;            // chunks that helpers have taken
     atomic_long completed;          // chunks whose transfer has finished
     atomic_long copied[MAX_SLOTS];  // one more than the last chunk that a helper copied
@@ -45,7 +45,7 @@ static size_t size_of(const Job *job, long chunk) {
 }
 
 // Only the GPU reads a filled slot. Streaming stores spare the core from fetching each line first.
-static void fill_slot(char *slot, const char *host, size_t nbytes) {
+static void stream_to_slot(char *slot, const char *host, size_t nbytes) {
     size_t done = 0;
 #ifdef __SSE2__
     for (; (uintptr_t)slot % 16 == 0 && done + 16 <= nbytes; done += 16)
@@ -64,8 +64,9 @@ static void *help(void *argument) {
             sched_yield();
         }
         char *slot = slot_of(job, chunk), *host = job->host + chunk * job->slot_bytes;
-        if (job->upload) fill_slot(slot, host, size_of(job, chunk));
-        else memcpy(host, slot, size_of(job, chunk));
+        if (!job->upload) memcpy(host, slot, size_of(job, chunk));
+        else if (job->streaming) stream_to_slot(slot, host, size_of(job, chunk));
+        else memcpy(slot, host, size_of(job, chunk));
         job->copied[chunk % job->slots] = chunk + 1;
     }
     return NULL;
@@ -132,13 +133,14 @@ static int run(Job *job, int wanted) {
 }
 
 // transfer((cuMemcpyAsync, cuEventRecord, cuEventQuery), (ring, events, slots, slot_bytes),
-//          upload, host, device, nbytes, stream, helpers) -> the driver's status
+//          upload, host, device, nbytes, stream, helpers, streaming) -> the driver's status
 static PyObject *transfer(PyObject *module, PyObject *arguments) {
     Job job = {0};
     int helpers, status;
-    if (!PyArg_ParseTuple(arguments, "(KKK)(KKll)pKKlKi", &job.memcpy_async, &job.event_record,
+    if (!PyArg_ParseTuple(arguments, "(KKK)(KKll)pKKlKip", &job.memcpy_async, &job.event_record,
                           &job.event_query, &job.ring, &job.events, &job.slots, &job.slot_bytes,
-                          &job.upload, &job.host, &job.device, &job.nbytes, &job.stream, &helpers))
+                          &job.upload, &job.host, &job.device, &job.nbytes, &job.stream, &helpers,
+                          &job.streaming))
         return NULL;
     if (helpers < 1 || helpers > job.slots || job.slots > MAX_SLOTS || job.slot_bytes < 1)
         return PyErr_Format(PyExc_ValueError, "need 1 <= helpers <= slots <= %d", MAX_SLOTS);
