@@ -43,6 +43,13 @@ def test_two_level_processes_do_not_fail_identical_code_and_do_not_hide_a_doubli
     assert {settle(lambda: (level(), 2 * level()), 24) for _ in range(50)} == {Verdict.SLOWER}
 
 
+def test_a_gain_that_is_not_proven_is_the_same_but_marked_and_measured_further():
+    pairs = [(1.0, after) for after in (0.7, 0.8, 0.75, 0.85)]
+    gain, flat = decide(pairs, FIVE_PERCENT, 1), decide([(1.0, 1.0)] * 4, FIVE_PERCENT, 1)
+    assert (gain.verdict, gain.promising, gain.settled) == (Verdict.SAME, True, False)
+    assert (flat.verdict, flat.promising, flat.settled) == (Verdict.SAME, False, True)
+
+
 def test_few_values_get_students_interval_and_an_outlier_the_sign_tests():
     values = [0.01, 0.03, 0.02, 0.05]
     expected = stats.ttest_1samp(values, 0).confidence_interval(0.99)

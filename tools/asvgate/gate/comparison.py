@@ -80,6 +80,8 @@ def _decided(result: CaseResult, evidence: Evidence, decision: Decision) -> Case
             verdict, note = Verdict.UNDECIDED, f"{note}, so the change is not put down to the code"
     elif verdict is Verdict.UNDECIDED:
         note = "too noisy to show a slowdown or to rule one out"
+    elif decision.promising:
+        note = "no slower, and perhaps faster: more pairs (--pairs) would tell"
     elif decision.outlier is not None:
         note = f"one pair read {change(decision.outlier)}, which measuring again did not bear out"
     return replace(result, verdict=verdict, estimate=decision.estimate, note=note)

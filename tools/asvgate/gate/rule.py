@@ -53,6 +53,8 @@ class Decision:
     """More pairs would not be worth their time."""
     alarming: bool = False
     """Every pair so far is slower, and only their number keeps the case from failing."""
+    promising: bool = False
+    """It is no slower and reads faster, which the pairs do not prove."""
     outlier: float | None = None
     """The ratio of a slow pair that the others did not bear out."""
 
@@ -87,11 +89,12 @@ def decide(pairs: Sequence[tuple[float, float]], criterion: Criterion, family: i
     if lenient[1] > margin:
         estimate = scale.estimate(typical, strict, count)
         return Decision(Verdict.UNDECIDED, estimate, count >= MOST_PAIRS, alarming)
-    may_be_faster = typical < -margin and count < 2 * needed
+    promising = typical < -margin
+    settled = not promising or count >= 2 * needed
     second, worst = sorted(changes)[-2:]
     lone = scale.estimate(worst, None, 1).ratio if worst > 3 * margin and second <= margin else None
     estimate = scale.estimate(typical, lenient, count)
-    return Decision(Verdict.SAME, estimate, settled=not may_be_faster, outlier=lone)
+    return Decision(Verdict.SAME, estimate, settled, promising=promising, outlier=lone)
 
 
 @dataclass(frozen=True)
