@@ -37,7 +37,7 @@ def on_device(index: int) -> AbstractContextManager[None]:
     Another context that was current is restored. A thread that had none keeps this one, as it
     would after any call to the CUDA runtime.
     """
-    wanted = _primary_context(index)
+    wanted = primary_context(index)
     previous = driver.cuCtxGetCurrent()[1]
     return _ALREADY_THERE if int(previous) == wanted else _switched(wanted, previous)
 
@@ -53,6 +53,6 @@ def _switched(wanted: int, previous: Any) -> Iterator[None]:
 
 
 @functools.cache
-def _primary_context(index: int) -> int:
+def primary_context(index: int) -> int:
     device = Device(index)  # initialises the driver, and names an index that does not exist
     return int(check(driver.cuDevicePrimaryCtxRetain(device.device_id)))

@@ -1,15 +1,19 @@
 """Explicit copies between host and device."""
 
+import functools
 from typing import Any
 
+import numpy as np
 from cuda.bindings import driver
+from cuda.core import Buffer
 from numpy.typing import NDArray
 
-from .context import check, current_device, on_device
-from .device_arrays import DeviceArray, as_device_array
+from . import native
+from .context import check, current_device, driver_function, on_device, primary_context
+from .device_arrays import DLPACK_CUDA, DeviceArray, as_device_array
 from .host_arrays import as_host_array
 from .staging import THRESHOLD, try_staged
-from .streams import DEFAULT_STREAM, choose_stream, driver_stream
+from .streams import DEFAULT_STREAM, choose_stream, driver_stream, stream_handle
 
 
 def upload(host: Any, device: Any, *, stream: Any = None, blocking: bool = True) -> None:
@@ -18,6 +22,8 @@ def upload(host: Any, device: Any, *, stream: Any = None, blocking: bool = True)
     With `blocking=False` the copy may still be running on return: keep both arrays alive, and a
     pinned `host` unchanged, until the stream has been synchronised.
     """
+    if _try_native(host, device, stream, upload=True, blocking=blocking):
+        return
     source, target = _operands(host, device)
     if not source.nbytes:
         return
@@ -37,6 +43,8 @@ def download(device: Any, host: Any, *, stream: Any = None, blocking: bool = Tru
 
     With `blocking=False`, synchronise the stream before reading `host`.
     """
+    if _try_native(host, device, stream, upload=False, blocking=blocking):
+        return
     target, source = _operands(host, device)
     if not target.flags.writeable:
         raise ValueError("cannot download into a read-only host array")
@@ -51,6 +59,25 @@ def download(device: Any, host: Any, *, stream: Any = None, blocking: bool = Tru
         check(driver.cuMemcpyDtoHAsync(target, source.pointer, target.nbytes, handle))
         if blocking:
             check(driver.cuStreamSynchronize(handle))
+
+
+@functools.cache
+def _driver_of(device: int) -> tuple[int, ...]:
+    names = ("cuCtxGetCurrent", "cuMemcpyDtoHAsync", "cuMemcpyHtoDAsync", "cuStreamSynchronize")
+    return primary_context(device), *map(driver_function, names)
+
+
+# Both tuples are in the order of the enums in transfer.c.
+_CONSTANTS = (np.ndarray, Buffer, DLPACK_CUDA, THRESHOLD, _driver_of)
+
+
+def _try_native(host: Any, device: Any, stream: Any, *, upload: bool, blocking: bool) -> bool:
+    if (extension := native.load("transfer")) is None:
+        return False
+    handle = None if stream is None else stream_handle(stream)
+    if status := extension.try_transfer(_CONSTANTS, host, device, handle, upload, blocking):
+        check((driver.CUresult(status),))
+    return status is not None
 
 
 def _stream(requested: Any, array: DeviceArray) -> Any:

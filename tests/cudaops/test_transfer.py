@@ -4,10 +4,17 @@ import numpy as np
 import pytest
 
 import cudaops
+from cudaops import native
 
 pytestmark = [pytest.mark.gpu, pytest.mark.filterwarnings("error::cudaops.PerformanceWarning")]
 
 MIB = 2**20
+
+
+@pytest.fixture(autouse=True, params=["native", "python"])
+def _either_path(request, monkeypatch):
+    if request.param == "python":
+        monkeypatch.setattr(native, "load", lambda name: None)
 
 
 def _random(size, seed=0):

@@ -29,13 +29,6 @@ typedef struct {
     bool has_stream;
 } Launch;
 
-static bool read_integer(PyObject *object, long long least, long long most, long long *value) {
-    if (!PyLong_Check(object)) return false;
-    int overflow;
-    *value = PyLong_AsLongLongAndOverflow(object, &overflow);
-    return !overflow && least <= *value && *value <= most;
-}
-
 static bool read_extent(PyObject *object, long long sizes[3]) {
     sizes[1] = sizes[2] = 1;
     if (!PyTuple_Check(object)) return read_integer(object, 1, UINT32_MAX, sizes);
@@ -45,13 +38,6 @@ static bool read_extent(PyObject *object, long long sizes[3]) {
         if (!read_integer(PyTuple_GET_ITEM(object, axis), 1, UINT32_MAX, sizes + axis))
             return false;
     return true;
-}
-
-static bool read_attribute(PyObject *object, PyObject *name, long long *value) {
-    PyObject *attribute = PyObject_GetAttr(object, name);
-    bool found = attribute && read_integer(attribute, 0, INT64_MAX, value);
-    Py_XDECREF(attribute);
-    return found || decline();
 }
 
 static bool read_scalar(PyObject *object, long long size, Parameter *parameter) {

@@ -1,7 +1,7 @@
 // Reads a tensor through DLPack's C exchange API, which torch has, without calling into Python.
 
-#include <Python.h>
-#include <stdbool.h>
+#include "objects.h"
+
 #include <stdint.h>
 
 // The parts of the DLPack 1.x ABI that are used here.
@@ -20,12 +20,6 @@ typedef struct {
     int (*view)(PyObject *object, Tensor *tensor);
     int (*current_stream)(int device_type, int32_t device, void **stream);
 } Exchange;
-
-// What this file and its users cannot handle is left to Python, which also words the errors.
-static bool decline(void) {
-    PyErr_Clear();
-    return false;
-}
 
 static bool is_contiguous(const Tensor *tensor) {
     int64_t step = 1;
