@@ -197,6 +197,23 @@ def test_a_step_between_batches_must_exceed_the_error_of_one_anchor(toy):
     assert past.findings() == [("pending", 19, 20)]
 
 
+def test_a_step_inside_a_batch_does_not_rest_on_a_later_batchs_anchor(toy):
+    past = Past(toy, 12)
+    past.store(noisy([1] * 5 + [1.33] * 2 + [1.33 * 0.6] * 5))
+    past.batch(range(7))
+    past.batch(range(7, 12), anchor=6, ratio=0.6)
+    assert past.findings() == [("open", 4, 5)]
+
+
+def test_plain_asvs_short_python_version_is_no_change_of_conditions(toy):
+    past = Past(toy, 4)
+    past.store([1] * 4)
+    for at, python in enumerate(["3.11.7", "3.11", "3.11.7", "3.11.70"]):
+        record_conditions(past.results, MACHINE, ENV, past.commits[at], {"python": python})
+    (series,) = past.history().series
+    assert [marker.text for marker in series.markers] == ["python 3.11.7 to 3.11.70"]
+
+
 def test_a_driver_upgrade_leaves_one_series_with_a_marker_and_no_blame(toy):
     past = Past(toy, 12)
     past.store(STEP)

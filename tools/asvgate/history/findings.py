@@ -183,7 +183,7 @@ def _rests_on_the_anchor(series: Series, change: Change) -> bool:
         return False
     before = series.host[change.start : change.good + 1]
     after = series.host[change.bad : change.stop]
-    if np.median(before) == np.median(after):
+    if np.median(before) == np.median(after) or _shows_within_a_batch(series, change):
         return False
     # However many commits a batch has, its anchor was measured once.
     error = change.scatter * math.sqrt(1 / len(set(before)) + 1 / len(set(after)))
@@ -193,3 +193,17 @@ def _rests_on_the_anchor(series: Series, change: Change) -> bool:
     host = math.log(np.median(after) / np.median(before))
     # The values as measured lack half of the step; or it is a small rest of a large correction.
     return not -0.5 <= host / step <= 2
+
+
+def _shows_within_a_batch(series: Series, change: Change) -> bool:
+    """Values that were measured together need no anchor to be compared."""
+    together = series.host == series.host[change.good]
+    before, after = (
+        series.corrected[side][together[side]]
+        for side in (slice(change.start, change.good + 1), slice(change.bad, change.stop))
+    )
+    if not together[change.bad]:
+        return False
+    step, shown = change.after - change.before, np.median(after) - np.median(before)
+    error = change.scatter * math.sqrt(1 / len(before) + 1 / len(after))
+    return bool(shown / step > 0.5 and abs(shown) > _ANCHOR_ERRORS * error)

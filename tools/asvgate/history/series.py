@@ -135,11 +135,17 @@ def conditions_of(head: FileHead, source: Measured | None) -> Mapping[str, str]:
 def _condition_marker(
     position: int, old: Mapping[str, str], new: Mapping[str, str], together: bool
 ) -> Marker | None:
-    changed = tuple(key for key in sorted(new) if old.get(key, new[key]) != new[key])
+    changed = tuple(key for key in sorted(new) if key in old and _differ(key, old[key], new[key]))
     text = ", ".join(f"{key} {old[key]} to {new[key]}" for key in changed)
     # Within a batch only the commits differ, so whatever changed is theirs.
     suspects = () if together else changed
     return Marker(position, MarkerKind.CONDITIONS, text, suspects) if changed else None
+
+
+def _differ(condition: str, old: str, new: str) -> bool:
+    shorter, longer = sorted((old, new), key=len)
+    # Plain asv stores Python's version without its last part.
+    return old != new and not (condition == "python" and longer.startswith(f"{shorter}."))
 
 
 def _disturbances(
