@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from asvgate.git import Git
+from tests.support.stored import CASE, Past
 from tests.support.toy import cost
 
 
@@ -178,6 +179,26 @@ def test_stored_results_are_judged_without_measuring(toy):
     assert (judged.status, judged.verdicts) == (1, {cost("a"): "slower", cost("b"): "same"})
     assert (missing.status, "holds no results" in missing.stderr) == (3, True)
     assert (damaged.status, "Cannot read" in damaged.stderr) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("stored", "host", "verdict", "ratio"),
+    [
+        (1.5, 1.5, "same", 1),
+        (0.6, 0.6, "same", 1),
+        (0.78, 0.6, "undecided", 1.3),
+        (1.8, 1.2, "slower", 1.5),
+    ],
+)
+def test_stored_values_are_corrected_by_their_anchor(toy, stored, host, verdict, ratio):
+    past = Past(toy, 2)
+    past.store([1.0, stored])
+    past.batch([0])
+    past.batch([1], anchor=0, ratio=host)
+    judged = toy.judge("compare", *past.commits, "--stored")
+    assert judged.verdicts == {CASE: verdict}
+    assert judged.json["cases"][0]["ratio"] == pytest.approx(ratio)
+    assert "not measured in pairs" in judged.text
 
 
 def test_the_pin_refuses_other_hardware(toy):

@@ -1,7 +1,8 @@
 """Judges two commits by their result files, measuring nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from asvgate.cases import Case, cases_of
 from asvgate.errors import CannotMeasure, UsageError
@@ -10,18 +11,21 @@ from asvgate.gate.pull_request import Request, conclude
 from asvgate.gate.result import CaseResult, Comparison
 from asvgate.gate.revisions import Revisions
 from asvgate.gate.rule import Estimate, Verdict, decide
+from asvgate.history.provenance import Provenance
 from asvgate.machine.identity import Hardware
 from asvgate.project import Project
+from asvgate.reports.numbers import change
 from asvgate.results.catalogue import read_catalogue
 from asvgate.results.folder import read_commit
 from asvgate.results.model import Reading
+from asvgate.results.sidecar import read_records
 from asvgate.sampling.readings import fault_in
 from asvgate.settings import Criterion
 
 _Side = dict[str, dict[str, Reading]]
 _CAVEAT = (
-    "Stored values were not measured in pairs, so a change of the host reads as one of the code. "
-    "Confirm it without --stored."
+    "Stored values were not measured in pairs, so a change of the host can pass for one of the "
+    "code, or hide one. Confirm it without --stored."
 )
 
 
@@ -29,7 +33,10 @@ def judge_stored(
     project: Project, revisions: Revisions, request: Request, machine: str | None
 ) -> Comparison:
     machine = machine or _machine(project, revisions)
-    base, head = (_read(project, machine, commit) for commit in (revisions.base, revisions.head))
+    (first, base), (last, head) = (
+        _read(project, machine, commit) for commit in (revisions.base, revisions.head)
+    )
+    provenance = Provenance.of(read_records(project.results_dir / machine))
     known = {case.name: case for case in cases_of(_benchmarks(project))}
     stored = {n: r for side in (base, head) for each in side.values() for n, r in each.items()}
     cases = request.among([known.get(name) or _unlisted(each) for name, each in stored.items()])
@@ -41,9 +48,28 @@ def judge_stored(
             if before or after:
                 result = CaseResult(case, env, Verdict.SAME, gates=case not in yardsticks)
                 criterion = project.settings.criterion(case.name, case.unit)
-                results.append(_judge(result, before, after, criterion, case.name in known))
-    slower = any(result.verdict is Verdict.SLOWER for result in results)
-    return conclude(project, replace(revisions, notices=(_CAVEAT,) * slower), results)
+                judge = partial(
+                    _judge, result, head=after, criterion=criterion, listed=case.name in known
+                )
+                host = provenance.host_change(machine, env, case.name, first, last)
+                results.append(_allowing_for(host, before, judge))
+    return conclude(project, replace(revisions, notices=(_CAVEAT,)), results)
+
+
+def _allowing_for(
+    host: float, base: Reading | None, judge: Callable[[Reading | None], CaseResult]
+) -> CaseResult:
+    """An anchor is a noisy measurement too, so it may clear a case but not blame one."""
+    raw = judge(base)
+    if host == 1 or base is None or not raw.was_compared:
+        return raw
+    value, low, high = (each and each * host for each in (base.value, base.low, base.high))
+    result = judge(base._replace(value=value, low=low, high=high))
+    if result.verdict is raw.verdict:
+        return result
+    note = f"BASE's value is moved by {change(host)} for the host, going by the anchor"
+    verdict = Verdict.SAME if result.verdict is Verdict.SAME else Verdict.UNDECIDED
+    return replace(result, verdict=verdict, note=note)
 
 
 def _judge(
@@ -85,7 +111,9 @@ def _judge(
     return replace(result, verdict=verdict, estimate=estimate)
 
 
-def _read(project: Project, machine: str, commit: str) -> _Side:
+def _read(project: Project, machine: str, commit: str) -> tuple[str, _Side]:
+    """The readings that stand for a commit, and the commit whose they are."""
+    twin = commit
     readings, problems = read_commit(project.results_dir, machine, commit)
     if not readings and not problems and project.settings.paths:
         # Recording passes over a commit that cannot differ in speed from an earlier one.
@@ -99,7 +127,7 @@ def _read(project: Project, machine: str, commit: str) -> _Side:
             f"{project.results_dir / machine} holds no results for {commit[:8]}. "
             f"Record them with `asvgate run '{commit[:8]}^!'`, or leave out --stored."
         )
-    return readings
+    return twin or commit, readings
 
 
 def _machine(project: Project, revisions: Revisions) -> str:

@@ -64,6 +64,14 @@ class Provenance:
                 factors[batch.id] = ratio * (factors.get(parent.id, 1.0) if parent else 1.0)
         return np.array([factors.get(batch.id, 1.0) if batch else 1.0 for batch in batches])
 
+    def host_change(self, machine: str, env: str, case: str, before: str, after: str) -> float:
+        """How much more the host inflated one commit's newest value than another's."""
+        others = [key[2] for key in self.measured if key[:2] == (machine, env)]
+        commits = [before, after, *others]
+        sources = [self.source(machine, env, commit, case, 0) for commit in commits]
+        first, second, *_ = self.host_factors(case, commits, sources).tolist()
+        return float(second / first)
+
 
 def reason_for(record: Measured | None, case: str) -> tuple[bool, str] | None:
     """Whether the run says that the case failed or was skipped, and why."""
