@@ -84,6 +84,10 @@ class Git:
     def subject(self, commit: str) -> str:
         return self.run("log", "-1", "--format=%s", commit, "--")
 
+    def label(self, commit: str) -> str:
+        """Its tag if it has one, which is how people know a release; otherwise a short hash."""
+        return self.run("tag", "--points-at", commit).partition("\n")[0] or commit[:8]
+
     def date(self, commit: str) -> int:
         """When it was committed, in milliseconds since 1970, as result files have it."""
         return int(self.run("log", "-1", "--format=%ct", commit, "--")) * 1000

@@ -37,9 +37,9 @@ def bisect_report(git: Git, hunt: Hunt, options: Sequence[str]) -> Report:
         for result in others
     ]
     tried = [r for r in others if r.verdict is not Verdict.SKIPPED or r.is_lost]
-    span = f"from {hunt.good[:8]} to {hunt.bad[:8]}"
+    span = f"from {git.label(hunt.good)} to {git.label(hunt.bad)}"
     if ranges:
-        named = ", ".join(_name(findings[0]) for findings in ranges.values())
+        named = ", ".join(_name(git, findings[0]) for findings in ranges.values())
         status, headline = _FOUND, f"Found {count(len(ranges), 'culprit')} {span}: {named}."
     elif tried and all(result.verdict in _CLEARED for result in tried):
         status, headline = _NONE, f"No culprit: nothing is slower {span}."
@@ -55,8 +55,9 @@ def bisect_report(git: Git, hunt: Hunt, options: Sequence[str]) -> Report:
     return Report("bisect", headline, status, tuple(rows), tuple(hunt.doubts), data)
 
 
-def _name(finding: Finding) -> str:
-    return f"{finding.good[:8]}..{finding.bad[:8]}" if finding.between else finding.bad[:8]
+def _name(git: Git, finding: Finding) -> str:
+    ends = (finding.good, finding.bad) if finding.between else (finding.bad,)
+    return "..".join(map(git.label, ends))
 
 
 def _share(hunt: Hunt, finding: Finding) -> float | None:
@@ -72,7 +73,7 @@ def _share(hunt: Hunt, finding: Finding) -> float | None:
 def _row(git: Git, hunt: Hunt, finding: Finding, options: Sequence[str]) -> Row:
     result, share = finding.result, _share(hunt, finding)
     several = sum(each.result.case == result.case for each in hunt.culprits) > 1
-    cells = {"commit": _name(finding), **estimate_cells(result.case, result.estimate)}
+    cells = {"commit": _name(git, finding), **estimate_cells(result.case, result.estimate)}
     cells["share"] = f"{share:.0%}" if several and share is not None else ""
     notes = [f"{finding.bad[:8]} {git.subject(finding.bad)}", result.note]
     if finding.between:

@@ -94,7 +94,9 @@ def conclude(
     judged = tuple(policy.apply_acceptances(project, revisions, result) for result in results)
     notices = (*loosened, *revisions.notices)
     commits = len(project.git.commits(f"{revisions.base}..{revisions.head}"))
-    return Comparison(revisions.base, revisions.head, judged, notices, unchanged, commits)
+    ends = revisions.base, revisions.head
+    labels = tuple(map(project.git.label, ends))
+    return Comparison(*ends, judged, notices, unchanged, commits, labels)
 
 
 def _suite_for(lab: Lab, revisions: Revisions) -> Suite:

@@ -66,7 +66,7 @@ def estimate_cells(case: Case, estimate: Estimate) -> dict[str, str]:
 
 
 def _headline(comparison: Comparison, status: Exit) -> str:
-    commits = f"{comparison.base[:8]} to {comparison.head[:8]}"
+    commits = " to ".join(comparison.labels or (comparison.base[:8], comparison.head[:8]))
     if comparison.unchanged:
         return f"Passed, {commits}: nothing that can affect speed changed, so nothing was measured."
     results = comparison.results

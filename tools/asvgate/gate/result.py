@@ -45,6 +45,8 @@ class Comparison:
     """Nothing that can affect speed differs, so nothing was measured."""
     commits: int = 1
     """How many lie after `base`, up to `head`."""
+    labels: tuple[str, ...] = ()
+    """What to call `base` and `head`, if not by their hashes."""
 
     def status(self, strict: bool) -> Exit:
         results = self.results

@@ -28,6 +28,10 @@ class Commit:
     affects_speed: bool = True
     """False if it changes none of the configured `paths`."""
 
+    @property
+    def label(self) -> str:
+        return self.tags[0] if self.tags else self.hash[:8]
+
 
 class MarkerKind(StrEnum):
     BREAK = auto()

@@ -1,12 +1,12 @@
 """A judged history as `check` reports it: people get a finding a commit, programs one a case."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from asvgate.cases import exactly
 from asvgate.errors import Exit
 from asvgate.history.budget_rows import budget_rows
 from asvgate.history.document import document
-from asvgate.history.model import BudgetState, Finding, History, MarkerKind, Series, State
+from asvgate.history.model import BudgetState, Commit, Finding, History, MarkerKind, Series, State
 from asvgate.reports.commands import command_line
 from asvgate.reports.model import Level, Report, Row
 from asvgate.reports.numbers import change, count, magnitude, quantity
@@ -25,9 +25,9 @@ _MOST_MARKERS = 3
 
 def history_report(history: History, options: Sequence[str] = ()) -> Report:
     """`options` are repeated in the commands that the report suggests."""
-    subjects = {commit.hash: commit.subject for commit in history.commits}
+    known = {commit.hash: commit for commit in history.commits}
     rows = [
-        *(_finding_row(history, group, subjects, options) for group in by_commit(history.findings)),
+        *(_finding_row(history, group, known, options) for group in by_commit(history.findings)),
         *budget_rows(history.budgets),
         *_gap_rows(history),
         *(
@@ -72,12 +72,12 @@ def _size(finding: Finding) -> float:
 
 
 def _finding_row(
-    history: History, group: list[Finding], subjects: dict[str, str], options: Sequence[str]
+    history: History, group: list[Finding], known: Mapping[str, Commit], options: Sequence[str]
 ) -> Row:
     worst = group[0]
     case, exact = worst.series.case, worst.commits == 1
-    commits = worst.bad[:8] if exact else f"{worst.good[:8]}..{worst.bad[:8]}"
-    about = subjects[worst.bad] if exact else f"({count(worst.commits, 'commit')})"
+    commits = known[worst.bad].label if exact else _span(worst, known)
+    about = known[worst.bad].subject if exact else f"({count(worst.commits, 'commit')})"
     cells = {
         "before": quantity(worst.before, case.unit),
         "after": quantity(worst.after, case.unit),
@@ -92,7 +92,7 @@ def _finding_row(
     elif worst.state is State.PENDING and not history.by_date:
         command = command_line("check", "--confirm", *options)
     several = len({each.series.env for each in group}) > 1
-    lines = [_case_line(each, worst, several) for each in group]
+    lines = [_case_line(each, worst, known, several) for each in group]
     return Row(
         name=case.name + (f" and {len(group) - 1:,} more" if len(group) > 1 else ""),
         status=_status(worst),
@@ -104,18 +104,24 @@ def _finding_row(
     )
 
 
+def _span(finding: Finding, known: Mapping[str, Commit]) -> str:
+    return f"{known[finding.good].label}..{known[finding.bad].label}"
+
+
 def _status(finding: Finding) -> str:
     if finding.state is State.OPEN:
         return "drift" if finding.is_drift else "regression"
     return str(finding.state)
 
 
-def _case_line(finding: Finding, worst: Finding, with_env: bool) -> str:
+def _case_line(
+    finding: Finding, worst: Finding, known: Mapping[str, Commit], with_env: bool
+) -> str:
     series = finding.series
     figures = " to ".join(quantity(v, series.case.unit) for v in (finding.before, finding.after))
     extras = [
         series.env if with_env else "",
-        f"{finding.good[:8]}..{finding.bad[:8]}" if finding.is_drift else "",
+        _span(finding, known) if finding.is_drift else "",
         finding.note if finding.note != worst.note else "",
         "not confirmed" if worst.confirmed and not finding.confirmed else "",
     ]

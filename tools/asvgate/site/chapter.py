@@ -142,7 +142,7 @@ class Chapter:
 
     def label(self, which: str | int) -> str:
         commit = self.commit(which)
-        return commit.tags[0] if self.is_releases and commit.tags else commit.hash[:8]
+        return commit.label if self.is_releases else commit.hash[:8]
 
     def link(self, which: str | int, top: str) -> str:
         """`top` leads from the page to this chapter's folder."""
