@@ -4,6 +4,7 @@ Both sides of a row are cases of the suite, sampled alternately in this process,
 the host cancels in their ratio. The exit status is 1 if a target is missed or cannot be measured.
 """
 
+import argparse
 import math
 import statistics
 import sys
@@ -116,6 +117,7 @@ def _row(title: str, against: str, measure: Any, least: float, most: float = mat
 
 
 def main() -> int:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     try:
         print(torch_on("cuda").cuda.get_device_name(), end="\n\n")
     except SkipNotImplemented as reason:

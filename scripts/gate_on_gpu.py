@@ -2,12 +2,14 @@
 
 import argparse
 import statistics
+import sys
 import tempfile
 import timeit
 from pathlib import Path
 
 from asvgate.cases import exactly
 from asvgate.git import Git
+from asvgate.machine.identity import Hardware
 from gate_trials import Scratch
 
 KERNEL = "src/cudaops/kernel.py"
@@ -67,6 +69,8 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=10)
     parser.add_argument("--without-asv", action="store_true")
     arguments = parser.parse_args()
+    if Hardware.detect().gpu is None:
+        sys.exit("cannot measure: this machine has no GPU")
     with tempfile.TemporaryDirectory() as folder:
         clone = Scratch(Path(folder) / "clone")
         Git(Path(__file__).parents[1]).run("clone", "-q", ".", str(clone.path))

@@ -6,6 +6,7 @@ It prints the confirmed ones as rows of a Markdown table, and stores each answer
 
 import argparse
 import itertools
+import sys
 from pathlib import Path
 
 from asvgate.cases import Selection, cases_of, exactly
@@ -39,12 +40,16 @@ def steps(history: History, env: str) -> dict[tuple[int, int], list[Series]]:
 
 def confirm_all(lab: Lab, selection: Selection) -> None:
     history = judge_project(lab.project, selection, lab.hardware.name)
+    if not history.series:
+        sys.exit(
+            f"No chosen case has results from {lab.hardware.name}; `asvgate releases` records them."
+        )
     for environment in lab.environments:
         newest = history.commits[-1].hash
         cases = {c.name: c for c in cases_of(lab.discover(lab.build(environment, [newest])[0]))}
         for positions, suspects in steps(history, environment.name).items():
             good, bad = (history.commits[position] for position in positions)
-            tags, ends = (good.tags[0], bad.tags[0]), (good.hash, bad.hash)
+            tags, ends = (good.label, bad.label), (good.hash, bad.hash)
             builds = build_both(lab, environment, *ends)
             chosen = [cases[series.case.name] for series in suspects]
             results = compare_builds(lab, builds, chosen, fewest=PAIRS)

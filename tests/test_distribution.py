@@ -69,6 +69,7 @@ def test_the_wheel_gates_another_project_and_runs_its_bundled_suite_without_torc
 
     assert (gated.status, cost("a") in gated.stdout) == (1, True), gated.text
     assert (bundled.status, "Recorded 1 value" in bundled.stdout) == (0, True), bundled.text
+    assert "asvgate[cuda]" in bundled.stderr
     config = json.loads((tmp_path / "elsewhere/releases/gadget/asv.conf.json").read_text())
     assert Path(config["benchmark_dir"]) == site / "asvgate_suite"
 

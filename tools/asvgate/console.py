@@ -17,6 +17,7 @@ _CONTROLS = re.compile(
 )
 _LOG_WIDTH = 200
 _SECONDS_BETWEEN_LINES = 10
+_SHARE_BEFORE_ESTIMATING = 0.2
 
 
 def printable(text: str) -> str:
@@ -72,14 +73,17 @@ def progress(title: str, total: int, *, announce: bool = True) -> Iterator[Calla
         return
     if announce:
         say(title)
-    started = last = time.monotonic()
+    began = last = time.monotonic()
     done = 0
 
     def advance() -> None:
-        nonlocal done, last
-        done += 1
-        if (now := time.monotonic()) - last >= _SECONDS_BETWEEN_LINES and done < total:
-            last = now
-            say(f"  {done}/{total}, about {(now - started) / done * (total - done):.0f} s left")
+        nonlocal began, done, last
+        done, now = done + 1, time.monotonic()
+        if done == 1:
+            began = now  # Building and starting came before, and say nothing of the pace.
+        elif now - last >= _SECONDS_BETWEEN_LINES and done < total:
+            last, left = now, (now - began) / (done - 1) * (total - done)
+            steady = done >= total * _SHARE_BEFORE_ESTIMATING
+            say(f"  {done}/{total}" + f", about {left:.0f} s left" * steady)
 
     yield advance

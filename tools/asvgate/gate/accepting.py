@@ -34,7 +34,10 @@ def accept(project: Project, verdict: Any, selection: Selection, reason: str) ->
     found.sort(key=lambda entry: abs((entry.ratio or 1) - 1))
     entries = {(entry.case, entry.after): entry for entry in found}
     if not entries:
-        raise UsageError("No selected case is slower, so there is nothing to accept.")
+        hint = " Settle what is pending with `asvgate check --confirm`." * bool(
+            verdict.get("pending")
+        )
+        raise UsageError(f"No selected case is slower, so there is nothing to accept.{hint}")
     add_entries(
         project.settings_path,
         "accept",

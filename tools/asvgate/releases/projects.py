@@ -6,12 +6,16 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from packaging.requirements import Requirement
+
+from asvgate.console import say
 from asvgate.errors import UsageError
 from asvgate.files import write_atomically
 from asvgate.project import Project
 from asvgate.releases import listing
 from asvgate.releases.timeline import PINS_FILE, REPOSITORY
 from asvgate.settings import FILE_NAME
+from asvgate.thin.overlay import host_satisfies
 
 FOLDER = "releases"
 _CONFIG = "asv.conf.json"
@@ -52,6 +56,8 @@ def suite_for(parent: Project | None, chosen: Path | None) -> Path:
     bundled = importlib.util.find_spec("asvgate_suite")
     if bundled is None or bundled.origin is None:
         raise UsageError("The bundled suite is not installed; name one with --benchmarks.")
+    if not host_satisfies(Requirement("cuda-bindings")):
+        say("The bundled suite's CUDA cases need an extra: pip install 'asvgate[cuda]'", "yellow")
     return Path(bundled.origin).parent
 
 
