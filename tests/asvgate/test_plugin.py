@@ -122,6 +122,23 @@ def test_each_commit_gets_its_own_pins_and_their_needs_from_a_wheel_folder(toy):
     assert "gadget==3.0 does not install" in outcome.text
 
 
+def test_a_pin_has_bytecode_even_where_python_may_not_write_any(toy):
+    suite = """
+    import os, gadget
+
+    def track_cached():
+        return int(os.path.exists(gadget.__cached__))
+    """
+    write_wheel(toy.scratch / "wheels", "gadget", "1.0", "")
+    toy.configure(thin={"packages": [], "pins": "pins.txt"})
+    toy.write("pins.txt", "gadget==1.0")
+    commit = toy.commit(suite=suite)
+    env = {"ASVGATE_WHEELS": str(toy.scratch / "wheels"), "PYTHONDONTWRITEBYTECODE": "1"}
+
+    assert toy.asv("run", "main", env=env).status == 0
+    assert stored(toy, commit, "suite.track_cached") == [1]
+
+
 def test_commits_share_no_kernel_cache(toy):
     suite = """
     import os, pathlib

@@ -13,6 +13,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 WHEELS_VARIABLE = "ASVGATE_WHEELS"
+# Containers often forbid writing bytecode. A pin that had none would then be compiled on every
+# import, and read as slower than the host's copy.
+_OPTIONS = ("--no-deps", "--compile")
 
 
 class BuildError(Exception):
@@ -61,12 +64,12 @@ def pip(*arguments: str) -> subprocess.CompletedProcess[str]:
 def _unpacked(requirement: Requirement, store: Path) -> Path:
     wanted = f"{canonicalize_name(requirement.name)}{requirement.specifier}"
     # Named by a hash, so that two versions' paths are equally long.
-    folder = store / hashlib.sha256(f"{wanted} {sys.version}".encode()).hexdigest()[:16]
+    folder = store / hashlib.sha256(f"{wanted} {sys.version} {_OPTIONS}".encode()).hexdigest()[:16]
     if not folder.is_dir():
         store.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=store) as scratch:
             draft = Path(scratch) / "site"
-            done = pip("install", "-q", "--no-deps", "--no-compile", f"--target={draft}", wanted)
+            done = pip("install", "-q", *_OPTIONS, f"--target={draft}", wanted)
             if done.returncode:
                 raise BuildError(
                     f"{done.stderr.strip()}\n{wanted} does not install. With no network, put "
