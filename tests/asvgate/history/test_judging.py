@@ -391,15 +391,21 @@ def test_a_short_run_of_values_that_each_span_both_levels_is_pending(toy, width,
 
 
 @pytest.mark.parametrize(
-    ("values", "expected"),
+    ("values", "break_at", "expected"),
     [
-        ([1, 1, 1, 1, 5, 1, 1, 1], [("fixed", 3, 4)]),
-        ([1, 1, 1, 1, 5, 5, 5, 5], [("open", 3, 4)]),
+        ([1, 1, 1, 1, 5, 1, 1, 1], None, [("fixed", 3, 4)]),
+        ([1, 1, 1, 1, 5, 5, 5, 5], None, [("open", 3, 4)]),
+        ([1, 1, 1, 1, 5, 5, 5, 5], 4, []),
+        ([1, 1, 1, 1, 5, 1, 1, 1], 5, [("superseded", 3, 4)]),
     ],
 )
-def test_a_confirmed_slowdown_is_one_finding_even_if_it_lasted_one_commit(toy, values, expected):
+def test_a_confirmed_slowdown_is_one_finding_unless_a_break_explains_it(
+    toy, values, break_at, expected
+):
     past = Past(toy, len(values))
     past.store(values)
+    if break_at:
+        past.settings("break", commit=past.commits[break_at], reason="Another card")
     good, bad = past.commits[3:5]
     where = {"machine": MACHINE, "env": ENV, "at": 1, "case": CASE, "version": "1"}
     answer = Confirmation(

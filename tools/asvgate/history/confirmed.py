@@ -29,7 +29,8 @@ def overlooked(
         if known and answer.slower and answer.ratio and answer.version == series.version:
             good = int(np.searchsorted(series.positions, index[answer.good], side="right")) - 1
             bad = int(np.searchsorted(series.positions, index[answer.bad]))
-            if 0 <= good < bad < len(series.positions):
+            inside = 0 <= good < bad < len(series.positions)
+            if inside and series.stretches[good] == series.stretches[bad]:
                 steps[good, bad] = answer.ratio
     found = [(change.good, change.bad) for change in changes if not change.is_drift]
     unconfirmed = [bad for good, bad in found if (good, bad) not in steps]
@@ -39,6 +40,10 @@ def overlooked(
             continue
         before = float(values[good])
         is_back = (values - before * (1 + ratio) / 2) * (ratio - 1) < 0
-        later = range(bad + 1, len(values))
+        later = (
+            at
+            for at in range(bad + 1, len(values))
+            if series.stretches[at] == series.stretches[bad]
+        )
         fixed_at = next((at for at in later if is_back[at] and is_back[at:].mean() > 0.5), None)
         yield Change(good, bad, before, before * ratio, 0, good, bad + 1, 0.0, fixed_at=fixed_at)
