@@ -96,8 +96,8 @@ def _ratio(panel: Panel, point: Point) -> str:
     return (
         f"{factor:,.0f}x"
         if factor >= 100
-        else f"{factor:#.3g}x"
-        if factor >= 1
+        else f"{max(factor, 1):#.3g}x"
+        if factor >= 0.995
         else f"{factor:#.2g}x"
     )
 

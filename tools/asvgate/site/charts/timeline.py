@@ -50,9 +50,9 @@ def draw_timeline(canvas: Canvas, chapter: Chapter, machine: Machine, series: Se
         canvas.dots("s0", xs.tolist(), ys.tolist())
     if np.abs(np.log(series.host)).max() > np.log1p(series.criterion.threshold):
         canvas.line("corrected", *canvas.pixels(columns, series.corrected[kept]))
-        canvas.text(
-            "corrected", canvas.right, canvas.bottom - 5, "without the host's change", "right"
-        )
+        ends_low = np.median(ys[len(ys) // 2 :]) > (canvas.top + canvas.bottom) / 2
+        clear = canvas.top + 12 if ends_low else canvas.bottom - 5
+        canvas.text("corrected", canvas.right, clear, "without the host's change", "right")
     for check in chapter.budgets(series):
         limit = check.budget.max
         if limit is not None and scale.low < limit < scale.high:
