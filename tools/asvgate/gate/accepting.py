@@ -34,10 +34,10 @@ def accept(project: Project, verdict: Any, selection: Selection, reason: str) ->
     found.sort(key=lambda entry: abs((entry.ratio or 1) - 1))
     entries = {(entry.case, entry.after): entry for entry in found}
     if not entries:
-        hint = " Settle what is pending with `asvgate check --confirm`." * bool(
-            verdict.get("pending")
-        )
-        raise UsageError(f"No selected case is slower, so there is nothing to accept.{hint}")
+        message = "No selected case is slower, so there is nothing to accept."
+        if verdict.get("pending"):
+            message += " Settle what is pending with `asvgate check --confirm`."
+        raise UsageError(message)
     add_entries(
         project.settings_path,
         "accept",

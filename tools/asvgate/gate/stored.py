@@ -112,14 +112,15 @@ def _judge(
 
 
 def _read(project: Project, machine: str, commit: str) -> tuple[str, _Side]:
-    """The readings that stand for a commit, and the commit whose they are."""
-    twin = commit
+    """The recorded commit that stands for this one, and its readings."""
+    source = commit
     readings, problems = read_commit(project.results_dir, machine, commit)
     if not readings and not problems and project.settings.paths:
         # Recording passes over a commit that cannot differ in speed from an earlier one.
         paths = project.settings.paths
         twin = project.git.run("log", "-1", "--first-parent", "--format=%H", commit, "--", *paths)
-        readings, problems = read_commit(project.results_dir, machine, twin or commit)
+        source = twin or commit
+        readings, problems = read_commit(project.results_dir, machine, source)
     if problems:
         raise CannotMeasure(f"Cannot read {problems[0].path}: {problems[0].reason}")
     if not readings:
@@ -127,7 +128,7 @@ def _read(project: Project, machine: str, commit: str) -> tuple[str, _Side]:
             f"{project.results_dir / machine} holds no results for {commit[:8]}. "
             f"Record them with `asvgate run '{commit[:8]}^!'`, or leave out --stored."
         )
-    return twin or commit, readings
+    return source, readings
 
 
 def _machine(project: Project, revisions: Revisions) -> str:

@@ -198,12 +198,12 @@ def _rests_on_the_anchor(series: Series, change: Change) -> bool:
 def _shows_within_a_batch(series: Series, change: Change) -> bool:
     """Values that were measured together need no anchor to be compared."""
     together = series.host == series.host[change.good]
+    if not together[change.bad]:
+        return False
     before, after = (
         series.corrected[side][together[side]]
         for side in (slice(change.start, change.good + 1), slice(change.bad, change.stop))
     )
-    if not together[change.bad]:
-        return False
     step, shown = change.after - change.before, np.median(after) - np.median(before)
     error = change.scatter * math.sqrt(1 / len(before) + 1 / len(after))
     return bool(shown / step > 0.5 and abs(shown) > _ANCHOR_ERRORS * error)

@@ -93,13 +93,11 @@ def _rows(panel: Panel) -> list[tuple[str, Point | None]]:
 def _ratio(panel: Panel, point: Point) -> str:
     if (factor := speed_up(panel, point)) is None:
         return "base" if point.is_baseline else ""
-    return (
-        f"{factor:,.0f}x"
-        if factor >= 100
-        else f"{max(factor, 1):#.3g}x"
-        if factor >= 0.995
-        else f"{factor:#.2g}x"
-    )
+    if factor >= 100:
+        return f"{factor:,.0f}x"
+    if factor >= 0.995:  # what rounds to 1 is written as 1 is
+        return f"{max(factor, 1):#.3g}x"
+    return f"{factor:#.2g}x"
 
 
 def _lines(canvas: Canvas, panel: Panel, scale: Scale) -> list[tuple[str, str]]:
