@@ -1,7 +1,7 @@
 """Plants slowdowns with known causes in a scratch project, and checks what `explain` says of each.
 
 With --identical N it also explains a commit that only adds a comment, N times over. The plants for
-CUDA need torch, CuPy, Triton and cuda.core.
+CUDA need torch, CuPy, Triton, Warp and cuda.core.
 """
 
 import argparse
@@ -142,6 +142,12 @@ GPU = {
         f"def run():\n    K((«1024|16»,), (256,), (X, numpy.int32(10)))\n"
         "    cupy.cuda.Device().synchronize()",
         r"kernel relax, launched as <<<16, 256>>> in place of <<<1024, 256>>>",
+    ),
+    "read_back": Plant(
+        "import warp as wp\nX = wp.zeros(1 << 18, dtype=float, device='cuda')\n@wp.kernel\n"
+        "def grow(x: wp.array(dtype=float)):\n    x[wp.tid()] += 1.0\ndef run():\n"
+        "    wp.launch(grow, len(X), [X])\n    «pass|X.numpy()»\n    wp.synchronize()",
+        r"device to pageable host.*\(\S+:8\)",
     ),
 }
 _BENCHMARK = """
