@@ -46,11 +46,18 @@ def test_a_quiet_case_takes_four_pairs_and_one_long_run():
         ((1, 3), (3, 3), "same", 1),
         ((1, 3), (1, 1), "faster", 1 / 3),
         ((1, 1), (0.5, 2), "slower", 2),
+        ((1, 1), (1.5, 4), "slower", 4),
     ],
 )
 def test_where_the_mean_and_the_typical_call_differ_the_mean_counts(before, after, verdict, ratio):
     decision, _ = settle(lambda *_: [before, after])
     assert (decision.verdict, decision.estimate.ratio) == (verdict, pytest.approx(ratio))
+
+
+def test_a_plain_slowdown_takes_long_runs_only_at_first_and_to_confirm_it():
+    decision, rounds = settle(lambda *_: [(1, 1.1), (3, 3.6)])
+    assert (decision.verdict, decision.by_mean) == ("slower", False)
+    assert [bool(each.sides[0].mean) for each in rounds] == [1, 0, 0, 0, 0, 0, 1, 1]
 
 
 def test_a_hiccup_in_bases_long_run_does_not_mask_heads_rare_slow_calls():

@@ -150,6 +150,30 @@ def test_a_wrong_output_found_after_the_timing_fails_the_case(toy):
     assert (outcome.status, "the output is wrong" in outcome.stdout) == (3, True)
 
 
+@pytest.mark.parametrize(
+    ("mishap", "reason"),
+    [("time.sleep(600)", "timed out after 0.5 s"), ("os._exit(7)", "status 7"), ("1 / 0", "Zero")],
+)
+def test_a_side_that_stops_in_mid_turn_is_blamed_and_not_the_one_that_waits(toy, mishap, reason):
+    library = """
+    import contextlib, itertools, os, time
+    held, calls = contextlib.nullcontext, itertools.count()
+
+    def sample(number):
+        if next(calls) == 5:
+            {}
+        return number * 1e-3
+    """
+    for line in ("pass", mishap):
+        toy.commit(library=library.format(line), suite=f"{HOOKED}track_hooked.timeout = 0.5")
+
+    (case,) = toy.judge("compare", "main~1").json["cases"]
+
+    assert (case["verdict"], case["before"]) == ("failed", 1e-3)
+    assert case["note"].startswith("on HEAD alone")
+    assert reason in case["note"]
+
+
 @pytest.mark.parametrize("verb", ["compare", "continuous"])
 def test_no_benchmark_outlives_a_gate_that_is_killed(toy, verb):
     started = toy.scratch / "started"

@@ -11,6 +11,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from scipy.special import fdtri
+
 from asvgate.judge.criterion import is_worse, judge_values, scaled
 from asvgate.judge.intervals import centre, interval
 from asvgate.judge.rule import FEWEST_PAIRS, MISS_RISK, MOST_PAIRS, Axis, decide, pairs_to_blame
@@ -23,9 +25,11 @@ CONFIRMING_PAIRS = 2
 _FEWEST_MEANS = 3
 _MOST_BRIEF = 6
 _LUMPY = 1.15
-"""A mean this far above the typical call comes from few slow calls, and needs longer runs."""
-_INHERITED = 3.0
-"""The ratio of the variance between parents to that within them."""
+"""A mean this far above the typical call comes from few slow calls. Twice, it needs longer runs."""
+_SUSPECTED, _SHOWN = 0.1, 0.005
+"""Levels of the test for inherited luck. At the first, forks count as one. New parents are dear,
+and are started at the second."""
+_ALIKE = 0.25
 _APART = 3.5
 """Standard errors by which the rounds with a shortcut must differ to be set aside."""
 
@@ -79,19 +83,21 @@ def _weigh(taken: Sequence[_Taken], criterion: Criterion, family: int) -> Weighe
     long = [each for each in taken if min(each.mean) > 0]
     found = _decide(taken, lambda each: each.typical, criterion, family)
     is_clear = not long or _cannot_hide(taken, long, criterion)
-    if long:
+    is_plain = _reads(found, criterion) is Verdict.SLOWER and _are_alike_slower(long, criterion)
+    if long and not is_plain:
         found = _with_means(found, long, is_clear, criterion, family)
 
     is_level, count = _reads(found, criterion) is Verdict.SAME, len(taken)
     has_moved = not is_level and count >= FEWEST_PAIRS
     draws = {each.round.draw for each in (long if found.by_mean else taken)}
     lacking = pairs_to_blame(family) - len(draws) if has_moved else 0
-    is_lumpy = long and max(_least_tail(long, side) for side in ("before", "after")) > _LUMPY
-    is_brief = is_level and is_clear and not is_lumpy and count < _MOST_BRIEF
+    tails = (_least_tail(long, side) for side in ("before", "after"))
+    is_lumpy = long and not is_plain and max(tails) > _LUMPY
+    is_brief = is_plain or (is_level and is_clear and not is_lumpy and count < _MOST_BRIEF)
     wish = Wish(
         rounds=FEWEST_PAIRS - count if count < FEWEST_PAIRS else max(lacking, count // 2),
-        seconds=0.0 if is_brief else LONG_RUN_SECONDS * (4 if is_lumpy else 1),
-        independent=has_moved or _is_inherited(taken, criterion),
+        seconds=0.0 if is_brief else LONG_RUN_SECONDS * (4 if is_lumpy and len(long) > 1 else 1),
+        independent=has_moved or _is_inherited(taken, criterion, _SHOWN),
     )
 
     # The pairs that confirm a slowdown can be the last ones that it needs anyway.
@@ -99,7 +105,8 @@ def _weigh(taken: Sequence[_Taken], criterion: Criterion, family: int) -> Weighe
     is_near = found.alarming and 0 < lacking <= CONFIRMING_PAIRS
     if unconfirmed > 0 and (found.verdict is Verdict.SLOWER or is_near):
         found = replace(found, verdict=Verdict.UNDECIDED, settled=False, alarming=True)
-        wish = replace(wish, rounds=unconfirmed, fidelity=Fidelity.FAITHFUL)
+        seconds = max(wish.seconds, LONG_RUN_SECONDS)
+        wish = replace(wish, rounds=unconfirmed, seconds=seconds, fidelity=Fidelity.FAITHFUL)
     return Weighed(found, wish)
 
 
@@ -130,7 +137,7 @@ def _decide(
     found = decide([pair(each) for each in taken], criterion, family)
     if found.verdict in (Verdict.SLOWER, Verdict.FASTER):
         groups = _grouped(taken, lambda each: each.draw)
-    elif _is_inherited(taken, criterion):
+    elif _is_inherited(taken, criterion, _SUSPECTED):
         groups = _grouped(taken, lambda each: each.origin)
     else:
         return found
@@ -145,7 +152,7 @@ def _grouped(taken: Sequence[_Taken], key: Callable[[Round], int]) -> list[list[
     return list(groups.values())
 
 
-def _is_inherited(taken: Sequence[_Taken], criterion: Criterion) -> bool:
+def _is_inherited(taken: Sequence[_Taken], criterion: Criterion, level: float) -> bool:
     """Whether forks of one parent agree far better than forks of different ones."""
     groups = _grouped(taken, lambda each: each.origin)
     if not 1 < len(groups) < len(taken):
@@ -154,7 +161,8 @@ def _is_inherited(taken: Sequence[_Taken], criterion: Criterion) -> bool:
     changes = [[axis.worsening(*each.typical) for each in group] for group in groups]
     within = sum(statistics.pvariance(each) * len(each) for each in changes)
     between = statistics.pvariance([*itertools.chain(*changes)]) * len(taken) - within
-    return between / (len(groups) - 1) > _INHERITED * within / (len(taken) - len(groups))
+    across, inside = len(groups) - 1, len(taken) - len(groups)
+    return bool(between / across > fdtri(across, inside, 1 - level) * within / inside)
 
 
 def _merged(pairs: Sequence[Pair]) -> Pair:
@@ -181,6 +189,18 @@ def _cannot_hide(taken: Sequence[_Taken], long: Sequence[_Taken], criterion: Cri
     before, after = _merged([each.typical for each in taken])
     first = [each for each in long if each.round.fidelity is not Fidelity.HOSTED]
     return not is_worse(criterion, before, after * _least_tail(first or long, "after"))
+
+
+def _are_alike_slower(long: Sequence[_Taken], criterion: Criterion) -> bool:
+    """Whether each long run shows a large slowdown, of one size in its mean and typical call."""
+    if not long:
+        return False
+    axis = Axis.of([each.mean for each in long], scaled(criterion, 3))
+    changes = ((axis.worsening(*each.typical), axis.worsening(*each.mean)) for each in long)
+    return all(
+        axis.reads(typical) is Verdict.SLOWER and abs(mean - typical) < _ALIKE * typical
+        for typical, mean in changes
+    )
 
 
 def _differ_consistently(long: Sequence[_Taken], criterion: Criterion) -> bool:

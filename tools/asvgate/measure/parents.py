@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 
 from asvgate.measure.builds import Build
+from asvgate.measure.layout import fixed_addresses, shifts
 from asvgate.measure.processes import Process, end_all
 from asvgate.measure.reaper import Reaper
 from asvgate.model.options import MeasureOptions
@@ -62,6 +63,7 @@ class Parents:
         self._starting: dict[Process, Source] = {}
         self._spares: set[Process] = set()
         """Those that are starting, and that nobody waits for yet."""
+        self._leaving: list[Process] = []
         self._broken: dict[Process, Failure] = {}
         self._failures: dict[Source, Failure] = {}
         self._failed_starts: Counter[Source] = Counter()
@@ -99,7 +101,8 @@ class Parents:
 
     @contextmanager
     def undisturbed(self) -> Iterator[None]:
-        """No parent imports during the block."""
+        """No parent imports during the block, and no worker is still ending."""
+        self.see_off()
         self.wait()
         for parent in self._spares:
             parent.pause()
@@ -124,23 +127,39 @@ class Parents:
         self.wait()
         # If one side cannot be forked then none is, so that all are treated alike.
         fresh = [order.fresh or not self.can_fork(order.sources.values()) for order in orders]
-        teams = [
-            {
-                side: self._take(source, order.origin) if own else self._live[source, order.origin]
-                for side, source in order.sources.items()
-            }
-            for order, own in zip(orders, fresh, strict=True)
-        ]
+        if any(fresh):
+            self.see_off()  # A parent that turns worker can no longer reap its forks.
+        own = {
+            at: {side: self._take(source, order.origin) for side, source in order.sources.items()}
+            for at, order in enumerate(orders)
+            if fresh[at]
+        }
+        self.preload(orders)  # In place of those just taken, if others are to be their forks.
         self.wait()
         return [
-            {
-                side: self._broken.get(parent) or (parent if own else parent.fork())
-                for side, parent in team.items()
-            }
-            for team, own in zip(teams, fresh, strict=True)
+            {side: self._broken.get(each, each) for side, each in own[at].items()}
+            if fresh[at]
+            else self._forks(order)
+            for at, order in enumerate(orders)
         ]
 
+    def _forks(self, order: Order) -> dict[int, Process | Failure]:
+        team = {side: self._live[source, order.origin] for side, source in order.sources.items()}
+        asked = {side: parent.fork() for side, parent in team.items() if parent not in self._broken}
+        return {side: self._broken.get(parent) or asked[side]() for side, parent in team.items()}
+
+    def dismiss(self, workers: Sequence[Process]) -> None:
+        """They end while the next ones start. See `see_off`."""
+        for worker in workers:
+            worker.dismiss()
+        self._leaving += workers
+
+    def see_off(self) -> None:
+        end_all(self._leaving)
+        self._leaving.clear()
+
     def close(self) -> None:
+        self.see_off()
         for parent in self._spares:
             del self._starting[parent]
             parent.kill()
@@ -157,9 +176,11 @@ class Parents:
         if parent and (parent.is_alive or self._failed_starts[source] >= _MOST_FAILED_STARTS):
             return parent
         build, options, git = source.build, self._options, self._project.git
-        variables = {"PYTHONHASHSEED": str(self._seed + origin), **build.interpreter.variables}
+        seed = self._seed + origin
+        variables = {"PYTHONHASHSEED": str(seed), **build.interpreter.variables, **shifts(seed)}
         cwd = Path(tempfile.mkdtemp(dir=self._scratch))
-        parent = Process.start(self._reaper, build.interpreter.executable, variables, cwd)
+        with fixed_addresses():
+            parent = Process.start(self._reaper, build.interpreter.executable, variables, cwd)
         parent.send(
             Preload(
                 runner=source.runner,
@@ -181,6 +202,7 @@ class Parents:
         needed = {(source, order.origin) for order in orders for source in order.sources.values()}
         if all(key in self._live for key in needed):
             return
+        self.see_off()
         self.wait()
         idle = [k for k, each in self._live.items() if k not in needed and each not in self._spares]
         while idle and (len(idle) > _MOST_IDLE or _is_short_of_memory()):

@@ -37,6 +37,8 @@ class Pace:
     overhead: float = 0.0
     """The seconds that a sample takes beside its calls."""
     threaded: bool = False
+    stalls: bool = False
+    """A call has taken so long that the other workers gave up waiting for their turn."""
 
 
 @dataclass
@@ -114,6 +116,7 @@ class Draws:
     def _draw(self, tasks: Mapping[int, Task], draw: int, fresh: bool) -> dict[int, Failure]:
         session = self._session
         sources = {side: task.source for side, task in tasks.items()}
+        session.parents.see_off()
         (team,) = session.parents.workers([Order(sources, draw, fresh)])
         workers = {side: each for side, each in team.items() if isinstance(each, Process)}
         failures = {side: each for side, each in team.items() if isinstance(each, Failure)}

@@ -37,7 +37,7 @@ class Process:
         fcntl.fcntl(self._log, fcntl.F_SETFL, os.O_APPEND)
         self._sent_at, self._pid = time.monotonic(), 0
         self._reap: Callable[[], int] = int
-        self.is_alive = True
+        self.is_alive, self._is_dismissed = True, False
         self.is_restless = False
         """It has threads that may spin after their work, so it is stopped between requests."""
 
@@ -59,10 +59,14 @@ class Process:
         self._pid, self._reap = popen.pid, lambda: reaper.end(popen)
         return self
 
-    def fork(self) -> "Process | Failure":
+    def fork(self) -> "Callable[[], Process | Failure]":
+        """Asks for a fork, and returns the way to wait for it."""
         child = Process()
         with child._theirs as theirs:
             self.send(messages.Fork(), [theirs.fileno(), child._log.fileno()])
+        return lambda: self._adopt(child)
+
+    def _adopt(self, child: "Process") -> "Process | Failure":
         if isinstance(forked := self.receive(messages.Forked, _EXIT_SECONDS), Failure):
             return forked
 
@@ -85,10 +89,10 @@ class Process:
             self._socket.sendall(line[sent:])
         self._socket.settimeout(_POLL_SECONDS)
 
-    def receive(self, kind: type[T], timeout: float) -> T | Failure:
+    def receive(self, kind: type[T], timeout: float, grace: float = 0.0) -> T | Failure:
         if not self.is_alive:
             return Failure("the process has ended")
-        line = self._line(timeout)
+        line = self._line(timeout + grace)
         if not line:
             output, status = self.output(), self.kill()
             late = f"timed out after {timeout:g} s"
@@ -107,6 +111,11 @@ class Process:
     def ask(self, request: Any, kind: type[T], timeout: float) -> T | Failure:
         self.send(request)
         return self.receive(kind, timeout)
+
+    def dismiss(self) -> None:
+        if not self._is_dismissed:
+            self.send(messages.Quit())
+        self._is_dismissed = True
 
     def has_replied(self) -> bool:
         return bool(select.select([self._socket], [], [], 0)[0])
@@ -170,7 +179,7 @@ def end_all(processes: Iterable[Process]) -> None:
     """Side by side, and with time for their exit handlers."""
     alive = [process for process in processes if process.is_alive]
     for process in alive:
-        process.send(messages.Quit())
+        process.dismiss()
     for process in alive:
         process._line(_EXIT_SECONDS)
         process.kill()

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from asvgate.measure.builds import Build
 from asvgate.measure.parents import Source
 from asvgate.measure.plans import Crowding, Pace, Plan, Task
+from asvgate.measure.seats import Seat
 from asvgate.measure.session import Session, Suite
-from asvgate.measure.turns import Seat
 from asvgate.measure.waves import Waves
 from asvgate.model.cases import Case
 from asvgate.model.samples import UNKNOWN_PARAMETERS, Evidence, Failure, Fidelity, Wish

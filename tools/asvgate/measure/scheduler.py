@@ -10,8 +10,8 @@ from asvgate.measure.parents import Source
 from asvgate.measure.plans import Crowding
 from asvgate.measure.roster import Roster
 from asvgate.measure.seating import FEWEST_ORIGINS, Seating
+from asvgate.measure.seats import Seat
 from asvgate.measure.session import Session, Suite
-from asvgate.measure.turns import Seat
 from asvgate.measure.waves import Team, Waves
 from asvgate.model.cases import Case
 from asvgate.model.samples import LONG_RUN_SECONDS, Evidence, Failure, Fidelity, Wish
@@ -95,6 +95,7 @@ class Scheduler:
                     groups.setdefault(tuple(self._roster.sources(case).values()), []).append(case)
                 for members in groups.values():
                     self._pass(members, width)
+            self._session.parents.see_off()
         return {case: self.evidence[case] for case in cases}
 
     def probe(
@@ -123,6 +124,7 @@ class Scheduler:
             seat = Seat(case, self._roster.plans[case], Wish(1), {side: tasks[side]}, 0, 0, 0)
             with self._waves.teams([seat], [{side: tasks[side].source}]) as (team,):
                 self._waves.run([(team, seat)], use)
+            self._session.parents.see_off()
             if answers or not self._roster.adapt(case, seat.failures):
                 break
         return answers[0] if answers else seat.failures[side]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from asvgate.measure.parents import Parents, Source
 from asvgate.measure.plans import Crowding
 from asvgate.measure.roster import Roster
-from asvgate.measure.turns import Seat
+from asvgate.measure.seats import Seat
 from asvgate.measure.waves import Team
 from asvgate.model.cases import Case
 from asvgate.model.samples import Fidelity, Wish

@@ -1,20 +1,21 @@
 """One team's samples of an open case: its sides take turns, a millisecond or two at a time."""
 
+import itertools
+import math
+import socket
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
 
-from asvgate.measure.plans import Crowding, Pace, Plan, Task
-from asvgate.measure.processes import Process
-from asvgate.model.cases import Case
-from asvgate.model.samples import Failure, Fidelity, Measurement, Round, Wish, fault_in
-from asvgate.runners.messages import Done, Opened, Prepare, Sampled, Take
+from asvgate.measure.plans import Crowding, Pace
+from asvgate.measure.seats import FEW_TIMINGS, Seat
+from asvgate.model.samples import Failure, fault_in
+from asvgate.runners.messages import Done, Prepare, Sampled, Take, Taken
 from asvgate.runners.protocol import Traits
 
 _SAMPLE_SECONDS = 0.001
 _GPU_SAMPLE_SECONDS = 0.002
-"""Longer, since the GPU takes a while to pass from one process to the other."""
+"""Longer, since the GPU takes a while to pass from one process to the other. A long run has turns
+enough with samples of this length too."""
 _GPU_SAMPLES = 6
 _LONG_CALL_SECONDS = 0.01
 _SLOW_CALL_SECONDS = 0.1
@@ -23,66 +24,9 @@ _PATIENCE_SECONDS = 0.04
 """After which a side's usual number of samples is not waited for."""
 _MOST_CALLS = 4_000
 """A long run of calls that take far less than the setups between them stops here."""
-_FEW_TIMINGS = 4
-
-
-@dataclass(eq=False)
-class Seat:
-    """One case in one team of workers, which gives one round of evidence."""
-
-    case: Case
-    plan: Plan
-    wish: Wish
-    tasks: dict[int, Task]
-    number: int
-    """Of the round, which decides who goes first."""
-    origin: int
-    draw: int
-    fidelity: Fidelity = Fidelity.FIRST
-    workers: dict[int, Process] = field(default_factory=dict)
-    """Those that have the case open."""
-    folders: dict[int, Path] = field(default_factory=dict)
-    opened: dict[int, Opened] = field(default_factory=dict)
-    taken: dict[int, list[Sampled]] = field(default_factory=dict)
-    failures: dict[int, Failure] = field(default_factory=dict)
-    disturbance: str = ""
-
-    def order(self, turn: int = 0) -> list[int]:
-        """ABBA: a steady drift favours each side equally often."""
-        sides = self.tasks.keys() - self.failures.keys()
-        return sorted(sides, reverse=(turn + self.number) % 2 == 1)
-
-    def of_one_side(self, side: int) -> "Seat":
-        tasks = {side: self.tasks[side]}
-        return Seat(self.case, self.plan, self.wish, tasks, self.number, self.origin, self.origin)
-
-    @property
-    def traits(self) -> list[Traits]:
-        return [each.traits for each in self.opened.values()]
-
-    @property
-    def timings(self) -> int | None:
-        """How many count from the first call on, if the case is not to be warmed up."""
-        limits = (each.timings if each.repeatable else 1 for each in self.traits)
-        return min(filter(None, limits), default=None)
-
-    @property
-    def is_repeatable(self) -> bool:
-        return self.timings is None or self.timings > _FEW_TIMINGS
-
-    @property
-    def has_context(self) -> bool:
-        return any(each.has_context for each in self.opened.values())
-
-    def round(self, sides: int) -> Round:
-        is_long = self.wish.seconds > 0 and self.timings is None
-        found = [
-            _measurement(self.taken[side], is_long, forgiving=not self.plan.pace.threaded)
-            if self.taken.get(side) and side not in self.failures
-            else None
-            for side in range(sides)
-        ]
-        return Round(tuple(found), self.origin, self.draw, self.fidelity)
+_MOST_RELAYED = 64
+_GRACE_SECONDS = 1.0
+"""Past the timeout, for those that wait for a worker that hangs to give up on it."""
 
 
 def sample_all(seats: Sequence[Seat], samples: int, cores: Sequence[int]) -> None:
@@ -115,8 +59,12 @@ def _sample(seat: Seat, samples: int, core: int | None) -> None:
             break
         count, is_first = min(_count(seat), 20 * count), is_first and _count(seat) > count
     count, pinned = _count(seat), not pace.threaded
+    samples = min(samples, _GPU_SAMPLES) if seat.has_context else samples
     while seat.order() and not _has_enough(seat, samples):
-        _turn(seat, count, core)
+        if (turns := _turns_to_relay(seat, samples, count)) > 1:
+            _relay(seat, count, core, turns)
+        else:
+            _turn(seat, count, core)
         if pinned and pace.threaded:
             seat.taken.clear()
             pinned = False
@@ -124,7 +72,7 @@ def _sample(seat: Seat, samples: int, core: int | None) -> None:
 
 def _sample_cold(seat: Seat, timings: int) -> None:
     for turn in range(timings):
-        if turn > _FEW_TIMINGS and _wall(seat) > 4 * _PATIENCE_SECONDS:
+        if turn > FEW_TIMINGS and _wall(seat) > 4 * _PATIENCE_SECONDS:
             break
         _turn(seat, 1, None)
 
@@ -159,19 +107,58 @@ def _prepare(seats: Sequence[Seat]) -> None:
 
 
 def _turn(seat: Seat, count: int, core: int | None, wake: bool = False) -> None:
-    pace, costs = seat.plan.pace, []
     for side in seat.order(_turns(seat)):
-        worker, task = seat.workers[side], seat.tasks[side]
-        request = Take(count, None if pace.threaded else core, wake)
-        taken = worker.ask(request, Sampled, task.timeout)
-        if isinstance(taken, Failure):
-            _fail(seat, side, taken)
-        elif fault := fault_in(taken.sample.values, task.case):
-            seat.failures[side] = fault
-        else:
-            seat.taken.setdefault(side, []).append(taken)
-            costs.append(_cost(seat.taken[side], seat.opened[side].traits, pace))
-            pace.threaded |= _is_threaded(seat.taken[side])
+        request = Take(count, None if seat.plan.pace.threaded else core, wake)
+        _keep(seat, side, seat.workers[side].ask(request, Taken, seat.tasks[side].timeout))
+    _learn(seat)
+
+
+def _turns_to_relay(seat: Seat, samples: int, count: int) -> int:
+    """As many as will surely be needed. A worker with threads must be stopped after each."""
+    pace, turns = seat.plan.pace, _turns(seat)
+    seconds = count * max(pace.cost or 0, 1e-9) + pace.overhead
+    is_restless = any(worker.is_restless for worker in seat.workers.values())
+    if is_restless or pace.stalls or turns % 2 or seconds > _LONG_CALL_SECONDS:
+        return 1
+    usual = min(samples - turns, (_PATIENCE_SECONDS - _wall(seat)) / seconds)
+    wanted = max(usual, (seat.wish.seconds - _wall(seat)) / seconds, 1)
+    return min(2 * math.ceil(wanted / 2), _MOST_RELAYED)
+
+
+def _relay(seat: Seat, count: int, core: int | None, turns: int) -> None:
+    sides, before = seat.order(_turns(seat)), _turns(seat)
+    timeout = max(seat.tasks[side].timeout for side in sides)
+    links = [socket.socketpair() for _ in sides[1:]]
+    ends = [None, *itertools.chain(*links), None]
+    for at, side in enumerate(sides):
+        neighbours = [end.fileno() for end in ends[2 * at : 2 * at + 2] if end]
+        seat.workers[side].send(Take(count, core, False, turns, at == 0, timeout), neighbours)
+    for end in itertools.chain(*links):
+        end.close()
+    for side in sides:
+        _keep(seat, side, seat.workers[side].receive(Taken, timeout, _GRACE_SECONDS))
+    whole = min((len(seat.taken[side]) for side in seat.order()), default=0)
+    seat.plan.pace.stalls |= whole < before + turns and seat.order(before) == sides
+    for taken in seat.taken.values():
+        del taken[whole:]
+    _learn(seat)
+
+
+def _keep(seat: Seat, side: int, reply: Taken | Failure) -> None:
+    if isinstance(reply, Failure):
+        _fail(seat, side, reply)
+        return
+    faults = (fault_in(each.sample.values, seat.tasks[side].case) for each in reply.samples)
+    if fault := next(filter(None, faults), None):
+        seat.failures[side] = fault
+    else:
+        seat.taken.setdefault(side, []).extend(reply.samples)
+        seat.plan.pace.threaded |= _is_threaded(seat.taken[side])
+
+
+def _learn(seat: Seat) -> None:
+    pace, sides = seat.plan.pace, [side for side in seat.order() if seat.taken[side]]
+    costs = [_cost(seat.taken[side], seat.opened[side].traits, pace) for side in sides]
     pace.cost = max(costs, default=pace.cost)
     for worker in seat.workers.values():
         worker.is_restless |= pace.threaded
@@ -203,7 +190,8 @@ def _cost(taken: Sequence[Sampled], traits: Traits, pace: Pace) -> float:
 def _count(seat: Seat) -> int:
     pace, traits = seat.plan.pace, seat.traits
     is_hook = any(each.kind == "hook" for each in traits)
-    seconds = _GPU_SAMPLE_SECONDS if seat.has_context or is_hook else _SAMPLE_SECONDS
+    is_longer = seat.has_context or is_hook or seat.wish.seconds
+    seconds = _GPU_SAMPLE_SECONDS if is_longer else _SAMPLE_SECONDS
     if is_looped := all(each.looped for each in traits):
         seconds = max(seconds, min(pace.setup or 0, _LONG_CALL_SECONDS))
     seconds = max([seconds, *(each.sample_seconds or 0 for each in traits)])
@@ -217,7 +205,6 @@ def _has_enough(seat: Seat, samples: int) -> bool:
     turns, wall = _turns(seat), _wall(seat)
     if turns == 1 and wall > _SLOW_CALL_SECONDS:
         return True
-    samples = min(samples, _GPU_SAMPLES) if seat.has_context else samples
     if turns == 0 or turns % 2 or (turns < samples and wall < _PATIENCE_SECONDS):
         return False
     wanted = seat.wish.seconds
@@ -239,16 +226,3 @@ def _turns(seat: Seat) -> int:
 
 def _wall(seat: Seat) -> float:
     return max((sum(each.wall for each in taken) for taken in seat.taken.values()), default=0.0)
-
-
-def _measurement(taken: Sequence[Sampled], is_long: bool, forgiving: bool) -> Measurement:
-    values = tuple(float(value) for each in taken for value in each.sample.values)
-    if not is_long:
-        return Measurement(values, taken[0].sample.number)
-    typical, total = statistics.median(values), 0.0
-    for each in taken:
-        seconds = each.sample.seconds or 0.0
-        # What stands out is forgiven as far as the kernel says that the core was doing other work.
-        total += max(seconds - each.waited * forgiving, min(seconds, typical * each.sample.calls))
-    mean = total / sum(each.sample.calls for each in taken)
-    return Measurement(values, taken[0].sample.number, mean or None)

@@ -12,9 +12,10 @@ from asvgate.measure.builds import Build
 from asvgate.measure.interference import Watch
 from asvgate.measure.parents import Order, Source
 from asvgate.measure.plans import Crowding, Draws
-from asvgate.measure.processes import Process, end_all
+from asvgate.measure.processes import Process
+from asvgate.measure.seats import Seat
 from asvgate.measure.session import Session
-from asvgate.measure.turns import Seat, sample_all
+from asvgate.measure.turns import sample_all
 from asvgate.model.cases import Case
 from asvgate.model.errors import CannotMeasure
 from asvgate.model.progress import say
@@ -53,10 +54,13 @@ class Waves:
             Order(
                 dict(sorted(each.items(), reverse=seat.number % 2 == 1)),
                 seat.origin,
-                self._session.parents.takes_fresh(seat.plan.fresh, seat.wish.fidelity),
+                self._is_fresh(seat),
             )
             for seat, each in zip(seats, sources, strict=True)
         ]
+        can_overlap = all(seat.plan.crowding is Crowding.ALL for seat in seats)
+        if not can_overlap:
+            parents.see_off()
         parents.preload(orders)
         for seat in seats:
             self._draw(seat)
@@ -67,7 +71,9 @@ class Waves:
         alive = [w for team in teams for w in team.workers.values() if isinstance(w, Process)]
         self._contexts.clear()
         yield teams
-        end_all(alive)
+        parents.dismiss(alive)
+        if not can_overlap:
+            parents.see_off()
 
     def run(
         self,
@@ -108,14 +114,14 @@ class Waves:
     def _sample(self, seats: Sequence[Seat]) -> None:
         sample_all(seats, self._samples, self._session.cores)
 
+    def _is_fresh(self, seat: Seat) -> bool:
+        return self._session.parents.takes_fresh(seat.plan.fresh, seat.wish.fidelity)
+
     def _draw(self, seat: Seat) -> None:
         if seat.folders or seat.failures:
             return
         seat.draw = self._draws.number(seat.tasks, seat.origin, seat.wish.independent)
-        fresh, together = (
-            self._session.parents.takes_fresh(seat.plan.fresh, seat.wish.fidelity),
-            seat.plan.crowding is Crowding.ALL,
-        )
+        fresh, together = self._is_fresh(seat), seat.plan.crowding is Crowding.ALL
         for side, found in self._draws.folders(seat.tasks, seat.draw, fresh, together).items():
             if isinstance(found, Failure):
                 seat.failures[side] = found

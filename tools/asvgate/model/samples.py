@@ -95,14 +95,17 @@ class Evidence:
 
 
 def paired(before: Measurement, after: Measurement) -> tuple[float, float]:
-    """One pair of processes as two values whose ratio is the median of neighbouring samples'.
+    """One pair of processes as two values with the usual ratio of neighbouring samples.
 
-    Neighbours were taken a few milliseconds apart, so whatever the host was doing cancels.
+    Neighbours were taken a few milliseconds apart, so whatever the host was doing cancels. The mean
+    of their middle half is steadier than their median, and as deaf to a few interruptions.
     """
     if len(before.samples) != len(after.samples) or min(before.samples + after.samples) <= 0:
         return before.value, after.value
-    ratios = [math.log(b / a) for a, b in zip(before.samples, after.samples, strict=True)]
-    return before.value, before.value * math.exp(statistics.median(ratios))
+    ratios = sorted(math.log(b / a) for a, b in zip(before.samples, after.samples, strict=True))
+    trim = (len(ratios) + 2) // 4 if len(ratios) > 2 else 0
+    middle = statistics.fmean(ratios[trim : len(ratios) - trim])
+    return before.value, before.value * math.exp(middle)
 
 
 def fault_in(samples: list[Any], case: Case) -> Failure | None:

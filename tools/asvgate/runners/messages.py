@@ -79,10 +79,17 @@ class Prepare(NamedTuple):
 
 
 class Take(NamedTuple):
+    """Comes with a socket to each of its neighbours in the line, the earlier one first."""
+
     times: int
     core: int | None
     wake: bool
     """The core has been idle for long, and should be brought up to speed first."""
+    turns: int = 1
+    leads: bool = True
+    """It is the first in the line."""
+    patience: float | None = None
+    """The seconds for which it waits for a turn."""
 
 
 class Sampled(NamedTuple):
@@ -93,6 +100,10 @@ class Sampled(NamedTuple):
     own_cpu: float
     other_cpu: float
     """Of its other threads and its children."""
+
+
+class Taken(NamedTuple):
+    samples: list[Sampled]
 
 
 class Probe(NamedTuple):
@@ -135,14 +146,6 @@ _KINDS: dict[str, Any] = {
 }
 
 
-def encode(message: Any) -> bytes:
-    return json.dumps(_tagged(message), default=_plain, skipkeys=True).encode() + b"\n"
-
-
-def decode(line: bytes) -> Any:
-    return json.loads(line, object_hook=_untagged)
-
-
 def _tagged(value: Any) -> Any:
     if _KINDS.get(type(value).__name__) is type(value):
         return {_TAG: type(value).__name__, "fields": [_tagged(each) for each in value]}
@@ -155,3 +158,16 @@ def _untagged(table: dict[str, Any]) -> Any:
 
 def _plain(value: Any) -> Any:
     return value.item() if getattr(value, "shape", None) == () else repr(value)
+
+
+# Made once: between samples of a millisecond, the time that a message takes counts.
+_ENCODER = json.JSONEncoder(default=_plain, skipkeys=True)
+_DECODER = json.JSONDecoder(object_hook=_untagged)
+
+
+def encode(message: Any) -> bytes:
+    return _ENCODER.encode(_tagged(message)).encode() + b"\n"
+
+
+def decode(line: bytes) -> Any:
+    return _DECODER.decode(line.decode())

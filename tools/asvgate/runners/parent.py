@@ -38,6 +38,7 @@ def main(descriptor: int) -> None:
     if preload.module is not None:
         with contextlib.suppress(BaseException):  # Each worker tries again, and says why not.
             runner.preload(preload.module)
+    process.restore_random_addresses()
     server = Server(runner, process.Imports(preload))
     channel.send(Ready(_can_fork(preload.is_server)))
     while True:

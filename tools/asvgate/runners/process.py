@@ -14,6 +14,8 @@ from pathlib import Path
 
 from .messages import Preload
 
+ASK_PERSONALITY, NO_RANDOM_ADDRESSES = 0xFFFFFFFF, 0x0040000
+
 
 def uses_cuda() -> bool:
     """Whether the driver has been initialised. Asking neither loads nor initialises it."""
@@ -33,6 +35,15 @@ def is_alone() -> bool:
     with contextlib.suppress(OSError):
         return len(list(Path("/proc/self/task").iterdir())) == 1
     return threading.active_count() == 1
+
+
+def restore_random_addresses() -> None:
+    """For the programs that it starts. Its own were fixed by `measure.layout`."""
+    with contextlib.suppress(AttributeError, ImportError):
+        import ctypes
+
+        personality = ctypes.CDLL(None).personality
+        personality(personality(ASK_PERSONALITY) & ~NO_RANDOM_ADDRESSES)
 
 
 def volunteer_for_oom() -> None:
@@ -81,10 +92,15 @@ class Imports:
         trusted = (preload.home, preload.suite, sys.prefix, sys.base_prefix, Path(__file__).parent)
         self._home, *self._trusted = (os.path.realpath(each) + os.sep for each in trusted)
         self._seen: set[str] = set()
+        self._state = 0, ""
         self._strays: dict[str, str] = {}
         self.strays()
 
     def strays(self) -> dict[str, str]:
+        # A fork copies each page whose names it so much as reads. New names are at the end.
+        if (state := (len(sys.modules), next(reversed(sys.modules)))) == self._state:
+            return self._strays
+        self._state = state
         for name in sys.modules.keys() - self._seen:
             self._seen.add(name)
             module = sys.modules[name]

@@ -6,6 +6,8 @@ import os
 import runpy
 import time
 import traceback
+from collections.abc import Sequence
+from contextlib import closing
 from typing import Any
 
 from . import process
@@ -24,8 +26,10 @@ from .messages import (
     Share,
     Skipped,
     Take,
+    Taken,
 )
 from .protocol import Body, Runner, Skip, UnknownParameters
+from .relay import my_turns
 
 _WAKE_SECONDS = 0.005
 _HARNESS = ("_asvgate", "asv_runner", "importlib", "_frozen", "timeit", "contextlib")
@@ -60,7 +64,7 @@ def _hold(channel: Channel, body: Body, opening: Open) -> None:
     while True:
         request = channel.receive()
         if isinstance(request, Take):
-            channel.send(_take(body, request))
+            channel.send(_take(body, request, channel.descriptors))
         elif isinstance(request, Prepare):
             started = time.perf_counter()
             body.prepare()
@@ -87,17 +91,21 @@ def _warm_up(body: Body, thorough: bool) -> None:
         count *= 2 if now - started < 0.005 else 1
 
 
-def _take(body: Body, request: Take) -> Sampled:
-    with process.on_core(request.core):
+def _take(body: Body, request: Take, descriptors: Sequence[int]) -> Taken:
+    with process.on_core(request.core), closing(my_turns(request, descriptors)) as turns:
         awake = time.perf_counter() + _WAKE_SECONDS * request.wake
         while time.perf_counter() < awake:
             pass
-        waited, own, every = process.waited_seconds(), time.thread_time(), process.cpu_seconds()
-        started = time.perf_counter()
-        sample = body.sample(request.times)
-        wall = time.perf_counter() - started
-        every, own = process.cpu_seconds() - every, time.thread_time() - own
-        return Sampled(sample, wall, process.waited_seconds() - waited, own, every - own)
+        return Taken([_sampled(body, request.times) for _ in turns])
+
+
+def _sampled(body: Body, times: int) -> Sampled:
+    waited, own, every = process.waited_seconds(), time.thread_time(), process.cpu_seconds()
+    started = time.perf_counter()
+    sample = body.sample(times)
+    wall = time.perf_counter() - started
+    every, own = process.cpu_seconds() - every, time.thread_time() - own
+    return Sampled(sample, wall, process.waited_seconds() - waited, own, every - own)
 
 
 def _past_the_harness(error: BaseException) -> Any:
