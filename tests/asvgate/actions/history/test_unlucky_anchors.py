@@ -97,3 +97,16 @@ def test_a_refuted_spike_does_not_clear_the_commits_after_it(toy):
     assert past.findings() == [("open", 5, 6)]
     past.answer(5, 6, 1.3, measured=(6, 7), at=400)
     assert past.findings() == [("open", 6, 7)]
+
+
+def test_two_slow_values_that_end_a_batch_do_not_vouch_for_their_anchors_correction(toy):
+    past = two_batches(toy, [1] * 4 + [1.16] * 2 + [1] * 24, 1 / 1.16, others=1.0)
+    assert past.findings() == [("pending", 3, 4)]
+
+
+def test_a_large_dip_of_exactly_one_batch_is_pending_when_it_ends(toy):
+    past = Past(toy, 18)
+    past.store_all({CASE: noisy([1] * 6 + [0.78] * 6 + [1] * 6, 0.002)})
+    for start, anchor, ratio in ((0, None, None), (6, 5, 1.01), (12, 5, 0.99)):
+        past.anchored(range(start, start + 6), anchor, {CASE: ratio})
+    assert past.findings() == [("pending", 11, 12)]

@@ -71,7 +71,9 @@ def ends_a_lucky_batch(series: Series, change: Change) -> bool:
     first = int((batches == batch).argmax())
     if series.origins.anchors[batch] < 0 or batches[change.bad] == batch or first < LASTING:
         return False
-    return _returns(series, change, first)
+    before, after = (median(series.values[side]) for side in _sides(change))
+    is_large_as_measured = abs(after - before) > _LARGEST_DIP * abs(before)
+    return not is_large_as_measured and _returns(series, change, first)
 
 
 def _returns(series: Series, change: Change, until: int) -> bool:
@@ -117,13 +119,19 @@ def _rests_on_the_anchor(series: Series, origins: Origins, change: Change) -> bo
     is_corrected = (series.host != origins.rival) | (series.host != series.host[change.good])
     if change.before * change.after <= 0 or not is_corrected[change.start : change.stop].any():
         return False
-    if _shows_within_a_batch(series, origins, change):
+    shown = _shown_within_a_batch(series, origins, change)
+    if shown >= LASTING:
         return False
     step = math.log(change.after / change.before)
     host, rival = (
         math.log(median(each[after]) / median(each[before]))
         for each in (series.host, origins.rival)
     )
+    # The rival or the values as measured lack half of it; or it is a small rest of a large shift.
+    if (rival - host) / step > 0.5 or not -0.5 <= host / step <= 2:
+        return True
+    if shown:
+        return False
     # However many commits a batch has, its anchor was read once; and a new anchor was stored once.
     batches = [np.unique(origins.batches[side]) for side in (before, after)]
     old, new = (np.sort(origins.anchors[each])[len(each) // 2] for each in batches)
@@ -131,23 +139,20 @@ def _rests_on_the_anchor(series: Series, origins: Origins, change: Change) -> bo
     if abs(change.after - change.before) < _ANCHOR_ERRORS * change.scatter * math.sqrt(draws):
         return True
     # An anchor is far likelier to read high than low, and so to make its batches look too good.
-    is_dip = len(batches[0]) == 1 or _returns(series, change, change.start)
-    if is_dip and old >= 0 and abs(step) < _LARGEST_DIP:
-        return True
-    # The rival or the values as measured lack half of it; or it is a small rest of a large shift.
-    return (rival - host) / step > 0.5 or not -0.5 <= host / step <= 2
+    signs = len(batches[0]) == 1, _returns(series, change, change.start)
+    return bool(old >= 0 and (all(signs) or (any(signs) and abs(step) < _LARGEST_DIP)))
 
 
-def _shows_within_a_batch(series: Series, origins: Origins, change: Change) -> bool:
-    """Values that were measured together need no anchor to be compared."""
+def _shown_within_a_batch(series: Series, origins: Origins, change: Change) -> int:
+    """By how many values. Those that were measured together need no anchor to be compared."""
     together = origins.batches == origins.batches[change.good]
     if not together[change.bad]:
-        return False
+        return 0
     before, after = (series.values[side][together[side]] for side in _sides(change))
     shown = (median(after) - median(before)) / series.host[change.good]
     error = change.scatter * math.sqrt(1 / len(before) + 1 / len(after))
     # One value of either side may be a spike, and would then be all that shows it.
-    return bool(
+    return len(after) * bool(
         min(len(before), len(after)) > 1
         and shown / (change.after - change.before) > 0.5
         and abs(shown) > _ANCHOR_ERRORS * error
