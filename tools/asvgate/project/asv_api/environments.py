@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from asv import environment, util
 from asv.repo import get_repo
@@ -17,7 +17,6 @@ from asvgate.model.credentials import without_credentials
 from asvgate.model.errors import CannotMeasure, UsageError
 from asvgate.project.asv_api.config import as_asv_config
 from asvgate.project.backends import require_backends
-from asvgate.project.project import Project
 
 _DESCRIBE = """
 import json, os, platform, sys, sysconfig
@@ -57,10 +56,21 @@ class Description(NamedTuple):
     """Where packages are installed."""
 
 
+class Configured(Protocol):
+    """What is needed here of a `Project`."""
+
+    @property
+    def config(self) -> dict[str, Any]: ...
+    @property
+    def config_path(self) -> Path: ...
+    @property
+    def env_dir(self) -> Path: ...
+
+
 class Copy:
     """An environment in a folder of its own. asv keeps one commit installed in each."""
 
-    def __init__(self, project: Project, wanted: Environment, folder: Path) -> None:
+    def __init__(self, project: Configured, wanted: Environment, folder: Path) -> None:
         self._project, self.folder = project, folder
         with _inside(project):
             self._conf = as_asv_config(config_for(project, folder))
@@ -115,7 +125,7 @@ def describe(env: Any, libraries: Sequence[str]) -> Description:
 
 
 def list_environments(
-    project: Project, specs: Sequence[str], partly: bool = False
+    project: Configured, specs: Sequence[str], partly: bool = False
 ) -> list[Environment]:
     """All of the matrix, or what `specs`, asv's `--environment` values, choose of it.
 
@@ -153,7 +163,7 @@ def list_environments(
     return list(dict.fromkeys(listed))
 
 
-def _refuse_credentials(project: Project) -> None:
+def _refuse_credentials(project: Configured) -> None:
     """asv puts the matrix's values in an environment's name, and so in every log and result."""
     matrix = json.dumps([project.config["matrix"], project.config["include"]])
     if without_credentials(matrix) != matrix:
@@ -163,7 +173,7 @@ def _refuse_credentials(project: Project) -> None:
         )
 
 
-def config_for(project: Project, env_dir: Path) -> dict[str, Any]:
+def config_for(project: Configured, env_dir: Path) -> dict[str, Any]:
     """The project's configuration, with its environments kept in another folder."""
     kind = project.config["environment_type"] or "virtualenv"
     folders = {"env_dir": str(env_dir), "shared_env_dir": str(project.env_dir)}
@@ -177,9 +187,9 @@ def _printed(error: Exception) -> str:
 
 
 @contextlib.contextmanager
-def _inside(project: Project) -> Iterator[list[str]]:
+def _inside(project: Configured) -> Iterator[list[str]]:
     """asv expects to run in the configuration's folder. Yields the warnings that it logs there."""
-    with contextlib.chdir(project.folder), logged(logging.WARNING) as warnings:
+    with contextlib.chdir(project.config_path.parent), logged(logging.WARNING) as warnings:
         yield warnings
 
 
