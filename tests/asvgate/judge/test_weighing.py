@@ -60,6 +60,14 @@ def test_a_plain_slowdown_takes_long_runs_only_at_first_and_to_confirm_it():
     assert [bool(each.sides[0].mean) for each in rounds] == [1, 0, 0, 0, 0, 0, 1, 1]
 
 
+def test_a_lump_in_heads_run_alone_is_followed_by_a_longer_run():
+    def seconds(*means):
+        first = Round(tuple(Measurement((1,) * 4, 1, mean) for mean in means), 0, 0)
+        return weigh([first], (0, 1), Criterion(0.05), 24).wish.seconds
+
+    assert seconds(1, 1.3) == 4 * seconds(1.3, 1.3) > 0
+
+
 def test_a_hiccup_in_bases_long_run_does_not_mask_heads_rare_slow_calls():
     decision, _ = settle(lambda number, *_: [(1, 1 if number else 2), (1, 1.5)])
     assert decision.verdict == "slower"

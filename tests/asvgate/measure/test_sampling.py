@@ -152,7 +152,7 @@ def test_a_wrong_output_found_after_the_timing_fails_the_case(toy):
 
 @pytest.mark.parametrize(
     ("mishap", "reason"),
-    [("time.sleep(600)", "timed out after 0.5 s"), ("os._exit(7)", "status 7"), ("1 / 0", "Zero")],
+    [("time.sleep(0.9)", "timed out after 0.5 s"), ("os._exit(7)", "status 7"), ("1 / 0", "Zero")],
 )
 def test_a_side_that_stops_in_mid_turn_is_blamed_and_not_the_one_that_waits(toy, mishap, reason):
     library = """
@@ -172,6 +172,33 @@ def test_a_side_that_stops_in_mid_turn_is_blamed_and_not_the_one_that_waits(toy,
     assert (case["verdict"], case["before"]) == ("failed", 1e-3)
     assert case["note"].startswith("on HEAD alone")
     assert reason in case["note"]
+
+
+def test_the_timeout_is_for_one_call_and_not_for_a_run_of_turns(toy):
+    library = """
+    import contextlib, itertools, os, time
+    held, calls = contextlib.nullcontext, itertools.count()
+
+    def sample(number):
+        time.sleep(0.15 * (3 <= next(calls) < 6))
+        return number * 1e-3
+    """
+    toy.commit(library=library, suite=f"{HOOKED}track_hooked.timeout = 0.6")
+    outcome = toy.judge("compare", "HEAD")
+    assert outcome.verdicts == {"suite.track_hooked": "same"}
+    assert "outlasted the timeout, and was taken again" in outcome.stdout
+
+
+def test_exit_handlers_have_run_before_the_next_workers_set_up(toy):
+    suite = f"""
+    import atexit, time
+    def note(word): print(word, file=open({str(toy.scratch / "log")!r}, "a"), flush=True)
+    def track_it(): atexit.register(lambda: (time.sleep(0.1), note("end"))); note("run"); return 1
+    """
+    toy.write("asvgate.toml", "workers = 2")
+    toy.commit(library="", suite=suite)
+    assert toy.judge("compare", "HEAD").status == 0
+    assert (toy.scratch / "log").read_text().split() == ["run", "run", "end", "end"] * 4
 
 
 @pytest.mark.parametrize("verb", ["compare", "continuous"])

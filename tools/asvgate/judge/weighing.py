@@ -25,7 +25,7 @@ CONFIRMING_PAIRS = 2
 _FEWEST_MEANS = 3
 _MOST_BRIEF = 6
 _LUMPY = 1.15
-"""A mean this far above the typical call comes from few slow calls. Twice, it needs longer runs."""
+"""A mean this far above the typical call comes from few slow calls, and needs longer runs."""
 _SUSPECTED, _SHOWN = 0.1, 0.005
 """Levels of the test for inherited luck. At the first, forks count as one. New parents are dear,
 and are started at the second."""
@@ -91,12 +91,14 @@ def _weigh(taken: Sequence[_Taken], criterion: Criterion, family: int) -> Weighe
     has_moved = not is_level and count >= FEWEST_PAIRS
     draws = {each.round.draw for each in (long if found.by_mean else taken)}
     lacking = pairs_to_blame(family) - len(draws) if has_moved else 0
-    tails = (_least_tail(long, side) for side in ("before", "after"))
-    is_lumpy = long and not is_plain and max(tails) > _LUMPY
+    old, new = (_least_tail(long, side) if long else 1 for side in ("before", "after"))
+    is_lumpy = not is_plain and max(old, new) > _LUMPY
+    # One lump that both sides have is most likely the host's.
+    needs_longer = is_lumpy and (len(long) > 1 or new > old * (1 + criterion.threshold))
     is_brief = is_plain or (is_level and is_clear and not is_lumpy and count < _MOST_BRIEF)
     wish = Wish(
         rounds=FEWEST_PAIRS - count if count < FEWEST_PAIRS else max(lacking, count // 2),
-        seconds=0.0 if is_brief else LONG_RUN_SECONDS * (4 if is_lumpy and len(long) > 1 else 1),
+        seconds=0.0 if is_brief else LONG_RUN_SECONDS * (4 if needs_longer else 1),
         independent=has_moved or _is_inherited(taken, criterion, _SHOWN),
     )
 

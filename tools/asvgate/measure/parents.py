@@ -101,8 +101,7 @@ class Parents:
 
     @contextmanager
     def undisturbed(self) -> Iterator[None]:
-        """No parent imports during the block, and no worker is still ending."""
-        self.see_off()
+        """No parent imports during the block."""
         self.wait()
         for parent in self._spares:
             parent.pause()
@@ -134,14 +133,17 @@ class Parents:
             for at, order in enumerate(orders)
             if fresh[at]
         }
-        self.preload(orders)  # In place of those just taken, if others are to be their forks.
+        if any(fresh):
+            self.preload(orders)  # In place of those just taken, if others are to be their forks.
         self.wait()
-        return [
+        teams = [
             {side: self._broken.get(each, each) for side, each in own[at].items()}
             if fresh[at]
             else self._forks(order)
             for at, order in enumerate(orders)
         ]
+        self.see_off()
+        return teams
 
     def _forks(self, order: Order) -> dict[int, Process | Failure]:
         team = {side: self._live[source, order.origin] for side, source in order.sources.items()}
@@ -149,7 +151,7 @@ class Parents:
         return {side: self._broken.get(parent) or asked[side]() for side, parent in team.items()}
 
     def dismiss(self, workers: Sequence[Process]) -> None:
-        """They end while the next ones start. See `see_off`."""
+        """They end while the next ones are forked, and before those run any code of the suite."""
         for worker in workers:
             worker.dismiss()
         self._leaving += workers
@@ -175,6 +177,7 @@ class Parents:
         self._spares -= {parent}
         if parent and (parent.is_alive or self._failed_starts[source] >= _MOST_FAILED_STARTS):
             return parent
+        self.see_off()
         build, options, git = source.build, self._options, self._project.git
         seed = self._seed + origin
         variables = {"PYTHONHASHSEED": str(seed), **build.interpreter.variables, **shifts(seed)}

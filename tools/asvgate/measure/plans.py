@@ -37,8 +37,6 @@ class Pace:
     overhead: float = 0.0
     """The seconds that a sample takes beside its calls."""
     threaded: bool = False
-    stalls: bool = False
-    """A call has taken so long that the other workers gave up waiting for their turn."""
 
 
 @dataclass
@@ -54,6 +52,8 @@ class Plan:
     """It declares that it leaves nothing behind."""
     hostable: bool = False
     """It may follow other cases in a process."""
+    stalls: bool = False
+    """A relay of turns has outlasted the timeout, so each turn is asked for and timed alone."""
     redos: int = 0
     lapses: int = 0
 
@@ -116,7 +116,6 @@ class Draws:
     def _draw(self, tasks: Mapping[int, Task], draw: int, fresh: bool) -> dict[int, Failure]:
         session = self._session
         sources = {side: task.source for side, task in tasks.items()}
-        session.parents.see_off()
         (team,) = session.parents.workers([Order(sources, draw, fresh)])
         workers = {side: each for side, each in team.items() if isinstance(each, Process)}
         failures = {side: each for side, each in team.items() if isinstance(each, Failure)}

@@ -36,6 +36,7 @@ class Process:
         self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         fcntl.fcntl(self._log, fcntl.F_SETFL, os.O_APPEND)
         self._sent_at, self._pid = time.monotonic(), 0
+        self._unread = b""
         self._reap: Callable[[], int] = int
         self.is_alive, self._is_dismissed = True, False
         self.is_restless = False
@@ -89,10 +90,10 @@ class Process:
             self._socket.sendall(line[sent:])
         self._socket.settimeout(_POLL_SECONDS)
 
-    def receive(self, kind: type[T], timeout: float, grace: float = 0.0) -> T | Failure:
+    def receive(self, kind: type[T], timeout: float) -> T | Failure:
         if not self.is_alive:
             return Failure("the process has ended")
-        line = self._line(timeout + grace)
+        line = self._line(timeout)
         if not line:
             output, status = self.output(), self.kill()
             late = f"timed out after {timeout:g} s"
@@ -147,8 +148,7 @@ class Process:
 
     def _line(self, timeout: float) -> bytes | None:
         """Empty if the process ended, and None if it is late."""
-        line = b""
-        while not line.endswith(b"\n"):
+        while b"\n" not in self._unread:
             try:
                 more = self._socket.recv(1 << 16)
             except ConnectionError:
@@ -161,7 +161,8 @@ class Process:
                 continue
             if not more:
                 return b""
-            line += more
+            self._unread += more
+        line, _, self._unread = self._unread.partition(b"\n")
         return line
 
     def _has_ended(self) -> bool:

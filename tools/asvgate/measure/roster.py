@@ -92,6 +92,10 @@ class Roster:
         """Tell a case's own faults from those of its circumstances. No worker may be alive."""
         case, evidence = seat.case, self.evidence[seat.case]
         failures = {s: each for s, each in seat.failures.items() if s not in evidence.failures}
+        if seat.has_stalled:
+            seat.plan.stalls = True
+            self._note(case, "a round outlasted the timeout, and was taken again")
+            return
         if self.adapt(case, failures):
             return
         for side, failure in failures.items():
@@ -127,7 +131,7 @@ class Roster:
     def _works_at_times(self, case: Case, side: int, failure: Failure) -> bool:
         if failure.skipped or failure.reason.startswith(("ImportError", "ModuleNotFoundError")):
             return False
-        tries = _TRIES // 4 if failure.reason.startswith("timed out") else _TRIES
+        tries = _TRIES // 4 if failure.is_timeout else _TRIES
         return any(self._try_alone(case, side, False, n % 4) is None for n in range(tries - 2))
 
     def _thin_out(self, case: Case, failure: Failure) -> None:

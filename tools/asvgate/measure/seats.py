@@ -33,6 +33,8 @@ class Seat:
     taken: dict[int, list[Sampled]] = field(default_factory=dict)
     failures: dict[int, Failure] = field(default_factory=dict)
     disturbance: str = ""
+    has_stalled: bool = False
+    """Its time ran out in a relay of turns, which does not tell whose fault that was."""
 
     def order(self, turn: int = 0) -> list[int]:
         """ABBA: a steady drift favours each side equally often."""

@@ -25,8 +25,6 @@ _PATIENCE_SECONDS = 0.04
 _MOST_CALLS = 4_000
 """A long run of calls that take far less than the setups between them stops here."""
 _MOST_RELAYED = 64
-_GRACE_SECONDS = 1.0
-"""Past the timeout, for those that wait for a worker that hangs to give up on it."""
 
 
 def sample_all(seats: Sequence[Seat], samples: int, cores: Sequence[int]) -> None:
@@ -108,8 +106,7 @@ def _prepare(seats: Sequence[Seat]) -> None:
 
 def _turn(seat: Seat, count: int, core: int | None, wake: bool = False) -> None:
     for side in seat.order(_turns(seat)):
-        request = Take(count, None if seat.plan.pace.threaded else core, wake)
-        _keep(seat, side, seat.workers[side].ask(request, Taken, seat.tasks[side].timeout))
+        _ask(seat, side, Take(count, None if seat.plan.pace.threaded else core, wake))
     _learn(seat)
 
 
@@ -118,7 +115,8 @@ def _turns_to_relay(seat: Seat, samples: int, count: int) -> int:
     pace, turns = seat.plan.pace, _turns(seat)
     seconds = count * max(pace.cost or 0, 1e-9) + pace.overhead
     is_restless = any(worker.is_restless for worker in seat.workers.values())
-    if is_restless or pace.stalls or turns % 2 or seconds > _LONG_CALL_SECONDS:
+    can_relay = len(seat.order()) > 1 and not (is_restless or seat.plan.stalls or turns % 2)
+    if not can_relay or seconds > _LONG_CALL_SECONDS:
         return 1
     usual = min(samples - turns, (_PATIENCE_SECONDS - _wall(seat)) / seconds)
     wanted = max(usual, (seat.wish.seconds - _wall(seat)) / seconds, 1)
@@ -126,22 +124,27 @@ def _turns_to_relay(seat: Seat, samples: int, count: int) -> int:
 
 
 def _relay(seat: Seat, count: int, core: int | None, turns: int) -> None:
-    sides, before = seat.order(_turns(seat)), _turns(seat)
-    timeout = max(seat.tasks[side].timeout for side in sides)
+    sides = seat.order(_turns(seat))
     links = [socket.socketpair() for _ in sides[1:]]
     ends = [None, *itertools.chain(*links), None]
     for at, side in enumerate(sides):
         neighbours = [end.fileno() for end in ends[2 * at : 2 * at + 2] if end]
-        seat.workers[side].send(Take(count, core, False, turns, at == 0, timeout), neighbours)
+        seat.workers[side].send(Take(count, core, False, turns, at == 0), neighbours)
     for end in itertools.chain(*links):
         end.close()
     for side in sides:
-        _keep(seat, side, seat.workers[side].receive(Taken, timeout, _GRACE_SECONDS))
-    whole = min((len(seat.taken[side]) for side in seat.order()), default=0)
-    seat.plan.pace.stalls |= whole < before + turns and seat.order(before) == sides
-    for taken in seat.taken.values():
-        del taken[whole:]
+        reply = seat.workers[side].receive(Taken, seat.tasks[side].timeout)
+        seat.has_stalled |= isinstance(reply, Failure) and reply.is_timeout
+        _keep(seat, side, reply)
+    # A failure stops the line in mid-turn, and the sides that are left need equal numbers.
+    for side in seat.order():
+        if len(seat.taken[side]) < max(len(seat.taken.get(each, ())) for each in seat.order()):
+            _ask(seat, side, Take(count, core, False))
     _learn(seat)
+
+
+def _ask(seat: Seat, side: int, request: Take) -> None:
+    _keep(seat, side, seat.workers[side].ask(request, Taken, seat.tasks[side].timeout))
 
 
 def _keep(seat: Seat, side: int, reply: Taken | Failure) -> None:
@@ -221,7 +224,7 @@ def _covers(taken: Sequence[Sampled], seconds: float) -> bool:
 
 
 def _turns(seat: Seat) -> int:
-    return max(map(len, seat.taken.values()), default=0)
+    return max((len(seat.taken.get(side, ())) for side in seat.order()), default=0)
 
 
 def _wall(seat: Seat) -> float:

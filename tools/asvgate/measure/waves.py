@@ -58,9 +58,6 @@ class Waves:
             )
             for seat, each in zip(seats, sources, strict=True)
         ]
-        can_overlap = all(seat.plan.crowding is Crowding.ALL for seat in seats)
-        if not can_overlap:
-            parents.see_off()
         parents.preload(orders)
         for seat in seats:
             self._draw(seat)
@@ -72,8 +69,6 @@ class Waves:
         self._contexts.clear()
         yield teams
         parents.dismiss(alive)
-        if not can_overlap:
-            parents.see_off()
 
     def run(
         self,

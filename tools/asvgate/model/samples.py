@@ -36,6 +36,10 @@ class Failure:
     skipped: bool = False
     output: str = ""
 
+    @property
+    def is_timeout(self) -> bool:
+        return self.reason.startswith("timed out")
+
 
 class Fidelity(IntEnum):
     """How near a round's processes came to those of the suite's own runner."""

@@ -88,8 +88,6 @@ class Take(NamedTuple):
     turns: int = 1
     leads: bool = True
     """It is the first in the line."""
-    patience: float | None = None
-    """The seconds for which it waits for a turn."""
 
 
 class Sampled(NamedTuple):

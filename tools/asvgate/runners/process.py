@@ -39,7 +39,7 @@ def is_alone() -> bool:
 
 def restore_random_addresses() -> None:
     """For the programs that it starts. Its own were fixed by `measure.layout`."""
-    with contextlib.suppress(AttributeError, ImportError):
+    with contextlib.suppress(AttributeError, ImportError, OSError):
         import ctypes
 
         personality = ctypes.CDLL(None).personality

@@ -17,7 +17,8 @@ def my_turns(request: Take, descriptors: Sequence[int]) -> Generator[None, None,
         for descriptor in descriptors:
             os.set_inheritable(descriptor, False)
             ends.append(end := closing.enter_context(socket.socket(fileno=descriptor)))
-            end.settimeout(request.patience)
+            end.settimeout(None)  # Whatever default the suite has set.
+            closing.callback(_hang_up, end)
         giver, taker, *_ = [None] * request.leads + ends + [None]
         # In an empty turn before and after, all wait for those that are busy with messages.
         for turn in range(-1, request.turns + 1):
@@ -32,3 +33,9 @@ def my_turns(request: Take, descriptors: Sequence[int]) -> Generator[None, None,
             with contextlib.suppress(OSError):
                 if taker:
                     taker.send(b".")
+
+
+def _hang_up(end: socket.socket) -> None:
+    """Closing would not do, where the case has forked a child that also holds the socket."""
+    with contextlib.suppress(OSError):
+        end.shutdown(socket.SHUT_RDWR)
