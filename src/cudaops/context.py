@@ -47,8 +47,11 @@ def driver_function(name: str) -> int:
 
 def current_device() -> int:
     """The device of this thread's context, or 0 if it has none yet."""
-    require_gpu()
-    return int(Device().device_id)
+    try:
+        return int(Device().device_id)
+    except Exception:
+        require_gpu()  # for its plainer words, and only now: a cached compile is mostly this call
+        raise
 
 
 def on_device(index: int) -> AbstractContextManager[None]:

@@ -165,3 +165,15 @@ def test_more_than_2_to_the_31_elements_are_copied(where, offset):
     del x, y
     torch.cuda.empty_cache()
     assert right
+
+
+@pytest.mark.parametrize("backend", ANY_DEVICE)
+@pytest.mark.parametrize("transform", ["vmap", "functionalize"])
+def test_tensors_without_addresses_may_still_overlap(backend, transform):
+    def shift(row):
+        cudaops.copy(row[:-1], row[1:], backend)
+        return row
+
+    rows = torch.arange(10.0).reshape(2, 5) if transform == "vmap" else torch.arange(5.0)
+    expected = torch.cat([rows[..., :1], rows[..., :-1]], -1)
+    assert torch.equal(getattr(torch.func, transform)(shift)(rows), expected)

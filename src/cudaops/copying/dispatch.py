@@ -31,6 +31,10 @@ def copy(x: Tensor, y: Tensor, backend: str | None = None) -> Tensor:
     _check(x, y)
     name = "torch" if backend is None else backend
     run, needs = load(name, x.device.type), BACKENDS[name]
+    if needs.takes_strides and type(x) is type(y) is torch.Tensor and x.itemsize > 1:
+        # torch knows its own views, so only an overlap is ours to see to.
+        run(x.clone() if _overlap(x, y) else x, y)
+        return y
     if x.itemsize < needs.least_itemsize:
         raise TypeError(f"the {name} backend does not copy {x.dtype}; leave the backend out")
     reason = why_not_plain(x) or why_not_plain(y)
@@ -77,9 +81,14 @@ def _check(x: Tensor, y: Tensor) -> None:
 
 
 def _overlap(x: Tensor, y: Tensor) -> bool:
-    return bool(x.data_ptr() < _end(y) and y.data_ptr() < _end(x))
+    try:
+        return bool(x.data_ptr() < _end(y) and y.data_ptr() < _end(x))
+    except RuntimeError:  # inside vmap or grad, they have no addresses
+        return True
 
 
 def _end(tensor: Tensor) -> int:
+    if tensor.is_contiguous():
+        return int(tensor.data_ptr() + tensor.nbytes)
     last = sum((n - 1) * step for n, step in zip(tensor.shape, tensor.stride(), strict=True))
     return int(tensor.data_ptr() + (last + 1) * tensor.element_size())
