@@ -92,5 +92,6 @@ def test_the_estimate_lies_in_its_interval_and_a_failure_is_clear_of_no_change(p
 @seeded
 @given(some_pairs)
 def test_swapping_the_sides_is_the_same_as_reversing_the_direction(pairs):
-    swapped = decide([(after, before) for before, after in pairs], FIVE_PERCENT, 3)
+    as_a_rise = Criterion(1 / 0.95 - 1)  # What a fall of 5% is, seen from its end.
+    swapped = decide([(after, before) for before, after in pairs], as_a_rise, 3)
     assert decide(pairs, Criterion(0.05, higher_is_better=True), 3).verdict is swapped.verdict

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from asvgate.measure.plans import Crowding, Pace
 from asvgate.measure.seats import FEW_TIMINGS, Seat
 from asvgate.model.samples import Failure, fault_in
-from asvgate.runners.messages import Done, Prepare, Sampled, Take, Taken
+from asvgate.runners.messages import Done, Prepare, Sampled, Samples, Take
 from asvgate.runners.protocol import Traits
 
 _SAMPLE_SECONDS = 0.001
@@ -133,7 +133,7 @@ def _relay(seat: Seat, count: int, core: int | None, turns: int) -> None:
     for end in itertools.chain(*links):
         end.close()
     for side in sides:
-        reply = seat.workers[side].receive(Taken, seat.tasks[side].timeout)
+        reply = seat.workers[side].receive(Samples, seat.tasks[side].timeout)
         seat.has_stalled |= isinstance(reply, Failure) and reply.is_timeout
         _keep(seat, side, reply)
     # A failure stops the line in mid-turn, and the sides that are left need equal numbers.
@@ -144,10 +144,10 @@ def _relay(seat: Seat, count: int, core: int | None, turns: int) -> None:
 
 
 def _ask(seat: Seat, side: int, request: Take) -> None:
-    _keep(seat, side, seat.workers[side].ask(request, Taken, seat.tasks[side].timeout))
+    _keep(seat, side, seat.workers[side].ask(request, Samples, seat.tasks[side].timeout))
 
 
-def _keep(seat: Seat, side: int, reply: Taken | Failure) -> None:
+def _keep(seat: Seat, side: int, reply: Samples | Failure) -> None:
     if isinstance(reply, Failure):
         _fail(seat, side, reply)
         return

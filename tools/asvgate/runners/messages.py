@@ -100,7 +100,7 @@ class Sampled(NamedTuple):
     """Of its other threads and its children."""
 
 
-class Taken(NamedTuple):
+class Samples(NamedTuple):
     samples: list[Sampled]
 
 

@@ -23,10 +23,10 @@ from .messages import (
     Probe,
     Probed,
     Sampled,
+    Samples,
     Share,
     Skipped,
     Take,
-    Taken,
 )
 from .protocol import Body, Runner, Skip, UnknownParameters
 from .relay import my_turns
@@ -91,12 +91,12 @@ def _warm_up(body: Body, thorough: bool) -> None:
         count *= 2 if now - started < 0.005 else 1
 
 
-def _take(body: Body, request: Take, descriptors: Sequence[int]) -> Taken:
+def _take(body: Body, request: Take, descriptors: Sequence[int]) -> Samples:
     with process.on_core(request.core), closing(my_turns(request, descriptors)) as turns:
         awake = time.perf_counter() + _WAKE_SECONDS * request.wake
         while time.perf_counter() < awake:
             pass
-        return Taken([_sampled(body, request.times) for _ in turns])
+        return Samples([_sampled(body, request.times) for _ in turns])
 
 
 def _sampled(body: Body, times: int) -> Sampled:

@@ -127,11 +127,13 @@ def _rests_on_the_anchor(series: Series, origins: Origins, change: Change) -> bo
         math.log(median(each[after]) / median(each[before]))
         for each in (series.host, origins.rival)
     )
-    # The rival or the values as measured lack half of it; or it is a small rest of a large shift.
-    if (rival - host) / step > 0.5 or not -0.5 <= host / step <= 2:
+    if (rival - host) / step > 0.5:  # Read the other way, the anchor leaves less than half of it.
         return True
     if shown:
         return False
+    # The values as measured lack half of it, or it is a small rest of a large shift.
+    if not -0.5 <= host / step <= 2:
+        return True
     # However many commits a batch has, its anchor was read once; and a new anchor was stored once.
     batches = [np.unique(origins.batches[side]) for side in (before, after)]
     old, new = (np.sort(origins.anchors[each])[len(each) // 2] for each in batches)
