@@ -105,12 +105,13 @@ def _intervals_overlap(series: Series, change: Change) -> bool:
 def _processes_were_there(series: Series, change: Change) -> bool:
     """A second level shows in single processes long before it wins a few medians in a row."""
     before, _ = _sides(change)
-    if change.is_drift or change.held >= 2 * LASTING:
+    if change.is_drift:
         return False
     step = change.after - change.before
     worst = (series.highs if step > 0 else series.lows)[before] / series.host[before]
     visits = np.count_nonzero((worst - change.before) / step > 0.75)
-    return bool(visits > max(2, len(worst) / 4))
+    # A long run is believed sooner, though an anchor that drew that level prolongs it for good.
+    return bool(visits > max(2, len(worst) / (4 if change.held < 2 * LASTING else 2)))
 
 
 def _rests_on_the_anchor(series: Series, origins: Origins, change: Change) -> bool:
@@ -129,20 +130,24 @@ def _rests_on_the_anchor(series: Series, origins: Origins, change: Change) -> bo
     )
     if (rival - host) / step > 0.5:  # Read the other way, the anchor leaves less than half of it.
         return True
-    if shown:
-        return False
+    if shown:  # By two values, which may both be unlucky if the correction just undoes them.
+        return abs(host / step + 1) < 0.5
     # The values as measured lack half of it, or it is a small rest of a large shift.
     if not -0.5 <= host / step <= 2:
         return True
     # However many commits a batch has, its anchor was read once; and a new anchor was stored once.
-    batches = [np.unique(origins.batches[side]) for side in (before, after)]
+    batches, sizes = zip(
+        *(np.unique(origins.batches[side], return_counts=True) for side in (before, after)),
+        strict=True,
+    )
     old, new = (np.sort(origins.anchors[each])[len(each) // 2] for each in batches)
-    draws = sum(1 / len(each) for each in batches) + (0 <= old != new)
+    draws = sum(((each / each.sum()) ** 2).sum() for each in sizes) + (0 <= old != new)
     if abs(change.after - change.before) < _ANCHOR_ERRORS * change.scatter * math.sqrt(draws):
         return True
     # An anchor is far likelier to read high than low, and so to make its batches look too good.
     signs = len(batches[0]) == 1, _returns(series, change, change.start)
-    return bool(old >= 0 and (all(signs) or (any(signs) and abs(step) < _LARGEST_DIP)))
+    has_anchor = old >= 0 or series.positions[change.bad] in origins.anchors
+    return bool(has_anchor and (all(signs) or (any(signs) and abs(step) < _LARGEST_DIP)))
 
 
 def _shown_within_a_batch(series: Series, origins: Origins, change: Change) -> int:
@@ -150,12 +155,10 @@ def _shown_within_a_batch(series: Series, origins: Origins, change: Change) -> i
     together = origins.batches == origins.batches[change.good]
     if not together[change.bad]:
         return 0
-    before, after = (series.values[side][together[side]] for side in _sides(change))
-    shown = (median(after) - median(before)) / series.host[change.good]
+    step = change.after - change.before
+    before, after = (np.sort(series.values[side][together[side]] / step) for side in _sides(change))
+    # One value of either side may be a spike, so of two in the middle the nearer counts.
+    share = (after[(len(after) - 1) // 2] - before[len(before) // 2]) / series.host[change.good]
     error = change.scatter * math.sqrt(1 / len(before) + 1 / len(after))
-    # One value of either side may be a spike, and would then be all that shows it.
-    return len(after) * bool(
-        min(len(before), len(after)) > 1
-        and shown / (change.after - change.before) > 0.5
-        and abs(shown) > _ANCHOR_ERRORS * error
-    )
+    is_clear = share > 0.5 and share * abs(step) > _ANCHOR_ERRORS * error
+    return len(after) if is_clear and min(len(before), len(after)) > 1 else 0
