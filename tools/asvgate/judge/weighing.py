@@ -96,10 +96,13 @@ def _weigh(taken: Sequence[_Taken], criterion: Criterion, family: int) -> Weighe
     # One lump that both sides have is most likely the host's.
     needs_longer = is_lumpy and (len(long) > 1 or new > old * (1 + criterion.threshold))
     is_brief = is_plain or (is_level and is_clear and not is_lumpy and count < _MOST_BRIEF)
+    # New parents are dear, so a few wild pairs are first given the time to be outvoted.
+    is_steady = found.alarming or found.verdict is not Verdict.UNDECIDED
+    is_late, is_inherited = count >= 2 * FEWEST_PAIRS, _is_inherited(taken, criterion, _SHOWN)
     wish = Wish(
         rounds=FEWEST_PAIRS - count if count < FEWEST_PAIRS else max(lacking, count // 2),
         seconds=0.0 if is_brief else LONG_RUN_SECONDS * (4 if needs_longer else 1),
-        independent=has_moved or _is_inherited(taken, criterion, _SHOWN),
+        independent=(has_moved and is_steady) or (is_late and (has_moved or is_inherited)),
     )
 
     # The pairs that confirm a slowdown can be the last ones that it needs anyway.

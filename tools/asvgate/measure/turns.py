@@ -35,20 +35,27 @@ def sample_all(seats: Sequence[Seat], samples: int, cores: Sequence[int]) -> Non
         if seat.timings is not None:
             _sample_cold(seat, seat.timings)
         elif (seat.plan.pace.setup or 0) < _SLOW_SETUP_SECONDS:
-            _sample(seat, samples, cores[-1 - seat.number % len(cores)] if cores else None)
+            _sample(seat, samples, _core(seat, cores))
         else:
             waiting.append(seat)
     _sample_between_slow_setups(waiting)
 
 
+def _core(seat: Seat, cores: Sequence[int]) -> int | None:
+    """Both sides get the same one, since cores differ, unless the case has threads."""
+    is_shared = cores and seat.plan.crowding is not Crowding.ALONE
+    return cores[-1 - seat.number % len(cores)] if is_shared else None
+
+
 def _sample(seat: Seat, samples: int, core: int | None) -> None:
-    """Both sides get the same core, since cores differ, unless the case has threads."""
     pace = seat.plan.pace
     is_first = pace.cost is None
-    core = core if seat.plan.crowding is not Crowding.ALONE else None
     count = _count(seat)
     # These turns warm the workers up, and in a case's first round find how many calls to take.
-    while seat.order() and (is_first or (pace.cost or 0) <= _LONG_CALL_SECONDS):
+    # One that has made a whole sample's worth of calls when it opened the case needs none.
+    is_warm = not is_first and count == 1 and not seat.has_context
+    is_warm &= all(each.warm_up is not None for each in seat.traits)
+    while seat.order() and not is_warm and (is_first or (pace.cost or 0) <= _LONG_CALL_SECONDS):
         _turn(seat, count, None if is_first else core)
         if count == 1 and (pace.cost or 0) > _LONG_CALL_SECONDS:
             break  # Too dear to throw away, and warm enough.
