@@ -110,3 +110,9 @@ def test_a_large_dip_of_exactly_one_batch_is_pending_when_it_ends(toy):
     for start, anchor, ratio in ((0, None, None), (6, 5, 1.01), (12, 5, 0.99)):
         past.anchored(range(start, start + 6), anchor, {CASE: ratio})
     assert past.findings() == [("pending", 11, 12)]
+
+
+@pytest.mark.parametrize(("step", "state"), [(1.12, "pending"), (1.3, "open")])
+def test_a_small_step_that_only_the_anchors_own_value_shows_is_pending(toy, step, state):
+    past = two_batches(toy, [1] * 5 + [step] + [step * 1.01] * 12, 1.01)
+    assert past.findings() == [(state, 4, 5)]
