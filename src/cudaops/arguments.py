@@ -21,6 +21,7 @@ class Function:
     name: str
     device: int
     sizes: tuple[int, ...]  # of its parameters
+    offsets: tuple[int, ...]  # of each, in the block of them that the kernel reads
     may_write: Callable[[int], bool]  # through the parameter at that position
     most_shared_bytes: int
     owner: object  # keeps the code loaded

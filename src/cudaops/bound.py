@@ -112,7 +112,7 @@ class _Bound:
             return None
         record = struct.pack(
             f"=3Q2q10I{len(watched)}Q",
-            *(driver_function("cuLaunchKernel"), function.handle, packet.table),
+            *(driver_function("cuLaunchKernelEx"), function.handle, packet.extra),
             *(-1 if stream is None else stream for stream in (self._handle, self._home)),
             *(*packet.shape, function.device, libraries, len(watched) // 2),
             *watched,

@@ -37,13 +37,15 @@ class Kernel:
         self.device = device
         self.source_key = source_key
         self.module_key = module_key
-        self.parameter_sizes: tuple[int, ...] = tuple(info.size for info in loaded.arguments_info)
+        parameters = loaded.arguments_info
+        self.parameter_sizes: tuple[int, ...] = tuple(info.size for info in parameters)
+        offsets = tuple(info.offset for info in parameters)
         # A function belongs to one context, and the driver refuses to launch it from another or
         # from none. So C can try a launch first, and the context be looked at only if that fails.
         handle = int(check(driver.cuKernelGetFunction(loaded.handle)))
         shared_bytes = _allow_all_shared_memory(handle, device)
         self.function = Function(
-            handle, name, device, self.parameter_sizes, may_write, shared_bytes, loaded
+            handle, name, device, self.parameter_sizes, offsets, may_write, shared_bytes, loaded
         )
         if type(self).launch is Kernel.launch and (extension := load_for_arrays("launch")):
             # C stands in for the method, since a Python frame costs a tenth of a launch. It leaves

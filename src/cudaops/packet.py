@@ -1,8 +1,7 @@
-"""A launch as the driver reads it: its shape, and a table of its parameters."""
+"""A launch as the driver reads it: its shape, and its parameters as one block."""
 
 import ctypes
 import functools
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +13,7 @@ from .errors import CudaError
 from .geometry import Extent, dimensions
 from .streams import driver_stream
 
+_END, _BLOCK, _BLOCK_BYTES = range(3)  # the keys of cuLaunchKernel's `extra`
 _driver_function = functools.lru_cache(maxsize=256)(driver.CUfunction)
 
 Shape = tuple[int, ...]  # three sizes of the grid, three of the block, and the shared bytes
@@ -36,13 +36,16 @@ class Packet:
     def __init__(self, function: Function, shape: Shape, values: Sequence[bytes]) -> None:
         self.shape = shape
         self._function: Any = _driver_function(function.handle)
-        words = [value + bytes(-len(value) % 8) for value in values]
-        self._values = ctypes.create_string_buffer(b"".join(words))
-        starts = itertools.accumulate(map(len, words), initial=ctypes.addressof(self._values))
-        self._table = (ctypes.c_void_p * (len(words) + 1))(*starts)
-        self.table = ctypes.addressof(self._table) if words else 0
+        block = bytearray()
+        for offset, value in zip(function.offsets, values, strict=True):
+            block += bytes(offset - len(block)) + value
+        self._block = ctypes.create_string_buffer(bytes(block))
+        self._size = ctypes.c_size_t(len(block))
+        start, size = map(ctypes.addressof, (self._block, self._size))
+        self._extra = (ctypes.c_void_p * 5)(_BLOCK, start, _BLOCK_BYTES, size, _END)
+        self.extra = ctypes.addressof(self._extra) if block else 0
 
     def send(self, stream: int) -> None:
         """Queue the launch. The function's device must be current."""
         queue = driver_stream(stream)
-        check(driver.cuLaunchKernel(self._function, *self.shape, queue, self.table, 0))
+        check(driver.cuLaunchKernel(self._function, *self.shape, queue, 0, self.extra))

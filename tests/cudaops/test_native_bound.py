@@ -1,5 +1,7 @@
 """bound.py and bound.c together, with CPU tensors and a function that records the launch."""
 
+import ctypes
+import struct
 import weakref
 from contextlib import nullcontext
 
@@ -9,14 +11,27 @@ pytest.importorskip("cuda.core")
 
 from cudaops import arguments, bound, device_arrays, ordering
 from cudaops.packet import Packet
-from tests.support.arrays import RecordingDriver
+from tests.support.arrays import address_of
+
+
+def _block(extra):
+    """The parameters that the driver finds in `extra`."""
+    first, start, second, size, end = (ctypes.c_size_t * 5).from_address(extra)
+    assert (first, second, end) == (1, 2, 0)
+    return ctypes.string_at(start, ctypes.c_size_t.from_address(size).value)
 
 
 @pytest.fixture
 def bind(with_cpu_as_gpu, monkeypatch, torch):
     """Binds one tensor. Calling the result gives who launched it, on what stream and address."""
     extension, current = with_cpu_as_gpu("bound"), with_cpu_as_gpu.current
-    driver, by_python = RecordingDriver([8]), []
+    by_c, by_python = [], []
+
+    @ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_size_t] * 4)
+    def launch(config, function, parameters, extra):
+        *shape, stream, _, attributes = struct.unpack("7I2PI", ctypes.string_at(config, 52))
+        by_c.append(((function, shape, attributes, parameters), stream, _block(extra)))
+        return 0
 
     def describe(tensor):
         array = device_arrays._from_tensor(tensor)
@@ -24,7 +39,7 @@ def bind(with_cpu_as_gpu, monkeypatch, torch):
         return array
 
     def send(packet, stream):
-        by_python.append(("python", stream, int.from_bytes(packet._values[:8], "little")))
+        by_python.append(("python", stream, int.from_bytes(_block(packet.extra), "little")))
 
     for module in (bound, device_arrays, ordering):
         monkeypatch.setattr(module, "torch_stream", lambda device: current.torch)
@@ -32,25 +47,31 @@ def bind(with_cpu_as_gpu, monkeypatch, torch):
     monkeypatch.setattr(arguments, "as_device_array", describe)
     monkeypatch.setattr(ordering, "follow", lambda *streams: None)
     monkeypatch.setattr(bound, "on_device", lambda device: nullcontext())
-    monkeypatch.setattr(bound, "driver_function", lambda name: driver.address)
+    monkeypatch.setattr(bound, "driver_function", lambda name: address_of(launch))
     monkeypatch.setattr(bound, "load_for_arrays", lambda name: extension)
     monkeypatch.setattr(Packet, "send", send)
 
     def make(tensor, stream=None):
-        function = arguments.Function(1, "k", 0, (8,), lambda position: True, 0, None)
+        function = arguments.Function(1, "k", 0, (8,), (0,), lambda position: True, 0, None)
         step = bound.bind(function, (2, 3, 4, 5, 6, 7, 0), [tensor], stream)
 
         def call():
             step()
             if by_python:
                 return by_python.pop()
-            seen = driver.launches.pop()
-            assert (seen.function, seen.shape) == (1, (2, 3, 4, 5, 6, 7, 0))
-            return "c", seen.stream, *seen.words
+            fixed, stream, block = by_c.pop()
+            assert fixed == (1, [2, 3, 4, 5, 6, 7, 0], 0, 0)
+            return "c", stream, int.from_bytes(block, "little")
 
         return call
 
     return make
+
+
+def test_each_parameter_lies_where_the_kernel_reads_it():
+    function = arguments.Function(1, "k", 0, (1, 4, 2), (0, 4, 16), lambda position: True, 0, None)
+    packet = Packet(function, (1,) * 7, [b"a", b"bbbb", b"cc"])
+    assert _block(packet.extra) == b"a\0\0\0bbbb" + bytes(8) + b"cc"
 
 
 def test_it_follows_the_current_stream(bind, with_cpu_as_gpu, torch):

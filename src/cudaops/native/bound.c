@@ -9,10 +9,24 @@ enum { PLAN, FALLBACK };
 enum { RECORD, BUFFERS, AFTER, FOLLOW_TORCH, AFTER_ASIDE };
 
 typedef struct {
-    LaunchKernel launch;
-    void *function, **table;
+    unsigned grid[3], block[3], shared_bytes;
+} Shape;
+
+// CUlaunchConfig.
+typedef struct {
+    Shape shape;
+    long long stream;
+    void *attributes;
+    unsigned attribute_count;
+} Config;
+
+// cuLaunchKernelEx, given the parameters as one block, is the driver's shortest way in.
+typedef struct {
+    int (*launch)(const Config *config, void *function, void **parameters, void **extra);
+    void *function, **extra;
     long long stream, home;
-    unsigned grid[3], block[3], shared_bytes, device, owners, watches;
+    Shape shape;
+    unsigned device, owners, watches;
     struct {
         const uint64_t *word;
         uint64_t value;
@@ -43,11 +57,10 @@ static PyObject *try_launch(PyObject *plan) {
         after = PyTuple_GET_ITEM(plan, AFTER_ASIDE);
     }
     if (record->home != NO_STREAM && record->home != stream) return NULL;
-    const unsigned *grid = record->grid, *block = record->block;
+    Config config = {record->shape, stream};
     int status;
     Py_BEGIN_ALLOW_THREADS  // the driver blocks when its queue is full
-    status = record->launch(record->function, grid[0], grid[1], grid[2], block[0], block[1],
-                            block[2], record->shared_bytes, stream, record->table, NULL);
+    status = record->launch(&config, record->function, NULL, record->extra);
     Py_END_ALLOW_THREADS
     return status ? NULL : after;
 }
