@@ -110,8 +110,8 @@ def _layout(nbytes: int, upload: bool, spare_cores: int) -> _Layout:
     if nbytes < _LONG:
         return _Layout(128, 64 * _KIB, 16, min(4, spare_cores), streaming=True, assist=True)
     helpers = min(12, spare_cores)
-    if upload and nbytes <= _MOST_STREAMED:  # few slots, or the helpers race the link for memory
-        return _Layout(64, 128 * _KIB, 16, helpers, streaming=True, assist=False)
+    if upload and nbytes <= _MOST_STREAMED:
+        return _Layout(128, 128 * _KIB, 32, helpers, streaming=True, assist=False)
     return _Layout(256, 128 * _KIB, 64 if upload else 32, helpers, streaming=False, assist=False)
 
 

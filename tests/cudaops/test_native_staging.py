@@ -19,7 +19,7 @@ def _function(body, count):
 def transfer(extension):
     pool = extension("staging").new_pool()
 
-    def run(upload, host, device, *, slots=4, helpers=3, streaming=True, fault_at=None):
+    def run(upload, host, device, *, slots=4, slot=100, helpers=3, streaming=True, fault_at=None):
         stream, queries, run.sizes = deque(), [], []
 
         def memcpy(target, source, size, _):
@@ -40,10 +40,10 @@ def transfer(extension):
             _function(lambda event, _: stream.append(event) or 0, 2),
             _function(query, 1),
         ]
-        ring = np.zeros((slots, 100), np.uint8)
+        ring = np.zeros((slots, slot), np.uint8)
         status = extension("staging").transfer(
             (pool, ring.ctypes.data, 1, 2, *map(address_of, functions)),
-            (slots, 100, 4, helpers, streaming, helpers == 3),
+            (slots, slot, 4, helpers, streaming, helpers == 3),
             *(upload, host.ctypes.data, device.ctypes.data, host.nbytes, 0),
         )
         assert status or not stream, "nothing is left in flight"
@@ -61,6 +61,15 @@ def test_every_byte_arrives_and_no_more(transfer, upload, streaming, size, slots
     host, device = (source, target) if upload else (target[:-1], source)
     assert transfer(upload, host, device, slots=slots, helpers=helpers, streaming=streaming) == 0
     assert target.tolist() == [*source.tolist(), 0]
+
+
+@pytest.mark.parametrize("offset", [0, 1])
+@pytest.mark.parametrize("slot", [16_384, 40_000, 40_001])
+def test_slots_of_several_pages_are_filled_whole(transfer, offset, slot):
+    source = np.random.default_rng(0).integers(1, 256, 200_000 + offset, np.uint8)[offset:]
+    target = np.zeros_like(source)
+    assert transfer(True, source, target, slot=slot) == 0
+    assert np.array_equal(target, source)
 
 
 def test_neighbouring_slots_that_are_ready_go_as_one_transfer(transfer):

@@ -24,6 +24,9 @@
 #define NOT_READY 600  // CUDA_ERROR_NOT_READY
 // Waking a thread takes as long as a short transfer, so helpers stay up this long for the next.
 #define LINGER_NS 200000
+#define CALLED 3  // helpers that each thread wakes
+
+enum { LINE = 64, PAGE = 4096, BAND = 4 * PAGE };  // bytes
 
 typedef struct {
     int (*memcpy_async)(void *target, const void *source, size_t nbytes, void *stream);
@@ -66,12 +69,28 @@ static size_t size_of(const Job *job, long chunk) {
     return Py_MIN(job->slot_bytes, job->nbytes - chunk * job->slot_bytes);
 }
 
+#ifdef __SSE2__
+static inline void stream_line(__m128i *to, const __m128i *from) {
+    __builtin_prefetch((const char *)from + 4 * LINE);
+    __m128i a = _mm_loadu_si128(from), b = _mm_loadu_si128(from + 1);
+    __m128i c = _mm_loadu_si128(from + 2), d = _mm_loadu_si128(from + 3);
+    _mm_stream_si128(to, a), _mm_stream_si128(to + 1, b);
+    _mm_stream_si128(to + 2, c), _mm_stream_si128(to + 3, d);
+}
+#endif
+
 // Only the GPU reads a filled slot. Streaming stores spare the core from fetching each line first.
+// One core's reads are bound by latency, and its prefetcher stops at a page's end, so it works
+// through several pages at once.
 static void stream_to_slot(char *slot, const char *host, size_t nbytes) {
     size_t done = 0;
 #ifdef __SSE2__
-    for (; (uintptr_t)slot % 16 == 0 && done + 16 <= nbytes; done += 16)
-        _mm_stream_si128((__m128i *)(slot + done), _mm_loadu_si128((const __m128i *)(host + done)));
+    for (; (uintptr_t)slot % 16 == 0 && done + BAND <= nbytes; done += BAND)
+        for (size_t column = done; column < done + PAGE; column += 2 * LINE)
+            for (size_t at = column; at < done + BAND; at += PAGE) {
+                stream_line((__m128i *)(slot + at), (const __m128i *)(host + at));
+                stream_line((__m128i *)(slot + at + LINE), (const __m128i *)(host + at + LINE));
+            }
     _mm_sfence();
 #endif
     memcpy(slot + done, host + done, nbytes - done);
@@ -110,15 +129,19 @@ static void await_call(Helper *helper) {
     while (sem_wait(&helper->calls)) continue;  // interrupted by a signal
 }
 
-// Each helper calls two more, which spares the calling thread all but one wake-up.
+// Each thread wakes a few, so that twelve are up after two wake-ups. The calling thread is -1.
+static void call_helpers(Pool *pool, int caller) {
+    for (int next = CALLED * (caller + 1); next < CALLED * (caller + 2); ++next)
+        if (next < pool->job.helpers) sem_post(&pool->helpers[next].calls);
+}
+
 static void *help(void *argument) {
     Helper *helper = argument;
     for (Pool *pool = helper->pool;; --pool->inside) {
         await_call(helper);
         ++pool->inside;
         if (!pool->open || helper->index >= pool->job.helpers) continue;
-        for (int next = 2 * helper->index + 1; next <= 2 * helper->index + 2; ++next)
-            if (next < pool->job.helpers) sem_post(&pool->helpers[next].calls);
+        call_helpers(pool, helper->index);
         copy_rest(&pool->job);
     }
     return NULL;
@@ -166,7 +189,7 @@ static int run(Pool *pool) {
     while (pool->started < job->helpers && start_helper(pool)) continue;
     job->helpers = Py_MIN(job->helpers, pool->started);
     pool->open = true;
-    if (job->helpers) sem_post(&pool->helpers[0].calls);
+    call_helpers(pool, -1);
     int status = 0;
     while (!status && job->completed < job->chunks) {
         long in_flight = job->sent - job->ended;
