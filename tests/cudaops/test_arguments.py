@@ -20,7 +20,9 @@ from tests.support.arrays import dlpack_only, not_plain
 
 
 def _function(*sizes):
-    return Function(1, "k", 0, sizes, tuple(range(0, 8 * len(sizes), 8)), lambda position: True, 0, None)
+    return Function(
+        1, "k", 0, sizes, tuple(range(0, 8 * len(sizes), 8)), lambda position: True, 0, None
+    )
 
 
 def _sort(argument, size=8):
