@@ -76,6 +76,8 @@ class Origins:
     """The position of each batch's anchor; -1 if it has none, and for batch -1."""
     rival: Floats
     """As `Series.host`, with each anchor that is in doubt read the other way."""
+    common: Floats
+    """As `Series.host`, going only by the other cases."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -116,3 +116,19 @@ def test_a_large_dip_of_exactly_one_batch_is_pending_when_it_ends(toy):
 def test_a_small_step_that_only_the_anchors_own_value_shows_is_pending(toy, step, state):
     past = two_batches(toy, [1] * 5 + [step] + [step * 1.01] * 12, 1.01)
     assert past.findings() == [(state, 4, 5)]
+
+
+@pytest.mark.parametrize(("others", "state"), [(1.0, "pending"), (0.8, "open")])
+def test_a_step_is_in_doubt_if_its_anchor_alone_reads_as_before_it(toy, others, state):
+    past = two_batches(toy, [1] * 3 + [1.25] * 3 + [1] * 18, 0.8, others)
+    assert past.findings() == [(state, 2, 3)]
+
+
+@pytest.mark.parametrize(("width", "state"), [(0.01, "open"), (0.05, "pending")])
+def test_processes_that_disagree_show_how_far_off_an_anchor_can_be(toy, width, state):
+    past, values = Past(toy, 18), noisy([1] * 12 + [1.08] * 6, 0.002)
+    for at, value in enumerate(values):
+        past.store([value], start=at, low=value - width / 2, high=value + width / 2)
+    for start, anchor, ratio in ((0, None, None), (6, 5, 1.0), (12, 5, 0.99)):
+        past.anchored(range(start, start + 6), anchor, {CASE: ratio})
+    assert past.findings() == [(state, 11, 12)]

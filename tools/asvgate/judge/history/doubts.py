@@ -17,6 +17,9 @@ from asvgate.model.numbers import count
 _ANCHOR_ERRORS = 5.0
 _LARGEST_DIP = 0.2
 _EARLIER = 5
+_LONG_RUN = 8
+_WIDTH_SHARE = 0.4
+"""The standard deviation of three processes' median, over their range."""
 
 
 def changed_conditions(
@@ -38,6 +41,8 @@ def noise_or_host(series: Series, change: Change) -> str:
         return "the anchor moved with it, but is itself in doubt"
     if series.origins and _rests_on_the_anchor(series, series.origins, change):
         return "it rests on the anchor's correction for the host"
+    if series.origins and _is_read_back(series, series.origins, change):
+        return "a commit after it was measured again as an anchor, and read as before it"
     if change.is_familiar or _processes_were_there(series, change):
         return "values like these were common before it"
     if _intervals_overlap(series, change):
@@ -114,6 +119,27 @@ def _processes_were_there(series: Series, change: Change) -> bool:
     return bool(visits > max(2, len(worst) / (4 if change.held < 2 * LASTING else 2)))
 
 
+def _is_read_back(series: Series, origins: Origins, change: Change) -> bool:
+    """Whether the step lasts only because a later anchor's fall is put down to the host.
+
+    If the other cases did not fall too, the anchor may have been stored on a second level of noise.
+    """
+    if change.before * change.after <= 0:
+        return False
+    step, soon = math.log(change.after / change.before), slice(change.bad, change.bad + _LONG_RUN)
+    host, common = (
+        np.log(each[soon] / each[change.good]) for each in (series.host, origins.common)
+    )
+    return bool(((host / step < -0.5) & (np.abs((host - common) / step + 1) < 0.4)).any())
+
+
+def _scatter(series: Series, change: Change) -> float:
+    """Of one value. A few values can agree by luck, and their processes then tell more."""
+    widths = ((series.highs - series.lows) / series.host)[change.start : change.stop]
+    known = widths[np.isfinite(widths)]
+    return max(change.scatter, _WIDTH_SHARE * median(known) if len(known) else 0)
+
+
 def _rests_on_the_anchor(series: Series, origins: Origins, change: Change) -> bool:
     """An anchor is one more noisy measurement, and its error shifts a whole batch."""
     before, after = _sides(change)
@@ -142,7 +168,8 @@ def _rests_on_the_anchor(series: Series, origins: Origins, change: Change) -> bo
     )
     old, new = (np.sort(origins.anchors[each])[len(each) // 2] for each in batches)
     draws = sum(((each / each.sum()) ** 2).sum() for each in sizes) + (0 <= old != new)
-    if abs(change.after - change.before) < _ANCHOR_ERRORS * change.scatter * math.sqrt(draws):
+    error = _scatter(series, change) * math.sqrt(draws)
+    if abs(change.after - change.before) < _ANCHOR_ERRORS * error:
         return True
     # An anchor is far likelier to read high than low, and so to make its batches look too good.
     signs = len(batches[0]) == 1, _returns(series, change, change.start)

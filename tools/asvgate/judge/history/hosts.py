@@ -36,8 +36,11 @@ class Design:
     """-1 if higher is better."""
 
 
-def fit_host(design: Design, moves: Moves, tolerance: float) -> tuple[Floats, Floats]:
-    """Each value's host factor, by the fit and by its rival. `tolerance` is a fraction."""
+def fit_host(design: Design, moves: Moves, tolerance: float) -> tuple[Floats, Floats, Floats]:
+    """Each value's host factor: by the fit, by its rival, and by the other cases alone.
+
+    `tolerance` is a fraction.
+    """
     known = ~np.isnan(moves.own)
     parents = np.where(known & (design.anchors >= 0), design.batches[design.anchors], -1)
     # An anchor whose value was stored again since is no longer what this batch was held against.
@@ -60,7 +63,7 @@ def fit_host(design: Design, moves: Moves, tolerance: float) -> tuple[Floats, Fl
     )
     fit = np.where(overruled, expected, own)
     rival = np.where(doubted & ~overruled, expected, moves.own + other_repair)
-    return np.exp(hosts(fit)), np.exp(hosts(rival))
+    return np.exp(hosts(fit)), np.exp(hosts(rival)), np.exp(hosts(moves.common))
 
 
 def _chained(shifts: Floats, parents: Integers) -> Floats:

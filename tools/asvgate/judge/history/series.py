@@ -78,6 +78,7 @@ class SeriesBuilder:
         conditions, changes = self._conditions(positions, files, runs)
         markers = [*breaks, *changes, *self._disturbances(name, positions, runs)]
         earlier = zip(stretches[codes > 0].tolist(), codes[codes > 0].tolist(), strict=True)
+        ones = np.ones(len(values))
         series = Series(
             machine=machine,
             env=env,
@@ -87,7 +88,7 @@ class SeriesBuilder:
             values=values,
             lows=table[:, Column.LOW].copy(),
             highs=table[:, Column.HIGH].copy(),
-            host=np.ones(len(values)),
+            host=ones,
             stretches=stretches,
             version=version,
             markers=tuple(sorted(markers, key=_PLACE)),
@@ -95,9 +96,7 @@ class SeriesBuilder:
             conditions=conditions,
             earlier_units={stretch: units[code] for stretch, code in earlier},
             retired=retired,
-            origins=Origins(
-                started_at, batches, self.sources.anchor_positions, np.ones(len(values))
-            ),
+            origins=Origins(started_at, batches, self.sources.anchor_positions, ones, ones),
         )
         return self._without_the_host(series) if batches.max(initial=-1) >= 0 else series
 
@@ -120,9 +119,9 @@ class SeriesBuilder:
             sign=-1 if series.criterion.higher_is_better else 1,
         )
         threshold = series.criterion.threshold
-        host, rival = fit_host(design, self.sources.anchors.moves(name), threshold / 2)
+        host, rival, common = fit_host(design, self.sources.anchors.moves(name), threshold / 2)
         markers = sorted([*series.markers, *host_markers(positions, host, threshold)], key=_PLACE)
-        origins = replace(series.origins, rival=rival)
+        origins = replace(series.origins, rival=rival, common=common)
         return replace(series, host=host, markers=tuple(markers), origins=origins)
 
     def _one_row_a_commit(self, table: Floats) -> tuple[Floats, Integers]:
