@@ -111,3 +111,31 @@ def test_forks_that_only_repeat_their_parents_luck_do_not_clear_a_case():
     luck = [0.97, 1.0, 1.03, 1.06]
     decision, rounds = settle(lambda _, origin, __: [(1, 1), (luck[origin % 4],) * 2])
     assert (decision.verdict, len({each.origin for each in rounds}) > 4) == ("same", True)
+
+
+def cleared_at_four(slowdown, luck, trials=1000):
+    """The share of cases called the same, with 3% of noise a sample and `luck()` a process."""
+    generator, cleared = random.Random(0), 0
+
+    def process(level):
+        level *= 1 + luck(generator)
+        return Measurement(tuple(level * generator.gauss(1, 0.03) for _ in range(8)), 1)
+
+    for _ in range(trials):
+        rounds = [Round((process(1), process(1 + slowdown)), n, n) for n in range(4)]
+        cleared += weigh(rounds, (0, 1), Criterion(0.05), 24).decision.verdict == "same"
+    return cleared / trials
+
+
+def test_samples_that_explain_the_scatter_of_the_pairs_clear_a_case_sooner():
+    assert cleared_at_four(0, lambda _: 0) > 0.9
+
+
+@pytest.mark.parametrize(
+    "luck",
+    [lambda _: 0, lambda g: g.gauss(0, 0.03), lambda g: 0.06 * (g.random() < 0.5)],
+    ids=["none", "normal", "two levels"],
+)
+def test_noisy_samples_do_not_let_the_luck_of_processes_hide_a_slowdown(luck):
+    assert cleared_at_four(0.05, luck) <= 0.03
+    assert cleared_at_four(0.1, luck) <= 0.003

@@ -8,6 +8,9 @@ from functools import lru_cache
 from scipy.special import stdtrit
 
 _FEWEST_TO_TRIM = 6
+_EXPLAINED = math.sqrt(3)
+_POOLED = 3
+"""Degrees of freedom for each value: its own, and two of those that its samples have."""
 
 
 def centre(values: Sequence[float]) -> float:
@@ -29,12 +32,32 @@ def interval(values: Sequence[float], risk: float) -> tuple[float, float]:
     return _tightest(bounds)
 
 
-def clearing_interval(values: Sequence[float], risk: float) -> tuple[float, float]:
+def clearing_interval(
+    values: Sequence[float], risk: float, noise: float = 0.0
+) -> tuple[float, float]:
     """As `interval`, with the trimmed mean's in place of the sign test's, which is sooner rid of
-    a wild pair. It trusts that runs of equal luck are short, so no change is blamed by it."""
-    ordered = sorted(values)
-    trims = {0, len(ordered) // 4} if len(ordered) >= _FEWEST_TO_TRIM else {0}
-    return _tightest([_trimmed(ordered, trim, risk / len(trims)) for trim in trims])
+    a wild pair. It trusts that runs of equal luck are short, so no change is blamed by it.
+
+    `noise` is the standard deviation that a value's own samples give it. If that explains the
+    values' scatter, the scatter is known far better than a few values could tell.
+    """
+    ordered, count = sorted(values), len(values)
+    trims = [count // 4] if count >= _FEWEST_TO_TRIM else []
+    risk /= 1 + len(trims)
+    if noise and (scatter := statistics.stdev(values)) < _EXPLAINED * noise:
+        error = max(scatter, noise) / math.sqrt(count)
+        whole = _around(statistics.fmean(values), error, _POOLED * (count - 1), risk)
+    else:
+        whole = _trimmed(ordered, 0, risk)
+    return _tightest([whole, *(_trimmed(ordered, trim, risk) for trim in trims)])
+
+
+def trimmed_error(ordered: Sequence[float], trim: int) -> float:
+    """Yuen's standard error of the mean without `trim` values at each end."""
+    kept = ordered[trim : len(ordered) - trim]
+    clipped = [*[kept[0]] * trim, *kept, *[kept[-1]] * trim]
+    middle, count = statistics.fmean(clipped), len(kept)
+    return math.sqrt(math.fsum((each - middle) ** 2 for each in clipped) / (count - 1) / count)
 
 
 def _tightest(bounds: Sequence[tuple[float, float]]) -> tuple[float, float]:
@@ -45,11 +68,12 @@ def _tightest(bounds: Sequence[tuple[float, float]]) -> tuple[float, float]:
 def _trimmed(ordered: Sequence[float], trim: int, risk: float) -> tuple[float, float]:
     """Yuen's interval for the mean without `trim` values at each end; with none, Student's."""
     kept = ordered[trim : len(ordered) - trim]
-    clipped = [*[kept[0]] * trim, *kept, *[kept[-1]] * trim]
-    middle, count = statistics.fmean(clipped), len(kept)
-    error = math.sqrt(math.fsum((each - middle) ** 2 for each in clipped) / (count - 1) / count)
-    reach = -float(stdtrit(count - 1, risk)) * error
-    return statistics.fmean(kept) - reach, statistics.fmean(kept) + reach
+    return _around(statistics.fmean(kept), trimmed_error(ordered, trim), len(kept) - 1, risk)
+
+
+def _around(mean: float, error: float, freedom: int, risk: float) -> tuple[float, float]:
+    reach = -float(stdtrit(freedom, risk)) * error
+    return mean - reach, mean + reach
 
 
 @lru_cache(maxsize=4096)

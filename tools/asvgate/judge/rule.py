@@ -28,8 +28,13 @@ def pairs_to_blame(family: int) -> int:
     return math.ceil(math.log(family / _LUCK_RISK, 4))
 
 
-def decide(pairs: Sequence[tuple[float, float]], criterion: Criterion, family: int) -> Decision:
-    """Judge (before, after) values, each from a pair of fresh processes."""
+def decide(
+    pairs: Sequence[tuple[float, float]], criterion: Criterion, family: int, noise: float = 0.0
+) -> Decision:
+    """Judge (before, after) values, each from a pair of fresh processes.
+
+    `noise` is the standard deviation of a pair's log ratio by its own samples, if that is known.
+    """
     if not pairs:
         return Decision(Verdict.UNDECIDED)
     scale = Axis.of(pairs, criterion)
@@ -47,7 +52,7 @@ def decide(pairs: Sequence[tuple[float, float]], criterion: Criterion, family: i
         return Decision(Verdict.SLOWER, scale.estimate(typical, strict, count), settled=True)
     if count >= needed and reads is Verdict.FASTER and strict[1] < 0:
         return Decision(Verdict.FASTER, scale.estimate(typical, strict, count), settled=True)
-    lenient = clearing_interval(changes, MISS_RISK)
+    lenient = clearing_interval(changes, MISS_RISK, noise)
     if scale.reads(lenient[1]) is Verdict.SLOWER:
         estimate = scale.estimate(typical, strict, count)
         return Decision(Verdict.UNDECIDED, estimate, count >= MOST_PAIRS, alarming)

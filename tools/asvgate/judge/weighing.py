@@ -4,23 +4,25 @@
 short samples, forks of one parent, and processes that had run other cases.
 """
 
-import itertools
 import math
 import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-
-from scipy.special import fdtri
 
 from asvgate.judge.criterion import is_worse, judge_values, scaled
 from asvgate.judge.intervals import centre, interval
+from asvgate.judge.pairs import Pair, PairedRound, grouped, is_inherited, merged, sample_noise
 from asvgate.judge.rule import FEWEST_PAIRS, MISS_RISK, MOST_PAIRS, Axis, decide, pairs_to_blame
-from asvgate.model.samples import LONG_RUN_SECONDS, Fidelity, Measurement, Round, Wish, paired
+from asvgate.model.samples import (
+    LONG_RUN_SECONDS,
+    Fidelity,
+    Measurement,
+    Round,
+    Wish,
+)
 from asvgate.model.settings import Criterion
 from asvgate.model.verdicts import Decision, Verdict
 
-Pair = tuple[float, float]
 CONFIRMING_PAIRS = 2
 _FEWEST_MEANS = 3
 _MOST_BRIEF = 6
@@ -41,26 +43,11 @@ class Weighed:
     """What more rounds should be like, if any are taken."""
 
 
-@dataclass(frozen=True)
-class _Taken:
-    round: Round
-    before: Measurement
-    after: Measurement
-
-    @cached_property
-    def typical(self) -> Pair:
-        return paired(self.before, self.after)
-
-    @property
-    def mean(self) -> Pair:
-        return self.before.mean or 0.0, self.after.mean or 0.0
-
-
 def weigh(
     rounds: Sequence[Round], sides: tuple[int, int], criterion: Criterion, family: int
 ) -> Weighed:
     both = ((each, each.sides[sides[0]], each.sides[sides[1]]) for each in rounds)
-    taken = [_Taken(each, first, second) for each, first, second in both if first and second]
+    taken = [PairedRound(each, first, second) for each, first, second in both if first and second]
     if not taken:
         return Weighed(
             Decision(Verdict.UNDECIDED),
@@ -79,9 +66,9 @@ def weigh(
     return replace(found, decision=replace(found.decision, settled=True))
 
 
-def _weigh(taken: Sequence[_Taken], criterion: Criterion, family: int) -> Weighed:
+def _weigh(taken: Sequence[PairedRound], criterion: Criterion, family: int) -> Weighed:
     long = [each for each in taken if min(each.mean) > 0]
-    found = _decide(taken, lambda each: each.typical, criterion, family)
+    found = _decide(taken, lambda each: each.typical, criterion, family, sample_noise(taken))
     is_clear = not long or _cannot_hide(taken, long, criterion)
     is_plain = _reads(found, criterion) is Verdict.SLOWER and _are_alike_slower(long, criterion)
     if long and not is_plain:
@@ -98,11 +85,11 @@ def _weigh(taken: Sequence[_Taken], criterion: Criterion, family: int) -> Weighe
     is_brief = is_plain or (is_level and is_clear and not is_lumpy and count < _MOST_BRIEF)
     # New parents are dear, so a few wild pairs are first given the time to be outvoted.
     is_steady = found.alarming or found.verdict is not Verdict.UNDECIDED
-    is_late, is_inherited = count >= 2 * FEWEST_PAIRS, _is_inherited(taken, criterion, _SHOWN)
+    is_late = count >= 2 * FEWEST_PAIRS and (has_moved or is_inherited(taken, criterion, _SHOWN))
     wish = Wish(
         rounds=FEWEST_PAIRS - count if count < FEWEST_PAIRS else max(lacking, count // 2),
         seconds=0.0 if is_brief else LONG_RUN_SECONDS * (4 if needs_longer else 1),
-        independent=(has_moved and is_steady) or (is_late and (has_moved or is_inherited)),
+        independent=(has_moved and is_steady) or is_late,
     )
 
     # The pairs that confirm a slowdown can be the last ones that it needs anyway.
@@ -116,7 +103,11 @@ def _weigh(taken: Sequence[_Taken], criterion: Criterion, family: int) -> Weighe
 
 
 def _with_means(
-    typical: Decision, long: Sequence[_Taken], is_clear: bool, criterion: Criterion, family: int
+    typical: Decision,
+    long: Sequence[PairedRound],
+    is_clear: bool,
+    criterion: Criterion,
+    family: int,
 ) -> Decision:
     """The typical call is the quieter witness, but users pay the mean."""
     mean = replace(_decide(long, lambda each: each.mean, criterion, family), by_mean=True)
@@ -136,45 +127,22 @@ def _with_means(
 
 
 def _decide(
-    taken: Sequence[_Taken], pair: Callable[[_Taken], Pair], criterion: Criterion, family: int
+    taken: Sequence[PairedRound],
+    pair: Callable[[PairedRound], Pair],
+    criterion: Criterion,
+    family: int,
+    noise: float = 0.0,
 ) -> Decision:
     """Rounds that share their luck count as one: always for a change, and else where it shows."""
-    found = decide([pair(each) for each in taken], criterion, family)
+    found = decide([pair(each) for each in taken], criterion, family, noise)
     if found.verdict in (Verdict.SLOWER, Verdict.FASTER):
-        groups = _grouped(taken, lambda each: each.draw)
-    elif _is_inherited(taken, criterion, _SUSPECTED):
-        groups = _grouped(taken, lambda each: each.origin)
+        groups = grouped(taken, lambda each: each.draw)
+    elif is_inherited(taken, criterion, _SUSPECTED):
+        groups = grouped(taken, lambda each: each.origin)
     else:
         return found
-    strict = decide([_merged([*map(pair, group)]) for group in groups], criterion, family)
+    strict = decide([merged([*map(pair, group)]) for group in groups], criterion, family)
     return replace(strict, estimate=replace(strict.estimate, pairs=len(taken)))
-
-
-def _grouped(taken: Sequence[_Taken], key: Callable[[Round], int]) -> list[list[_Taken]]:
-    groups: dict[int, list[_Taken]] = {}
-    for each in taken:
-        groups.setdefault(key(each.round), []).append(each)
-    return list(groups.values())
-
-
-def _is_inherited(taken: Sequence[_Taken], criterion: Criterion, level: float) -> bool:
-    """Whether forks of one parent agree far better than forks of different ones."""
-    groups = _grouped(taken, lambda each: each.origin)
-    if not 1 < len(groups) < len(taken):
-        return False
-    axis = Axis.of([each.typical for each in taken], criterion)
-    changes = [[axis.worsening(*each.typical) for each in group] for group in groups]
-    within = sum(statistics.pvariance(each) * len(each) for each in changes)
-    between = statistics.pvariance([*itertools.chain(*changes)]) * len(taken) - within
-    across, inside = len(groups) - 1, len(taken) - len(groups)
-    return bool(between / across > fdtri(across, inside, 1 - level) * within / inside)
-
-
-def _merged(pairs: Sequence[Pair]) -> Pair:
-    before = statistics.median(first for first, _ in pairs)
-    if min(map(min, pairs)) <= 0:
-        return before, statistics.median(second for _, second in pairs)
-    return before, before * math.exp(statistics.median(math.log(b / a) for a, b in pairs))
 
 
 def _reads(decision: Decision, criterion: Criterion) -> Verdict:
@@ -183,20 +151,22 @@ def _reads(decision: Decision, criterion: Criterion) -> Verdict:
     return judge_values(criterion, before, after)
 
 
-def _least_tail(long: Sequence[_Taken], side: str) -> float:
+def _least_tail(long: Sequence[PairedRound], side: str) -> float:
     """The mean over the typical call. Noise only adds to it; a recurring cost is in every run."""
     found: list[Measurement] = [getattr(each, side) for each in long]
     return min((each.mean or 0.0) / each.value for each in found)
 
 
-def _cannot_hide(taken: Sequence[_Taken], long: Sequence[_Taken], criterion: Criterion) -> bool:
+def _cannot_hide(
+    taken: Sequence[PairedRound], long: Sequence[PairedRound], criterion: Criterion
+) -> bool:
     """Whether the later side would pass even if all of its rare slow calls were new."""
-    before, after = _merged([each.typical for each in taken])
+    before, after = merged([each.typical for each in taken])
     first = [each for each in long if each.round.fidelity is not Fidelity.HOSTED]
     return not is_worse(criterion, before, after * _least_tail(first or long, "after"))
 
 
-def _are_alike_slower(long: Sequence[_Taken], criterion: Criterion) -> bool:
+def _are_alike_slower(long: Sequence[PairedRound], criterion: Criterion) -> bool:
     """Whether each long run shows a large slowdown, of one size in its mean and typical call."""
     if not long:
         return False
@@ -208,7 +178,7 @@ def _are_alike_slower(long: Sequence[_Taken], criterion: Criterion) -> bool:
     )
 
 
-def _differ_consistently(long: Sequence[_Taken], criterion: Criterion) -> bool:
+def _differ_consistently(long: Sequence[PairedRound], criterion: Criterion) -> bool:
     """Whether the means tell of another change than the typical calls do."""
     if len(long) < _FEWEST_MEANS:
         return False
@@ -219,7 +189,7 @@ def _differ_consistently(long: Sequence[_Taken], criterion: Criterion) -> bool:
 
 
 def _is_misleading(
-    taken: Sequence[_Taken], least: Fidelity, criterion: Criterion, decision: Decision
+    taken: Sequence[PairedRound], least: Fidelity, criterion: Criterion, decision: Decision
 ) -> bool:
     """Whether the rounds below this fidelity say something else than the others."""
     by_mean = decision.by_mean and decision.estimate.pairs >= _FEWEST_MEANS
@@ -230,13 +200,16 @@ def _is_misleading(
     pairs = [(t, t.mean) for t in long] if by_mean else [(t, t.typical) for t in taken]
     if least is Fidelity.FIRST and decision.verdict in (Verdict.SAME, Verdict.FASTER):
         first = [each.typical for each in taken if each.round.fidelity >= least]
-        if 0 < len(first) < len(taken) and is_worse(criterion, *_merged(first)):
+        if 0 < len(first) < len(taken) and is_worse(criterion, *merged(first)):
             return True  # Hosted pairs may not outvote the only ones that no leftovers reach.
     return _are_apart(pairs, least, criterion, is_confirming)
 
 
 def _are_apart(
-    pairs: Sequence[tuple[_Taken, Pair]], least: Fidelity, criterion: Criterion, is_confirming: bool
+    pairs: Sequence[tuple[PairedRound, Pair]],
+    least: Fidelity,
+    criterion: Criterion,
+    is_confirming: bool,
 ) -> bool:
     better = [pair for each, pair in pairs if each.round.fidelity >= least]
     rest = [pair for each, pair in pairs if each.round.fidelity < least]

@@ -13,9 +13,8 @@ from asvgate.runners.messages import Done, Prepare, Sampled, Samples, Take
 from asvgate.runners.protocol import Traits
 
 _SAMPLE_SECONDS = 0.001
-_GPU_SAMPLE_SECONDS = 0.002
-"""Longer, since the GPU takes a while to pass from one process to the other. A long run has turns
-enough with samples of this length too."""
+_LONGER_SAMPLE_SECONDS = 0.002
+"""For the GPU, which takes a while to pass from one process to the other, and for long runs."""
 _GPU_SAMPLES = 6
 _LONG_CALL_SECONDS = 0.01
 _SLOW_CALL_SECONDS = 0.1
@@ -96,7 +95,7 @@ def _sample_between_slow_setups(seats: Sequence[Seat]) -> None:
 def _can_wait(seat: Seat) -> bool:
     """Whether the time to get the GPU back from other workers is small beside a sample."""
     is_looped = all(each.looped for each in seat.traits)
-    return not seat.has_context or is_looped or (seat.plan.pace.cost or 0) >= _GPU_SAMPLE_SECONDS
+    return not seat.has_context or is_looped or (seat.plan.pace.cost or 0) >= _LONGER_SAMPLE_SECONDS
 
 
 def _prepare(seats: Sequence[Seat]) -> None:
@@ -201,7 +200,7 @@ def _count(seat: Seat) -> int:
     pace, traits = seat.plan.pace, seat.traits
     is_hook = any(each.kind == "hook" for each in traits)
     is_longer = seat.has_context or is_hook or seat.wish.seconds
-    seconds = _GPU_SAMPLE_SECONDS if is_longer else _SAMPLE_SECONDS
+    seconds = _LONGER_SAMPLE_SECONDS if is_longer else _SAMPLE_SECONDS
     if is_looped := all(each.looped for each in traits):
         seconds = max(seconds, min(pace.setup or 0, _LONG_CALL_SECONDS))
     seconds = max([seconds, *(each.sample_seconds or 0 for each in traits)])

@@ -104,12 +104,22 @@ def paired(before: Measurement, after: Measurement) -> tuple[float, float]:
     Neighbours were taken a few milliseconds apart, so whatever the host was doing cancels. The mean
     of their middle half is steadier than their median, and as deaf to a few interruptions.
     """
-    if len(before.samples) != len(after.samples) or min(before.samples + after.samples) <= 0:
+    if (ratios := log_ratios(before, after)) is None:
         return before.value, after.value
-    ratios = sorted(math.log(b / a) for a, b in zip(before.samples, after.samples, strict=True))
-    trim = (len(ratios) + 2) // 4 if len(ratios) > 2 else 0
+    trim = outer_quarter(len(ratios))
     middle = statistics.fmean(ratios[trim : len(ratios) - trim])
     return before.value, before.value * math.exp(middle)
+
+
+def log_ratios(before: Measurement, after: Measurement) -> list[float] | None:
+    """Of neighbouring samples, in order of size; None if they cannot be matched."""
+    if len(before.samples) != len(after.samples) or min(before.samples + after.samples) <= 0:
+        return None
+    return sorted(math.log(b / a) for a, b in zip(before.samples, after.samples, strict=True))
+
+
+def outer_quarter(count: int) -> int:
+    return (count + 2) // 4 if count > 2 else 0
 
 
 def fault_in(samples: list[Any], case: Case) -> Failure | None:
