@@ -122,6 +122,48 @@ def test_a_worker_with_a_busy_thread_is_stopped_while_the_other_is_sampled(toy):
     assert set(log.read_text().split()[-6:]) == {"stopped"}
 
 
+@on_linux
+@pytest.mark.parametrize("spins_on", [False, True])
+def test_a_later_case_has_its_turns_relayed_unless_a_thread_spins_on(toy, spins_on):
+    suite = f"""
+    import contextlib, hashlib, os, pathlib, threading, time, psutil
+    FOLDER, DONE = pathlib.Path({str(toy.scratch)!r}), threading.Event()
+
+    def spin():
+        while not DONE.is_set():
+            hashlib.sha256(bytes(100_000))
+
+    def look(number):
+        time.sleep(0.002)
+        pids = {{int(path.suffix[1:]) for path in FOLDER.glob("pid.*")}} - {{os.getpid()}}
+        print(*(psutil.Process(pid).status() for pid in pids), file=open(FOLDER / "log", "a"))
+        return 0.002 * number
+
+    @contextlib.contextmanager
+    def threaded():
+        (thread := threading.Thread(target=spin, daemon=True)).start()
+        yield lambda number: time.sleep(0.002) or 0.002 * number
+        if not {spins_on}:
+            DONE.set(), thread.join()
+
+    @contextlib.contextmanager
+    def calm():
+        (mark := FOLDER / f"pid.{{os.getpid()}}").touch()
+        yield look
+        mark.unlink()
+
+    def track_a(): pass
+    def track_b(): pass
+    track_a.sampling, track_b.sampling = threaded, calm
+    """
+    toy.write("asvgate.toml", "workers = 2")
+    toy.commit(suite=suite)
+
+    assert toy.judge("compare", "HEAD").status == 0
+    states = (toy.scratch / "log").read_text().split()
+    assert (states.count("stopped") > len(states) / 2) == spins_on
+
+
 def test_workers_that_cannot_share_the_device_take_turns(toy):
     for cost in (1e-3, 2e-3):
         toy.commit(library=EXCLUSIVE.format(lock=str(toy.scratch / "gpu"), cost=cost), suite=HOOKED)

@@ -117,11 +117,10 @@ def _turn(seat: Seat, count: int, core: int | None, wake: bool = False) -> None:
 
 
 def _turns_to_relay(seat: Seat, samples: int, count: int) -> int:
-    """As many as will surely be needed. A worker with threads must be stopped after each."""
+    """As many as will surely be needed. While a case has threads, each turn ends in a stop."""
     pace, turns = seat.plan.pace, _turns(seat)
     seconds = count * max(pace.cost or 0, 1e-9) + pace.overhead
-    is_restless = any(worker.is_restless for worker in seat.workers.values())
-    can_relay = len(seat.order()) > 1 and not (is_restless or seat.plan.stalls or turns % 2)
+    can_relay = len(seat.order()) > 1 and not (pace.threaded or seat.plan.stalls or turns % 2)
     if not can_relay or seconds > _LONG_CALL_SECONDS:
         return 1
     usual = min(samples - turns, (_PATIENCE_SECONDS - _wall(seat)) / seconds)
