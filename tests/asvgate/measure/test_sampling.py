@@ -125,19 +125,14 @@ def test_a_worker_with_a_busy_thread_is_stopped_while_the_other_is_sampled(toy):
 @on_linux
 @pytest.mark.parametrize("spins_on", [False, True])
 def test_a_later_case_has_its_turns_relayed_unless_a_thread_spins_on(toy, spins_on):
+    """The thread needs the GIL, so it runs only while its own worker waits."""
     suite = f"""
-    import contextlib, hashlib, os, pathlib, threading, time, psutil
-    FOLDER, DONE = pathlib.Path({str(toy.scratch)!r}), threading.Event()
+    import contextlib, signal, threading, time
+    DONE = threading.Event()
 
     def spin():
         while not DONE.is_set():
-            hashlib.sha256(bytes(100_000))
-
-    def look(number):
-        time.sleep(0.002)
-        pids = {{int(path.suffix[1:]) for path in FOLDER.glob("pid.*")}} - {{os.getpid()}}
-        print(*(psutil.Process(pid).status() for pid in pids), file=open(FOLDER / "log", "a"))
-        return 0.002 * number
+            pass
 
     @contextlib.contextmanager
     def threaded():
@@ -148,9 +143,18 @@ def test_a_later_case_has_its_turns_relayed_unless_a_thread_spins_on(toy, spins_
 
     @contextlib.contextmanager
     def calm():
-        (mark := FOLDER / f"pid.{{os.getpid()}}").touch()
-        yield look
-        mark.unlink()
+        events = []
+        signal.signal(signal.SIGCONT, lambda *_: events.append("resumed"))
+
+        def sample(number):
+            events.append("sampled")
+            until = time.perf_counter() + 0.001
+            while time.perf_counter() < until:
+                pass
+            return 0.002 * number
+
+        yield sample
+        print(*events, file=open({str(toy.scratch / "log")!r}, "a"))
 
     def track_a(): pass
     def track_b(): pass
@@ -160,8 +164,8 @@ def test_a_later_case_has_its_turns_relayed_unless_a_thread_spins_on(toy, spins_
     toy.commit(suite=suite)
 
     assert toy.judge("compare", "HEAD").status == 0
-    states = (toy.scratch / "log").read_text().split()
-    assert (states.count("stopped") > len(states) / 2) == spins_on
+    events = (toy.scratch / "log").read_text().split()
+    assert (events.count("resumed") > 0.7 * events.count("sampled")) == spins_on
 
 
 def test_workers_that_cannot_share_the_device_take_turns(toy):

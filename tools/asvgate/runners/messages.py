@@ -97,7 +97,7 @@ class Sampled(NamedTuple):
     """The seconds for which other work kept this thread off its core."""
     own_cpu: float
     other_cpu: float
-    """Of its other threads and its children."""
+    """Of its other threads and its children, since its last turn."""
 
 
 class Samples(NamedTuple):

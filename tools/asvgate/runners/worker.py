@@ -6,7 +6,7 @@ import os
 import runpy
 import time
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -96,16 +96,22 @@ def _take(body: Body, request: Take, descriptors: Sequence[int]) -> Samples:
         awake = time.perf_counter() + _WAKE_SECONDS * request.wake
         while time.perf_counter() < awake:
             pass
-        return Samples([_sampled(body, request.times) for _ in turns])
+        return Samples(_sampled(body, request.times, turns))
 
 
-def _sampled(body: Body, times: int) -> Sampled:
-    waited, own, every = process.waited_seconds(), time.thread_time(), process.cpu_seconds()
-    started = time.perf_counter()
-    sample = body.sample(times)
-    wall = time.perf_counter() - started
-    every, own = process.cpu_seconds() - every, time.thread_time() - own
-    return Sampled(sample, wall, process.waited_seconds() - waited, own, every - own)
+def _sampled(body: Body, times: int, turns: Iterable[None]) -> list[Sampled]:
+    # Other threads count between turns too: one that needs the GIL runs only then.
+    others, taken = process.cpu_seconds() - time.thread_time(), []
+    for _ in turns:
+        waited, own = process.waited_seconds(), time.thread_time()
+        started = time.perf_counter()
+        sample = body.sample(times)
+        wall = time.perf_counter() - started
+        every, mine = process.cpu_seconds(), time.thread_time()
+        waited = process.waited_seconds() - waited
+        taken.append(Sampled(sample, wall, waited, mine - own, every - mine - others))
+        others = every - mine
+    return taken
 
 
 def _past_the_harness(error: BaseException) -> Any:
