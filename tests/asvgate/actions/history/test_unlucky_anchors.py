@@ -124,9 +124,21 @@ def test_a_step_is_in_doubt_if_its_anchor_alone_reads_as_before_it(toy, others, 
     assert past.findings() == [(state, 2, 3)]
 
 
+def test_an_anchor_from_before_a_step_does_not_read_it_back(toy):
+    past = Past(toy, 24)
+    past.store_all({CASE: noisy([1] * 12 + [1.25] * 6 + [1] * 6, 0.002)})
+    for batch, anchor, ratio in (
+        (range(6), None, None),
+        (range(6, 18), 5, 1),
+        (range(18, 24), 5, 0.8),
+    ):
+        past.anchored(batch, anchor, {CASE: ratio})
+    assert past.findings() == [("open", 11, 12)]
+
+
 @pytest.mark.parametrize(("width", "state"), [(0.01, "open"), (0.05, "pending")])
 def test_processes_that_disagree_show_how_far_off_an_anchor_can_be(toy, width, state):
-    past, values = Past(toy, 18), noisy([1] * 12 + [1.08] * 6, 0.002)
+    past, values = Past(toy, 18), noisy([1] * 12 + [1.08] * 6, 0.01)
     for at, value in enumerate(values):
         past.store([value], start=at, low=value - width / 2, high=value + width / 2)
     for start, anchor, ratio in ((0, None, None), (6, 5, 1.0), (12, 5, 0.99)):

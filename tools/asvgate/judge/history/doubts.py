@@ -128,16 +128,20 @@ def _is_read_back(series: Series, origins: Origins, change: Change) -> bool:
         return False
     step, soon = math.log(change.after / change.before), slice(change.bad, change.bad + _LONG_RUN)
     host, common = (
-        np.log(each[soon] / each[change.good]) for each in (series.host, origins.common)
+        np.log(each[soon] / each[change.good]) / step for each in (series.host, origins.common)
     )
-    return bool(((host / step < -0.5) & (np.abs((host - common) / step + 1) < 0.4)).any())
+    is_after = origins.anchors[origins.batches[soon]] >= series.positions[change.bad]
+    is_after &= series.stretches[soon] == series.stretches[change.bad]
+    return bool((is_after & (host < -0.5) & (np.abs(host - common + 1) < 0.4)).any())
 
 
 def _scatter(series: Series, change: Change) -> float:
-    """Of one value. A few values can agree by luck, and their processes then tell more."""
+    """Of one value. A few values can agree by luck, and their intervals then tell more."""
     widths = ((series.highs - series.lows) / series.host)[change.start : change.stop]
     known = widths[np.isfinite(widths)]
-    return max(change.scatter, _WIDTH_SHARE * median(known) if len(known) else 0)
+    told = _WIDTH_SHARE * median(known) if len(known) else 0
+    # An interval from few samples is far wider than its processes are apart.
+    return min(max(change.scatter, told), 2 * change.scatter)
 
 
 def _rests_on_the_anchor(series: Series, origins: Origins, change: Change) -> bool:
