@@ -1,6 +1,6 @@
 """Records simulated histories with the real storing code, and counts how often `check` is right.
 
-    python scripts/history_simulation.py [--flat 600] [--stepped 30] [--seed 6000] [--jobs 1]
+    python scripts/history_simulation.py [--flat 600] [--stepped 30] [--seed 8000] [--jobs 1]
 
 A history has 12 to 48 commits, pushed and recorded 1 to 14 at a time. The luck of each process is
 drawn from pairs that an H100 recorded. On top of it come the effects named in `Host`. In a stepped
@@ -199,7 +199,9 @@ def simulate(seeds: Iterable[int], series: int, stepped: bool, every: int = 10) 
         with tempfile.TemporaryDirectory() as folder:
             simulation = Simulation.start(Path(folder), seed, series, stepped, every)
             simulation.record()
-            tally += simulation.outcome()
+            tally += (outcome := simulation.outcome())
+        if not stepped and (outcome["failed before"] or outcome["failed after"]):
+            print(f"The flat history of seed {seed} fails", flush=True)
     return tally
 
 
@@ -207,7 +209,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--flat", type=int, default=600)
     parser.add_argument("--stepped", type=int, default=30)
-    parser.add_argument("--seed", type=int, default=6000, help="those below 6000 were tuned on")
+    parser.add_argument("--seed", type=int, default=8000, help="those below 8000 were tuned on")
     parser.add_argument("--series", type=int, default=200)
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()

@@ -124,6 +124,24 @@ def test_a_step_is_in_doubt_if_its_anchor_alone_reads_as_before_it(toy, others, 
     assert past.findings() == [(state, 2, 3)]
 
 
+@pytest.mark.parametrize(("step", "state"), [(1.052, "pending"), (1.07, "open")])
+def test_a_step_between_batches_must_clear_the_threshold_by_more_than_its_error(toy, step, state):
+    past = Past(toy, 18)
+    past.store_all({CASE: noisy([1] * 12 + [step * 0.99] * 6, 0.003)})
+    for start, anchor, ratio in ((0, None, None), (6, 5, 1.0), (12, 5, 0.99)):
+        past.anchored(range(start, start + 6), anchor, {CASE: ratio})
+    assert past.findings() == [(state, 11, 12)]
+
+
+@pytest.mark.parametrize(("length", "state"), [(4, "pending"), (14, "open")])
+def test_a_gain_that_is_soon_lost_again_is_pending(toy, length, state):
+    past = Past(toy, length + 14)
+    past.store_all({CASE: noisy([1] * 8 + [0.8] * length + [1] * 6, 0.002)})
+    past.anchored(range(6), None, {CASE: None})
+    past.anchored(range(6, length + 14), 5, {CASE: 1.0})
+    assert past.findings() == [(state, length + 7, length + 8)]
+
+
 def test_an_anchor_from_before_a_step_does_not_read_it_back(toy):
     past = Past(toy, 24)
     past.store_all({CASE: noisy([1] * 12 + [1.25] * 6 + [1] * 6, 0.002)})

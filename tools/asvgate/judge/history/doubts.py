@@ -3,19 +3,21 @@
 import bisect
 import math
 from collections.abc import Callable, Collection
+from dataclasses import replace
 
 import numpy as np
 from packaging.utils import canonicalize_name
 
-from asvgate.judge.criterion import is_worse, scaled
+from asvgate.judge.criterion import is_worse, margin, scaled
 from asvgate.judge.history.changes import Change
 from asvgate.judge.history.levels import LASTING
 from asvgate.judge.history.noise import median
 from asvgate.model.history import Origins, Series
 from asvgate.model.numbers import count
 
-_ANCHOR_ERRORS = 5.0
-_LARGEST_DIP = 0.2
+_ANCHOR_ERRORS, _THRESHOLD_ERRORS = 5.0, 2.0
+"""Standard errors by which a step between batches must clear no change, and the threshold."""
+_LARGEST_DIP, _LONGEST_DIP = 0.2, 12
 _EARLIER = 5
 _LONG_RUN = 8
 _WIDTH_SHARE = 0.4
@@ -43,6 +45,8 @@ def noise_or_host(series: Series, change: Change) -> str:
         return "it rests on the anchor's correction for the host"
     if series.origins and _is_read_back(series, series.origins, change):
         return "a commit after it was measured again as an anchor, and read as before it"
+    if _ends_a_dip(series, change):
+        return "it only ends a short run of better values"
     if change.is_familiar or _processes_were_there(series, change):
         return "values like these were common before it"
     if _intervals_overlap(series, change):
@@ -81,11 +85,20 @@ def ends_a_lucky_batch(series: Series, change: Change) -> bool:
     return not is_large_as_measured and _returns(series, change, first)
 
 
-def _returns(series: Series, change: Change, until: int) -> bool:
-    """Whether it is no worse than the last values before `until` were."""
+def _ends_a_dip(series: Series, change: Change) -> bool:
+    """Whether the series stands where it did before a level that one or two batches could give."""
+    if series.origins is None or series.origins.anchors[series.origins.batches].max() < 0:
+        return False
+    now = change.after if change.now is None else change.now
+    is_short = change.bad - change.start < _LONGEST_DIP
+    return is_short and _returns(series, replace(change, after=now), change.start, share=1)
+
+
+def _returns(series: Series, change: Change, until: int, share: float = 0.5) -> bool:
+    """Whether it is within that share of the threshold of the last values before `until`."""
     earlier = slice(max(until - _EARLIER, 0), until)
     values = series.corrected[earlier][series.stretches[earlier] == series.stretches[change.bad]]
-    tolerance = scaled(series.criterion, 0.5)
+    tolerance = scaled(series.criterion, share)
     return len(values) > 0 and not is_worse(tolerance, median(values), change.after)
 
 
@@ -173,7 +186,8 @@ def _rests_on_the_anchor(series: Series, origins: Origins, change: Change) -> bo
     old, new = (np.sort(origins.anchors[each])[len(each) // 2] for each in batches)
     draws = sum(((each / each.sum()) ** 2).sum() for each in sizes) + (0 <= old != new)
     error = _scatter(series, change) * math.sqrt(draws)
-    if abs(change.after - change.before) < _ANCHOR_ERRORS * error:
+    past_threshold = margin(series.criterion, change.before) + _THRESHOLD_ERRORS * error
+    if abs(change.after - change.before) < max(_ANCHOR_ERRORS * error, past_threshold):
         return True
     # An anchor is far likelier to read high than low, and so to make its batches look too good.
     signs = len(batches[0]) == 1, _returns(series, change, change.start)
