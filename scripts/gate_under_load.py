@@ -44,10 +44,15 @@ def _version(scratch: Scratch, turns: int, note: object = "") -> str:
 def gate(scratch: Scratch, runs: int, with_asv: bool) -> None:
     base, same, slower = (_version(scratch, turns) for turns in (TURNS, TURNS, SLOWER_TURNS))
     ours, theirs, slowed = [], [], []
-    for _ in range(runs):
+    for run in range(1, runs + 1):
         ours.append(scratch.asvgate("compare", base, same))
         theirs += [scratch.asv_continuous(base, same)] if with_asv else []
         slowed.append(scratch.asvgate("compare", base, slower, "--no-explain"))
+        print(
+            f"  run {run}: identical code exits {ours[-1].status} in {ours[-1].seconds:.0f} s, "
+            f"more work {slowed[-1].status} in {slowed[-1].seconds:.0f} s",
+            flush=True,
+        )
     for name, trials in (("asvgate compare", ours), ("asv continuous", theirs))[: 1 + with_asv]:
         failures = sum(trial.status != 0 for trial in trials)
         seconds = statistics.median(trial.seconds for trial in trials)
