@@ -1,6 +1,7 @@
 """Explicit copies between host and device."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 from cuda.bindings import driver
@@ -23,12 +24,13 @@ def upload(host: Any, device: Any, *, stream: Any = None, blocking: bool = True)
     With `blocking=False` the copy may still be running on return: keep a pinned `host` unchanged
     until the stream has been synchronised.
     """
-    if _try_native(host, device, stream, True, blocking):
-        return
-    source, target = _operands(resolved(host), device)
-    if target.read_only:
-        raise ValueError("cannot upload into a read-only device array")
-    _transfer(source, target, stream, upload=True, blocking=blocking)
+    if (status := _native()(_CONSTANTS, host, device, stream, True, blocking)) is None:
+        source, target = _operands(resolved(host), device)
+        if target.read_only:
+            raise ValueError("cannot upload into a read-only device array")
+        _transfer(source, target, stream, upload=True, blocking=blocking)
+    elif status:
+        check((driver.CUresult(status),))
 
 
 def download(device: Any, host: Any, *, stream: Any = None, blocking: bool = True) -> None:
@@ -36,12 +38,13 @@ def download(device: Any, host: Any, *, stream: Any = None, blocking: bool = Tru
 
     With `blocking=False`, synchronise the stream before reading `host`.
     """
-    if _try_native(host, device, stream, False, blocking):
-        return
-    target, source = _operands(host, resolved(device))
-    if not target.flags.writeable:
-        raise ValueError("cannot download into a read-only host array")
-    _transfer(target, source, stream, upload=False, blocking=blocking)
+    if (status := _native()(_CONSTANTS, host, device, stream, False, blocking)) is None:
+        target, source = _operands(host, resolved(device))
+        if not target.flags.writeable:
+            raise ValueError("cannot download into a read-only host array")
+        _transfer(target, source, stream, upload=False, blocking=blocking)
+    elif status:
+        check((driver.CUresult(status),))
 
 
 def queue_copy(
@@ -96,12 +99,11 @@ def _driver_of(device: int) -> tuple[int, ...]:
 _CONSTANTS = (_driver_of, stream_handle, hold, try_staged, THRESHOLD)
 
 
-def _try_native(host: Any, device: Any, stream: Any, upload: bool, blocking: bool) -> bool:
-    if (extension := load_for_arrays("transfer")) is None:
-        return False
-    if status := extension.try_transfer(_CONSTANTS, host, device, stream, upload, blocking):
-        check((driver.CUresult(status),))
-    return status is not None
+@functools.cache
+def _native() -> Callable[..., int | None]:
+    """transfer.c's try_transfer itself, since each Python frame before it shows in a small copy."""
+    extension = load_for_arrays("transfer")
+    return extension.try_transfer if extension else lambda *_: None
 
 
 def _operands(host: Any, device: Any) -> tuple[NDArray[Any], DeviceArray]:

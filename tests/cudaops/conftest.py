@@ -55,6 +55,7 @@ def either_path(request, monkeypatch):
     if request.param == "python":
         monkeypatch.setattr(native, "load", lambda name: None)
         monkeypatch.setattr("cudaops.copying.dispatch._extension", lambda: None)
+        monkeypatch.setattr("cudaops.transfer._native", lambda: lambda *given: None)
     return lambda source, name: cudaops.compile_kernel(f"{source} // {request.param}", name)
 
 
