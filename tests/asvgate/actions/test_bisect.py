@@ -45,6 +45,8 @@ def test_the_exact_commit_of_32_is_found_round_an_unbuildable_one(toy):
     assert outcome.json["culprits"][0]["ratio"] == pytest.approx(1.2)
     assert outcome.json["comparisons"] <= 5 + 3
     assert "Step 21" in outcome.stdout
+    assert "Measuring 1 case" in outcome.stderr
+    assert "Measuring 0 cases" not in outcome.stderr
     assert (toy.git("status", "--porcelain", "--branch"), toy.git("reflog")) == before
 
 

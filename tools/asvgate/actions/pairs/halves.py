@@ -45,7 +45,7 @@ def split(session: Session, builds: Sequence[Build], cases: Sequence[Case]) -> d
     splits = measure(cases)
     unexplained = [case for case in cases if not splits[case]]
     criteria |= {case: halved(criteria[case]) for case in unexplained}
-    splits |= measure(unexplained)
+    splits |= measure(unexplained) if unexplained else {}
     for case in (case for case in unexplained if not splits[case]):
         # The whole is known to be slower, so follow what is in doubt; the answer gets confirmed.
         for half, found in decisions(case, scheduler.evidence[case]).items():
