@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 
 from asvgate.judge.criterion import is_worse, margin, scaled
 from asvgate.judge.history.changes import Change
-from asvgate.judge.history.levels import LASTING
+from asvgate.judge.history.levels import LASTING, LONG_RUN
 from asvgate.judge.history.noise import median
 from asvgate.model.history import Origins, Series
 from asvgate.model.numbers import count
@@ -19,7 +19,6 @@ _ANCHOR_ERRORS, _THRESHOLD_ERRORS = 5.0, 2.0
 """Standard errors by which a step between batches must clear no change, and the threshold."""
 _LARGEST_DIP, _LONGEST_DIP = 0.2, 12
 _EARLIER = 5
-_LONG_RUN = 8
 _WIDTH_SHARE = 0.4
 """The standard deviation of three processes' median, over their range."""
 
@@ -139,7 +138,7 @@ def _is_read_back(series: Series, origins: Origins, change: Change) -> bool:
     """
     if change.before * change.after <= 0:
         return False
-    step, soon = math.log(change.after / change.before), slice(change.bad, change.bad + _LONG_RUN)
+    step, soon = math.log(change.after / change.before), slice(change.bad, change.bad + LONG_RUN)
     host, common = (
         np.log(each[soon] / each[change.good]) / step for each in (series.host, origins.common)
     )

@@ -17,6 +17,8 @@ from asvgate.model.settings import Criterion
 
 LASTING = 3
 """The measured commits that a level must hold for before it is believed."""
+LONG_RUN = 8
+"""Of slow values. A shorter one may be a second level of noise."""
 
 _STANDARD_ERRORS = 3.0
 # A step is kept if it is this many standard errors of its two levels' own scatter.

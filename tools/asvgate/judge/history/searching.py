@@ -9,6 +9,7 @@ import numpy as np
 
 from asvgate.judge.criterion import is_worse, scaled
 from asvgate.judge.history.changes import Change, Survey, survey
+from asvgate.judge.history.levels import LONG_RUN
 from asvgate.judge.history.modes import Habits, best_processes, jumps_about, raised_floor
 from asvgate.judge.history.noise import median
 from asvgate.model.history import Floats, Series
@@ -17,7 +18,6 @@ from asvgate.model.settings import Criterion, Settings
 
 _WEIGHT_RANGE = 2.0
 _NEARBY = 2
-_LONG_RUN = 8
 _RECENT = 200
 # A step is in doubt while luck would give one like it to this share of histories.
 _LUCK = 0.001
@@ -53,7 +53,7 @@ def search(family: Sequence[Series], settings: Settings) -> list[Survey]:
         step = changes[at]
         height, quiet = magnitude(step.after / step.before), step.bad - step.start
         expected = habits().expected_runs(height, quiet, step.held)
-        is_own = step.stop - step.bad < _LONG_RUN and jumps_about(
+        is_own = step.stop - step.bad < LONG_RUN and jumps_about(
             _upward(series), series.criterion.threshold, height
         )
         if is_own or min(expected, 0.5) ** together[position] > _LUCK:
