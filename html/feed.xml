@@ -5,7 +5,7 @@
 <author><name>asvgate</name></author>
 <link href="findings.html"/>
 <link rel="self" href="feed.xml"/>
-<updated>2026-12-25T19:10:20Z</updated>
+<updated>2026-12-25T22:18:58Z</updated>
 <entry>
 <id>urn:uuid:c39ada8d-c840-5d27-bc7c-aa03ef041959</id>
 <title>1 refuted at 6fb32c15: Hand the driver a bound launch&#39;s parameters as one block</title>
@@ -18,11 +18,10 @@ refuted: lanes.Host.track_key on NVIDIA-H100-80GB-HBM3, +0.1% (in pairs) since d
 </entry>
 <entry>
 <id>urn:uuid:ff9e4e28-a935-5a7b-a99a-0c46d965177a</id>
-<title>1 accepted, 14 fixed, 1 refuted at 83f68eae: Stream uploads with twelve threads again</title>
+<title>15 fixed, 1 refuted at 83f68eae: Stream uploads with twelve threads again</title>
 <link href="commits/83f68eae4a7efbda5b1dedceab9759c51a435b70.html"/>
-<updated>2026-12-25T17:20:07Z</updated>
+<updated>2026-12-25T22:18:58Z</updated>
 <content type="text">
-accepted: bandwidth.Bandwidth.track_pinned(&#39;upload&#39;, &#39;cudaops&#39;, 1024) on NVIDIA-H100-80GB-HBM3, +5.3% (in pairs) since b8ca9504. 
 fixed: copies.Copy.track_cpu(&#39;torch&#39;, &#39;float16&#39;, 16) on NVIDIA-H100-80GB-HBM3, +49.7% (in pairs) since b8ca9504. Each call now makes 2 more calls of cudaops.tensors._has_memory (+2.36 µs), from cudaops.tensors.why_not_plain (src/cudaops/tensors.py:23).
 fixed: copies.Copy.track_cpu(&#39;python&#39;, &#39;float32&#39;, 256) on NVIDIA-H100-80GB-HBM3, +41.9% (in pairs) since b8ca9504. Each call now makes 2 more calls of cudaops.tensors._has_memory (+2.45 µs), from cudaops.tensors.why_not_plain (src/cudaops/tensors.py:23).
 fixed: copies.Copy.track_cpu(&#39;python&#39;, &#39;bfloat16&#39;, 16) on NVIDIA-H100-80GB-HBM3, +41.8% (in pairs) since b8ca9504. Each call now makes 2 more calls of cudaops.tensors._has_memory (+2.53 µs), from cudaops.tensors.why_not_plain (src/cudaops/tensors.py:23).
@@ -37,6 +36,7 @@ fixed: copies.Copy.track_cpu(&#39;torch&#39;, &#39;bfloat16&#39;, 16) on NVIDIA-
 fixed: copies.Copy.track_cpu(&#39;python&#39;, &#39;float32&#39;, 65536) on NVIDIA-H100-80GB-HBM3, +16.8% (in pairs) since b8ca9504. 
 fixed: copies.Copy.track_cpu(&#39;torch&#39;, &#39;float32&#39;, 65536) on NVIDIA-H100-80GB-HBM3, +16.5% (in pairs) since b8ca9504. 
 fixed: startup.Startup.track_compile_cached on NVIDIA-H100-80GB-HBM3, +7.1% (in pairs) since b8ca9504. 
+fixed: bandwidth.Bandwidth.track_pinned(&#39;upload&#39;, &#39;cudaops&#39;, 1024) on NVIDIA-H100-80GB-HBM3, +5.3% (in pairs) since b8ca9504. 
 refuted: lane_scaling.Replay.track_lanes(16) on NVIDIA-H100-80GB-HBM3, -19.0% (in pairs) since b8ca9504. 
 
 </content>
