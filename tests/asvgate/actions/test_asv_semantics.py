@@ -27,7 +27,7 @@ def turn(name):
 """
 
 
-def compare(toy, suite, verb=api.compare):
+def commit_both(toy, suite):
     """HEAD's COST is 3, and BASE's 1."""
     suite = "import atexit, functools, os, random, time, uuid, toy\ntimer = toy.clock\n" + dedent(
         suite
@@ -35,6 +35,10 @@ def compare(toy, suite, verb=api.compare):
     for cost in (1, 3):
         toy.commit(library=LIBRARY.format(cost=cost, notes=str(toy.scratch)), suite=suite)
     toy.enter()
+
+
+def compare(toy, suite, verb=api.compare):
+    commit_both(toy, suite)
     cases = verb("main~1", explain=False).cases
     return {case.name.removeprefix("suite."): case for case in cases}
 
@@ -188,3 +192,54 @@ def test_an_outside_suite_that_base_cannot_import_is_not_a_pass(toy):
     toy.commit(library="extra = 5")
     outcome = toy.judge("compare", "main~1")
     assert (outcome.status, outcome.verdicts) == (3, {"track_it": "new"})
+
+
+def test_a_base_that_skips_or_loses_its_data_now_and_then_is_still_compared(toy):
+    suite = """
+    class Skips:
+        def setup(self):
+            if toy.COST == 1 and toy.turn("skip") < 3: raise NotImplementedError("port in use")
+        def track_it(self): return toy.COST
+
+    class Data:
+        def setup_cache(self):
+            if toy.COST == 1 and toy.turn("data") < 2: raise OSError("port in use")
+        def track_it(self): return toy.COST
+
+    def track_mostly_fails():
+        assert toy.COST > 1 or toy.turn("mostly") % 3 == 2
+        return toy.COST
+    """
+    assert list(verdicts(compare(toy, suite)).values()) == ["slower"] * 3
+
+
+def test_a_base_that_works_too_seldom_to_compare_is_inconclusive(toy):
+    suite = """
+    def track_seldom(): assert toy.COST > 1 or toy.turn("base") == 3; return 1
+    def track_other(): return 1
+    """
+    commit_both(toy, suite)
+    assert api.compare("main~1").summary.startswith("Inconclusive")
+
+
+@pytest.mark.parametrize("launch_method", ["forkserver", None])
+def test_an_import_that_no_two_processes_can_do_at_once_is_compared(toy, launch_method):
+    toy.configure(launch_method=launch_method)
+    suite = """
+    import fcntl
+    fcntl.flock(database := open(toy.NOTES + "/database", "w"), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    def track_it(): return toy.COST
+    """
+    assert verdicts(compare(toy, suite)) == {"track_it": "slower"}
+
+
+def test_each_side_reads_its_own_data_from_a_fixed_path(toy):
+    suite = """
+    FILE = toy.NOTES + "/data"
+    def setup_cache(): open(FILE, "w").write("x" * toy.COST)
+    def track_size(): return os.path.getsize(FILE)
+    def time_read(): toy.work(os.path.getsize(FILE))
+    """
+    cases = compare(toy, suite).values()
+    assert [(case.verdict, round(case.ratio, 2)) for case in cases] == [("slower", 3)] * 2
+    assert all(case.note.endswith("/data") for case in cases)

@@ -113,3 +113,72 @@ if os.path.exists({str(hang)!r}):
     assert all(not each.is_running() or each.status() == "zombie" for each in builds)
     hang.unlink()
     assert api.compare("HEAD", quick=True).status == 0
+
+
+FALLING_BACK = "try:\n    from {} import VALUE\nexcept ImportError:\n    VALUE = 3"
+
+
+def test_a_deleted_module_that_the_install_leaves_in_place_is_not_measured(toy):
+    module = toy.write("toy/fast.py", "VALUE = 1")
+    base = toy.commit(library=FALLING_BACK.format(".fast"))
+    assert api.compare(base, quick=True).status == 0
+    module.unlink()
+    assert verdicts(base, toy.commit()) == ["slower"]
+
+
+def test_a_dependency_that_head_drops_is_not_left_installed(toy):
+    step = """
+needs = open(sys.argv[1] + "/needs").read()
+for name in ("toy", *needs.split()):
+    os.makedirs(info := f"{os.path.dirname(target)}/{name}-1.dist-info", exist_ok=True)
+    requires = f"Requires-Dist: {needs}>=1" * bool(needs and name == "toy")
+    open(info + "/METADATA", "w").write(f"Name: {name}\\nVersion: 1\\n{requires}")
+if needs: open(os.path.dirname(target) + "/boost.py", "w").write("VALUE = 1")
+"""
+    toy.write("install.py", INSTALL.format(step))
+    toy.write("needs", "boost")
+    base = toy.commit(library=FALLING_BACK.format("boost"))
+    assert api.compare(base, quick=True).status == 0
+    toy.write("needs", "")
+    assert verdicts(base, toy.commit()) == ["slower"]
+
+
+def test_a_clean_install_keeps_its_environment_and_a_link_is_not_stale(toy):
+    toy.write("install.py", INSTALL.format("open(sys.prefix + '/installs', 'a').write('.')"))
+    toy.write("common/level.py", "VALUE = 1")
+    toy.commit(library="from .level import VALUE")
+    (toy.path / "toy/level.py").symlink_to("../common/level.py")
+    for _ in range(2):
+        assert api.compare(toy.commit(), quick=True).status == 0
+    assert [file.read_text() for file in toy.path.glob(".asv/**/installs")] == [".."] * 2
+
+
+def test_data_that_is_installed_from_the_checkout_gives_no_verdict(toy):
+    toy.configure(install_command=["python {conf_dir}/install.py {conf_dir}"])
+    for level in "13":
+        toy.write("toy/level.txt", level)
+        toy.commit(library="VALUE = 1")
+    with pytest.raises(api.CannotMeasure, match=r"toy/level\.txt is not that commit's"):
+        verdicts("main~1")
+
+
+def test_each_side_has_its_own_build_script_whatever_was_installed_before(toy):
+    writing = INSTALL.format("") + "open(target + '/__init__.py', 'a').write('VALUE = {}')"
+    for value in (1, 2):
+        toy.write("install.py", writing.format(value))
+        toy.commit(library="")
+        assert api.compare("HEAD", quick=True).status == 0
+
+    result = api.compare("main~1", explain=False)
+
+    assert [(case.verdict, case.ratio) for case in result.cases] == [("slower", 2)]
+    assert result.notices[0].endswith("was built with its own install.py.")
+
+
+def test_an_uncommitted_matrix_holds_for_both_sides_unless_it_is_the_change(toy):
+    toy.configure(matrix={"env_nobuild": {"LEVEL": ["1"]}})
+    toy.commit(library="import os\nVALUE = int(os.environ['LEVEL'])")
+    toy.configure(matrix={"env_nobuild": {"LEVEL": ["2"]}})
+    for worktree, values in ((False, (2, 2)), (True, (1, 2))):
+        (case,) = api.compare("HEAD", worktree=worktree, quick=True).cases
+        assert (case.before, case.after) == values

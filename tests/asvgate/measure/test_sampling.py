@@ -254,7 +254,7 @@ def test_no_benchmark_outlives_a_gate_that_is_killed(toy, verb):
         suite=f"""
         import pathlib, subprocess
         def time_forever():
-            child = subprocess.Popen(["sleep", "600"])
+            child = subprocess.Popen(["sleep", "600"], start_new_session=True)
             pathlib.Path({str(started)!r}).touch()
             child.wait()
         """

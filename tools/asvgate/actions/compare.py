@@ -7,7 +7,7 @@ from typing import Unpack
 
 from asvgate.actions.explaining import Explaining, explained
 from asvgate.actions.job import Job, Judging
-from asvgate.actions.pairs.comparison import HEAD, build_both, compare_builds
+from asvgate.actions.pairs.comparison import BASE, build_both, compare_builds
 from asvgate.actions.policy.conclusion import conclude, yardsticks
 from asvgate.actions.policy.paths import is_unchanged
 from asvgate.actions.policy.suite_edits import SuiteEdits
@@ -19,7 +19,7 @@ from asvgate.actions.request import (
 from asvgate.actions.stored import judge_stored
 from asvgate.measure.builds import Build
 from asvgate.measure.session import Session, Suite
-from asvgate.model.cases import Case, cases_of
+from asvgate.model.cases import Case
 from asvgate.model.errors import UsageError
 from asvgate.model.verdicts import CaseResult, Comparison, Estimate, Verdict
 from asvgate.output.reports.comparison import comparison_report
@@ -95,29 +95,22 @@ def judge_revisions(
     project, suite = session.project, _suite_for(session, revisions)
     unchanged = not request.force and is_unchanged(project, revisions)
     left = project.settings.time_budget
+    checkout = revisions.head if revisions.uncommitted else "HEAD"
     results: list[CaseResult] = []
     compared: list[Build] = []
     notices: dict[str, None] = {}
     for position, environment in enumerate(session.environments):
-        builds = build_both(session, environment, revisions.base, revisions.head)
+        builds = build_both(session, environment, revisions.base, revisions.head, checkout)
         notices |= dict.fromkeys(f"{build.note}." for build in builds if build.note)
-        every = cases_of(session.discover(builds[HEAD], suite))
-        edits = SuiteEdits.between(session, builds, suite, every)
-        cases = request.among(every, edits.leaves_the_subset)
+        edits = SuiteEdits.between(session, builds, suite)
+        cases = request.among(edits.cases, edits.leaves_the_subset)
         if unchanged:
             results += [CaseResult(case, environment.name, Verdict.SKIPPED) for case in cases]
             continue
-        kept = set(every)
-        gone = [c for c in edits.before.values() if c not in kept and request.chooses(c)]
-        results += [
-            CaseResult(case, environment.name, Verdict.REMOVED, gates=edits.removes(case))
-            for case in gone
-        ]
-        notices |= dict.fromkeys(edits.notices([*gone, *cases]))
         first_look = screen(session, builds, suite, cases) if screen else {}
         compared += builds
         started = time.monotonic()
-        results += compare_builds(
+        found = compare_builds(
             session,
             builds,
             cases,
@@ -131,6 +124,12 @@ def judge_revisions(
             ),
         )
         left -= time.monotonic() - started
+        found = [
+            CaseResult(case, environment.name, Verdict.REMOVED, gates=edits.removes(case))
+            for case in filter(request.chooses, edits.gone(found))
+        ] + edits.with_new_skips(session, builds[BASE], found)
+        notices |= dict.fromkeys(edits.notices(found))
+        results += found
     quick = session.options.quick
     judged = list(map(_without_speed, results)) if quick else results
     comparison = conclude(project, revisions, judged, unchanged, list(notices))

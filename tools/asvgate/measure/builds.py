@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from asvgate.measure import installs
+from asvgate.measure.leftovers import Footprint, has_leftovers
 from asvgate.measure.machine.libraries import libraries
 from asvgate.measure.reaper import Reaper
 from asvgate.model.errors import GateError
@@ -48,13 +49,17 @@ class Builder:
         self._project, self._reaper, self._at_once = project, reaper, at_once
         self._broken: dict[tuple[Environment, str], Build] = {}
 
-    def build(self, environment: Environment, commits: Sequence[str], own: bool) -> list[Build]:
-        """With `own`, each commit's matrix and build settings replace the checkout's."""
+    def build(
+        self, environment: Environment, commits: Sequence[str], checkout: str | None
+    ) -> list[Build]:
+        """Given the commit that the checkout stands for, each gets its own build settings."""
         project, most = self._project, self._project.settings.max_builds
         if len(commits) > most:
             raise ValueError(f"{len(commits)} builds at once, and max_builds is {most}")
         usual = BuildSettings(project, environment)
-        wanted = [settings_for(project, environment, each) if own else usual for each in commits]
+        wanted = [
+            settings_for(project, environment, c, checkout) if checkout else usual for c in commits
+        ]
         folders = self._folders(commits, wanted)
         jobs = {
             side: partial(_build, environment, commit, wanted[side], folders[side])
@@ -76,7 +81,7 @@ class Builder:
                 (build,) = self._run(
                     [partial(_build, environment, build.commit, usual, build.folder)], 1
                 )
-                note = "does not build with its own asv.conf.json, and took the checkout's"
+                note = "does not build with its own settings, and took the checkout's"
                 build = replace(build, note=f"{build.commit[:8]} {note}")
             if build.error is not None:
                 self._broken[environment, build.commit] = build
@@ -122,7 +127,10 @@ def _build(
     """Runs in a process of its own, and returns its log too."""
     started, copy = time.monotonic(), Copy(settings.project, settings.environment, folder)
     unfinished = copy.root.with_suffix(".unfinished")
-    if unfinished.exists():
+    # asv keeps a commit's wheel, and what a command installed, whatever the commands are now.
+    if unfinished.exists() or (
+        (last := Footprint.read(copy.root)) and last.recipe != settings.recipe
+    ):
         copy.discard()
     folder.mkdir(parents=True, exist_ok=True)
     unfinished.touch()
@@ -164,7 +172,11 @@ def _install(
             "commit's. The build and install commands must take the code from {build_dir}."
         )
         return replace(build, error=error), True
-    is_untouched = since is not None and not installs.changed_since(found.sites, since)
+    now = Footprint.of(settings.recipe, found.sites, config["project"], audit)
+    before = Footprint.read(copy.root) or now
+    now.write(copy.root)
     interpreter = Interpreter(found.executable, found.variables)
     build = replace(build, interpreter=interpreter, versions=found.versions, modules=audit.modules)
-    return build, is_untouched and config["install_command"] != []
+    if since is None or config["install_command"] == []:
+        return build, False
+    return build, has_leftovers(before, now, found.sites, config["project"], audit, since)

@@ -1,10 +1,10 @@
 """Checks that a side runs its own commit: what was installed, and what was imported."""
 
-import os
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import metadata
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
@@ -21,6 +21,8 @@ class Audit:
     """The project's own."""
     stale: tuple[str, ...]
     """Installed files that are another commit's."""
+    files: frozenset[str]
+    """Those that are this commit's."""
 
 
 def audit(git: Git, commit: str, sites: Sequence[Path], project: str, subdir: str) -> Audit:
@@ -31,20 +33,24 @@ def audit(git: Git, commit: str, sites: Sequence[Path], project: str, subdir: st
     blobs = git.run("hash-object", "--no-filters", "--stdin-paths", stdin=paths).split()
     known = git.run("cat-file", "--batch-check", stdin="".join(f"{b}\n" for b in blobs).encode())
     own, stale = set(), []
+    # A link, or the build, may put another of the commit's files in this one's place.
+    every = functools.cache(lambda: set(_blobs(git, commit, "").values()))
     for (name, path), blob, entry in zip(files, blobs, known.splitlines(), strict=True):
-        if blob in sources[name].values():
+        if blob in sources[name].values() or (path.stat().st_size and blob in every()):
             own.add(name)
-            _drop_older_bytecode(path)
+            if name.endswith(".py"):
+                _drop_older_bytecode(path)
         elif path.stat().st_size and (
             "missing" not in entry or _is_from_checkout(git, path, sources[name])
         ):
             stale.append(name)
     if stale:
-        stale = sorted(set(stale) - set(_dependencies(sites, project)))
+        stale = sorted(set(stale) - set(files_of_dependencies(sites, project)))
     top = canonicalize_name(project).replace("-", "_")
-    own |= sources.keys() & {f"{top}.py", f"{top}/__init__.py"}
-    modules = (name.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for name in own)
-    return Audit(frozenset(modules), tuple(stale))
+    named = sources.keys() & {f"{top}.py", f"{top}/__init__.py"}
+    code = (name.removesuffix(".py") for name in own | named if name.endswith(".py"))
+    modules = (name.removesuffix("/__init__").replace("/", ".") for name in code)
+    return Audit(frozenset(modules), tuple(stale), frozenset(own))
 
 
 def packages(git: Git, commit: str, project: str, subdir: str) -> list[str]:
@@ -64,15 +70,6 @@ def packages(git: Git, commit: str, project: str, subdir: str) -> list[str]:
 
 def _is_top_module(name: str, paths: Mapping[str, str], subdir: str) -> bool:
     return "/" not in name and any(str(Path(subdir, top, name)) in paths for top in ("", "src"))
-
-
-def changed_since(sites: Sequence[Path], moment: float) -> bool:
-    for site in sites:
-        for root, folders, names in os.walk(site):
-            folders[:] = [name for name in folders if name != "__pycache__"]
-            if any(Path(root, name).lstat().st_ctime >= moment for name in names):
-                return True
-    return False
 
 
 def misimported(
@@ -100,18 +97,23 @@ def misimported(
 
 
 def _sources(git: Git, commit: str, subdir: str) -> dict[str, dict[str, str]]:
-    """Each Python file's blob by its path, under the name that installing would give it."""
-    listing = git.run("ls-tree", "-r", "-z", "--full-tree", commit, "--", subdir or ".")
-    entries = (entry.partition("\t") for entry in listing.split("\0") if entry.endswith(".py"))
-    blobs = {path: facts.split()[2] for facts, _, path in entries if "\n" not in path}
+    """Each module's and package file's blob by its path, under the names that it may be given."""
+    blobs = _blobs(git, commit, subdir)
     sources: dict[str, dict[str, str]] = {}
     for path, blob in blobs.items():
-        parts = PurePosixPath(path).parts
-        for start in range(len(parts)):
-            if start and "/".join((*parts[:start], "__init__.py")) in blobs:
-                break  # Installing does not take a package apart.
+        parts = path.split("/")
+        depths = range(1, len(parts))
+        package = next((n for n in depths if "/".join((*parts[:n], "__init__.py")) in blobs), 0)
+        # Installing does not take a package apart.
+        for start in range(package or len(parts) * path.endswith(".py")):
             sources.setdefault("/".join(parts[start:]), {})[path] = blob
     return sources
+
+
+def _blobs(git: Git, commit: str, subdir: str) -> dict[str, str]:
+    listing = git.run("ls-tree", "-r", "-z", "--full-tree", commit, "--", subdir or ".")
+    entries = (entry.partition("\t") for entry in listing.split("\0") if entry)
+    return {path: facts.split()[2] for facts, _, path in entries if "\n" not in path}
 
 
 def _is_from_checkout(git: Git, installed: Path, paths: Mapping[str, str]) -> bool:
@@ -121,7 +123,7 @@ def _is_from_checkout(git: Git, installed: Path, paths: Mapping[str, str]) -> bo
     return any(copy.is_file() and copy.read_bytes() == installed.read_bytes() for copy in copies)
 
 
-def _dependencies(sites: Sequence[Path], project: str) -> Iterator[str]:
+def files_of_dependencies(sites: Sequence[Path], project: str) -> Iterator[str]:
     """The files of other packages from an index, which may have their source in this repository."""
     for each in metadata.distributions(path=list(map(str, sites))):
         is_other = canonicalize_name(each.name or "") != canonicalize_name(project)

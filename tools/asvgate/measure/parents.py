@@ -58,6 +58,8 @@ class Parents:
         self._project, self._options = project, options
         self._reaper, self._scratch = reaper, scratch
         self.launch_method = options.launch_method or project.config["launch_method"] or "auto"
+        self.may_linger = self.launch_method != "spawn"
+        """Whether parents stay alive to be forked."""
         self._live: dict[tuple[Source, int], Process] = {}
         """The longest unused comes first."""
         self._starting: dict[Process, Source] = {}
@@ -71,7 +73,7 @@ class Parents:
         self._seed = random.randrange(1, 1 << 31)
 
     def can_fork(self, sources: Iterable[Source]) -> bool:
-        return self.launch_method != "spawn" and self._unforkable.isdisjoint(sources)
+        return self.may_linger and self._unforkable.isdisjoint(sources)
 
     def takes_fresh(self, planned: bool, fidelity: Fidelity) -> bool:
         """Whether a round needs new interpreters. Forks are faithful if the project chose them."""

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 import psutil
 
 from asvgate import runners
-from asvgate.measure.reaper import Reaper
+from asvgate.measure.reaper import Reaper, with_descendants
 from asvgate.model.samples import UNKNOWN_PARAMETERS, Failure
 from asvgate.runners import messages
 
@@ -105,7 +105,7 @@ class Process:
             reason = UNKNOWN_PARAMETERS if reply.unknown_parameters else reply.reason
             return Failure(reason or "no reason given", skipped=True)
         if isinstance(reply, messages.Failed):
-            return Failure(reply.reason, output=self.output())
+            return Failure(reply.reason, output=self.output(), at_import=reply.at_import)
         assert isinstance(reply, kind), reply
         return reply
 
@@ -141,6 +141,9 @@ class Process:
     def kill(self) -> int:
         """With all that it started. Returns its exit status, once it has let go of the GPU."""
         self.is_alive = False
+        for pid in with_descendants([self._pid]) - {self._pid}:
+            with contextlib.suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
         self._signal(signal.SIGKILL)
         self._socket.close()
         self._log.close()

@@ -50,7 +50,9 @@ class ReadyBuilds:
     def __init__(self, project: Project, pythons: Sequence[str], scratch: Path) -> None:
         self._project, self._pythons, self._scratch = project, pythons, scratch
 
-    def build(self, environment: Environment, commits: Sequence[str], own: bool) -> list[Build]:
+    def build(
+        self, environment: Environment, commits: Sequence[str], checkout: str | None
+    ) -> list[Build]:
         pythons = self._pythons or [environment.python] * len(commits)
         interpreters = list(map(self._interpreter, pythons))
         names = self._names(commits)

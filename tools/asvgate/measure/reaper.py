@@ -13,7 +13,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from pathlib import Path
 from typing import IO, Any, TypeVar
 
 T = TypeVar("T")
@@ -93,17 +94,29 @@ class Reaper:
 
 def _kill_sessions(leaders: Collection[int]) -> bool:
     """Returns whether any process was still running."""
-    found = False
-    for leader in leaders:
-        with contextlib.suppress(OSError):
-            os.killpg(leader, signal.SIGKILL)
+    members = []
     with contextlib.suppress(FileNotFoundError):
         for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
             with contextlib.suppress(OSError):
-                if os.getsid(pid) in leaders:
-                    os.kill(pid, signal.SIGKILL)
-                    with open(f"/proc/{pid}/stat") as status:  # noqa: PTH123
-                        found |= status.read().rpartition(")")[2].split()[0] != "Z"
+                members += [pid] * (os.getsid(pid) in leaders)
+    found, doomed = False, with_descendants(members)
+    for leader in leaders:
+        with contextlib.suppress(OSError):
+            os.killpg(leader, signal.SIGKILL)
+    for pid in doomed:
+        with contextlib.suppress(OSError):
+            os.kill(pid, signal.SIGKILL)
+            found |= Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    return found
+
+
+def with_descendants(pids: Iterable[int]) -> set[int]:
+    """Some may lead sessions of their own. They can be found only while their parents live."""
+    found = set(pids)
+    for pid in list(found):
+        with contextlib.suppress(OSError):
+            for children in Path(f"/proc/{pid}/task").glob("*/children"):
+                found |= with_descendants(map(int, children.read_text().split()))
     return found
 
 

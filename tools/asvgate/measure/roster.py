@@ -32,6 +32,7 @@ class Roster:
     ) -> None:
         self._session, self._builds, self._suite, self._waves = session, builds, suite, waves
         self._patient, self._whole = patient, whole or session.options.quick
+        self._tried_without_parents: set[Source] = set()
         self.plans: dict[Case, Plan] = {}
         self.evidence: dict[Case, Evidence] = {}
 
@@ -47,7 +48,9 @@ class Roster:
             is_tidy=found.tidy,
             hostable=found.tidy,
         )
-        known = {side: session.known_failure(b, case) for side, b in enumerate(self._builds)}
+        known = {
+            side: session.known_failure(b, self._suite, case) for side, b in enumerate(self._builds)
+        }
         failures = {side: failure for side, failure in known.items() if failure}
         self.evidence[case] = Evidence(failures=failures)
 
@@ -74,6 +77,11 @@ class Roster:
     def keep(self, seat: Seat, is_fresh: bool) -> bool:
         """Add a round without failures to the evidence, unless it has to be taken again."""
         plan, evidence = seat.plan, self.evidence[seat.case]
+        shared = (self._waves.draws.contested.get(t.found.shared) for t in seat.tasks.values())
+        if (path := next(filter(None, shared), None)) and not seat.was_alone:
+            plan.crowding, plan.pace = Crowding.ALONE, Pace()
+            self._note(seat.case, f"one process at a time, as several draws of data write {path}")
+            return False
         if seat.disturbance and plan.redos < _MOST_REDOS:
             plan.redos += 1
             return False
@@ -100,13 +108,19 @@ class Roster:
             return
         for side, failure in failures.items():
             is_patient = self._patient and side == 0 and len(failures) < len(self._builds)
-            has_values = bool(evidence.readings(side))
-            is_plain = failure.skipped and seat.fidelity is not Fidelity.HOSTED
+            has_worked = bool(evidence.readings(side) or seat.plan.lapses)
+            is_plain = self._is_plain_skip(seat, side)
             can_thin = seat.plan.crowding is not Crowding.ALONE
             if not is_plain and can_thin and self._try_alone(case, side, fresh=True) is None:
                 self._thin_out(case, failure)
                 return
-            if is_patient and (has_values or self._works_at_times(case, side, failure)):
+            if failure.at_import and self._works_without_parents(case, side, failure):
+                seat.plan.crowding, seat.plan.pace = Crowding.ALONE, Pace()
+                self._note(case, f"does not import beside another process ({failure.reason})")
+                return
+            if is_patient and (
+                has_worked or (not is_plain and self._works_at_times(case, side, failure))
+            ):
                 seat.plan.lapses += 1
                 self._note(case, f"BASE fails now and then ({failure.reason})")
                 if seat.plan.lapses < _MOST_LAPSES:
@@ -114,7 +128,7 @@ class Roster:
                 evidence.is_abandoned = True
                 return
             evidence.failures[side] = failure
-            self._session.remember_failure(self._builds[side], case, failure)
+            self._session.remember_failure(self._builds[side], self._suite, case, failure)
         self.keep(seat, is_fresh=True)
 
     def adapt(self, case: Case, failures: dict[int, Failure]) -> bool:
@@ -128,11 +142,43 @@ class Roster:
             self._waves.run([(team, seat)])
         return seat.failures.get(side)
 
-    def _works_at_times(self, case: Case, side: int, failure: Failure) -> bool:
-        if failure.skipped or failure.reason.startswith(("ImportError", "ModuleNotFoundError")):
+    def _is_plain_skip(self, seat: Seat, side: int) -> bool:
+        """A suite may also skip because a port is taken, or the GPU's memory."""
+        failure, build = seat.failures[side], self._builds[side]
+        if not failure.skipped or seat.fidelity is Fidelity.HOSTED:
             return False
-        tries = _TRIES // 4 if failure.is_timeout else _TRIES
-        return any(self._try_alone(case, side, False, n % 4) is None for n in range(tries - 2))
+        is_shared = (
+            seat.failures.keys() == seat.tasks.keys() and not self.evidence[seat.case].rounds
+        )
+        return (
+            is_shared
+            or not self._patient
+            or failure.reason == UNKNOWN_PARAMETERS
+            or (
+                self._session.has_other_suite(build, self._suite)
+                and seat.case.name not in self._session.own_cases(build)
+            )
+        )
+
+    def _works_at_times(self, case: Case, side: int, failure: Failure) -> bool:
+        tries = 0 if failure.is_timeout or failure.lacks_a_module else _TRIES - 2
+        for attempt in range(tries):
+            self._waves.draws.try_again(self._task(case, side), tries)
+            if self._try_alone(case, side, False, attempt % 4) is None:
+                return True
+        return False
+
+    def _works_without_parents(self, case: Case, side: int, failure: Failure) -> bool:
+        """What an import takes, such as a port, stays taken for as long as a parent lives."""
+        parents, source = self._session.parents, self._task(case, side).source
+        if failure.lacks_a_module or source in self._tried_without_parents:
+            return False
+        self._tried_without_parents.add(source)
+        parents.close()
+        self._waves.draws.try_again(self._task(case, side), _TRIES)
+        works = self._try_alone(case, side, fresh=True) is None
+        parents.may_linger &= not works
+        return works
 
     def _thin_out(self, case: Case, failure: Failure) -> None:
         """Two workers may not fit on the GPU or may want one port, or a fork may not do."""

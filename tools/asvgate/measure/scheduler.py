@@ -183,7 +183,7 @@ class Scheduler:
 
     def _one_at_a_time(self, seat: Seat) -> None:
         """Whole processes take turns, for a case of which two cannot be open at once."""
-        is_fresh = True
+        is_fresh = seat.was_alone = True
         for side in seat.order():
             part = seat.of_one_side(side)
             with self._waves.teams([part], [{side: part.tasks[side].source}]) as (team,):

@@ -33,6 +33,8 @@ class Seat:
     taken: dict[int, list[Sampled]] = field(default_factory=dict)
     failures: dict[int, Failure] = field(default_factory=dict)
     disturbance: str = ""
+    was_alone: bool = False
+    """Its sides ran one after the other."""
     has_stalled: bool = False
     """Its time ran out in a relay of turns, which does not tell whose fault that was."""
 

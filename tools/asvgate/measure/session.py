@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from asvgate.measure.builds import Build, Builder
+from asvgate.measure.listing import list_suites
 from asvgate.measure.machine.identity import Hardware
 from asvgate.measure.machine.lock import measuring
 from asvgate.measure.parents import Order, Parents, Source
-from asvgate.measure.processes import end_all
 from asvgate.measure.ready import ReadyBuilds, ready_environments
 from asvgate.measure.reaper import Reaper
 from asvgate.model.cases import Case, cases_of
@@ -25,7 +25,7 @@ from asvgate.model.versions import measure_alike
 from asvgate.project.asv_api.environments import Environment, list_environments
 from asvgate.project.project import Project
 from asvgate.runners.kinds import needs_the_tree, runner_for
-from asvgate.runners.messages import Discover, Discovered
+from asvgate.runners.messages import Discovered
 from asvgate.runners.protocol import Found
 
 __all__ = ["Build", "Environment", "Session", "Suite", "open_session"]
@@ -76,7 +76,7 @@ class Session:
         self._found: dict[tuple[Path, str], Found] = {}
         self._shared_timeouts: dict[tuple[Path, str], float] = {}
         self._own_cases: dict[tuple[Environment, str], dict[str, Case]] = {}
-        self._failures: dict[tuple[Environment, str, Case], Failure] = {}
+        self._failures: dict[tuple[Environment, str, Suite, Case], Failure] = {}
 
     @contextmanager
     def spending(self, activity: str) -> Iterator[None]:
@@ -89,13 +89,22 @@ class Session:
             self.spent[activity] += time.monotonic() - started - inner
 
     def build(
-        self, environment: Environment, commits: Sequence[str], own_settings: bool = False
+        self,
+        environment: Environment,
+        commits: Sequence[str],
+        own_settings: bool = False,
+        checkout: str = "HEAD",
     ) -> list[Build]:
-        """One build for each commit, even for the same one twice. Earlier builds become void."""
+        """One build for each commit, even for the same one twice. Earlier builds become void.
+
+        Own settings are those in which a commit differs from the `checkout` commit.
+        """
         with self.spending("building"):
             self.parents.close()
-            builds = self._unmeasured = self._builder.build(environment, commits, own_settings)
-        return builds
+            self._unmeasured = self._builder.build(
+                environment, commits, checkout if own_settings else None
+            )
+        return list(self._unmeasured)
 
     def teams(self, sides: int) -> int:
         """How many sets of one worker a side are alive at once."""
@@ -109,38 +118,41 @@ class Session:
 
     def discover(self, build: Build, suite: Suite | None = None) -> list[dict[str, Any]]:
         """The entries of benchmarks.json. Raises CannotMeasure if the suite does not import."""
-        suite = suite or self.suite
+        return self.discover_each([build], suite or self.suite)[0]
+
+    def discover_each(self, builds: Sequence[Build], suite: Suite) -> list[list[dict[str, Any]]]:
+        """The last build's entries are those to measure. Any other has none if it fails."""
         with self.spending("starting"):
-            reply = self._discover(build, suite)
+            *others, reply = self._discover(builds, suite)
         if isinstance(reply, Failure):
+            side = builds[-1].commit[:8]
             raise CannotMeasure(
-                f"The suite does not import on {build.commit[:8]}: {reply.reason}\n{reply.output}"
+                f"The suite does not import on {side}: {reply.reason}\n{reply.output}"
             )
         for each in reply.benchmarks:
             self._found[suite.path, each.entry["name"]] = each
             if each.shared is not None:
                 key, allowed = (suite.path, each.shared), each.shared_timeout or self.timeout(each)
                 self._shared_timeouts[key] = max(allowed, self._shared_timeouts.get(key, 0))
+        return [[] if isinstance(r, Failure) else self._entries(r) for r in (*others, reply)]
+
+    def _entries(self, reply: Discovered) -> list[dict[str, Any]]:
         found, peer = [each.entry for each in reply.benchmarks], self.project.settings.peer
         return [
             each for each in found if all(c.has_peer(peer or "") for c in cases_of([each]))
         ] or found
 
-    def _discover(self, build: Build, suite: Suite) -> Discovered | Failure:
-        sides = [each for each in self._unmeasured if each.error is None]
-        order = Order({0: self.source(build, suite, None)}, 0, fresh=True)
-        if self.parents.launch_method == "forkserver" and len(sides) > 1 and build == sides[-1]:
+    def _discover(self, builds: Sequence[Build], suite: Suite) -> list[Discovered | Failure]:
+        sides, module = [each for each in self._unmeasured if each.error is None], None
+        if self.parents.launch_method == "forkserver" and sides[1:] and builds[-1] == sides[-1]:
             # Every parent will import the whole suite, so all can start now, and one can list it.
             sources = dict(enumerate(self.source(each, suite, "") for each in sides))
             origins = range(1 if self.options.quick else self.teams(len(sides)))
             self.parents.preload(Order(sources, origin) for origin in origins)
-            order = Order({0: self.source(build, suite, "")}, 0)
-        worker = self.parents.workers([order])[0][0]
-        if isinstance(worker, Failure):
-            return worker
-        reply = worker.ask(Discover(), Discovered, self.project.config["install_timeout"])
-        end_all([worker])
-        return reply
+            module = ""
+        listed = [self.source(build, suite, module) for build in builds]
+        timeout = self.project.config["install_timeout"]
+        return list_suites(self.parents, listed, timeout, at_once=self.workers > 1)
 
     def source(self, build: Build, suite: Suite, module: str | None) -> Source:
         if (runner := runner_for(self.project, suite.path)) is None:
@@ -196,14 +208,14 @@ class Session:
         own, suite = self.own_cases(build).get(case.name), self.suite_of(build.commit)
         return (suite, own) if own and suite and measure_alike(own, case) else None
 
-    def known_failure(self, build: Build, case: Case) -> Failure | None:
+    def known_failure(self, build: Build, suite: Suite, case: Case) -> Failure | None:
         """What has already gone wrong, so that a bisect waits for each hang only once."""
         if build.error is not None:
             return Failure("the commit does not build", output=build.error)
-        return self._failures.get((build.environment, build.commit, case))
+        return self._failures.get((build.environment, build.commit, suite, case))
 
-    def remember_failure(self, build: Build, case: Case, failure: Failure) -> None:
-        self._failures[build.environment, build.commit, case] = failure
+    def remember_failure(self, build: Build, suite: Suite, case: Case, failure: Failure) -> None:
+        self._failures[build.environment, build.commit, suite, case] = failure
 
 
 def _usable_cores(chosen: Sequence[int]) -> list[int]:

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from asvgate.measure import installs
 from asvgate.measure.builds import Build
+from asvgate.measure.draws import Draws
 from asvgate.measure.interference import Watch
 from asvgate.measure.parents import Order, Source
-from asvgate.measure.plans import Crowding, Draws
+from asvgate.measure.plans import Crowding
 from asvgate.measure.processes import Process
 from asvgate.measure.seats import Seat
 from asvgate.measure.session import Session
@@ -39,7 +40,7 @@ class Team:
 class Waves:
     def __init__(self, session: Session, samples: int) -> None:
         self._session, self._samples = session, samples
-        self._draws, self._watch = Draws(session), Watch(session.hardware.gpu)
+        self.draws, self._watch = Draws(session), Watch(session.hardware.gpu)
         self._contexts: set[Process] = set()
         self._trusted: set[tuple[Build, str]] = set()
         self._shown: set[tuple[Case, Build]] = set()
@@ -115,9 +116,9 @@ class Waves:
     def _draw(self, seat: Seat) -> None:
         if seat.folders or seat.failures:
             return
-        seat.draw = self._draws.number(seat.tasks, seat.origin, seat.wish.independent)
+        seat.draw = self.draws.number(seat.tasks, seat.origin, seat.wish.independent)
         fresh, together = self._is_fresh(seat), seat.plan.crowding is Crowding.ALL
-        for side, found in self._draws.folders(seat.tasks, seat.draw, fresh, together).items():
+        for side, found in self.draws.folders(seat.tasks, seat.draw, fresh, together).items():
             if isinstance(found, Failure):
                 seat.failures[side] = found
             else:

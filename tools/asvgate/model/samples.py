@@ -10,6 +10,7 @@ from asvgate.model.cases import Case
 
 LONG_RUN_SECONDS = 0.026
 """Of calls. Whatever comes back within 25 ms shows in a run this long."""
+IN_SHARED_DATA = "preparing its data: "
 UNKNOWN_PARAMETERS = "it does not have these parameters"
 
 
@@ -35,10 +36,15 @@ class Failure:
     reason: str
     skipped: bool = False
     output: str = ""
+    at_import: bool = False
 
     @property
     def is_timeout(self) -> bool:
-        return self.reason.startswith("timed out")
+        return self.reason.removeprefix(IN_SHARED_DATA).startswith("timed out")
+
+    @property
+    def lacks_a_module(self) -> bool:
+        return self.reason.startswith(("ImportError", "ModuleNotFoundError"))
 
 
 class Fidelity(IntEnum):

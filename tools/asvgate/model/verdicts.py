@@ -96,7 +96,7 @@ class Comparison:
     proposed: tuple[str, str] | None = None
     """A pull request's fork point and tip, where `head` is a trial merge that only GitHub has."""
     suspects: int = 0
-    """How many undecided cases read past their threshold."""
+    """How many undecided cases read past their threshold, or have no reading."""
     quick: bool = False
     """Each case ran once a side, so only failures count."""
 

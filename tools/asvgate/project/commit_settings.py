@@ -1,5 +1,8 @@
 """A commit's own matrix and build settings, so that a change to them is measured too."""
 
+import hashlib
+import os
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,10 +15,9 @@ from asvgate.project.files import decode
 from asvgate.project.project import Project
 
 _MATRIX = ("matrix", "pythons", "include", "exclude", "environment_type")
-_BUILD = (
-    *("build_command", "install_command", "uninstall_command", "repo_subdir"),
-    *("conda_channels", "conda_environment_file", "thin"),
-)
+_COMMANDS = ("build_command", "install_command", "uninstall_command")
+_BUILD = (*_COMMANDS, "repo_subdir", "conda_channels", "conda_environment_file", "thin")
+_NAMED_FILE = re.compile(r"""\{conf_dir\}/([^\s"'\\]+)""")
 
 
 @dataclass(frozen=True)
@@ -25,15 +27,64 @@ class BuildSettings:
     project: Project
     environment: Environment
     note: str = ""
+    own_files: tuple[bytes, ...] = ()
+    """The commit's copies of files that the commands would have taken from the checkout."""
+
+    @property
+    def recipe(self) -> str:
+        """Changes with the commands, and with the files that they name under `{conf_dir}`."""
+        commands = repr([self.project.config.get(key) for key in _COMMANDS])
+        files = (self.project.folder / name for name in _NAMED_FILE.findall(commands))
+        contents = (file.read_bytes() for file in files if file.is_file())
+        return hashlib.sha256(b"".join([commands.encode(), *contents, *self.own_files])).hexdigest()
 
 
-def settings_for(project: Project, wanted: Environment, commit: str) -> BuildSettings:
-    """The checkout's settings, but for those that this commit has otherwise than its HEAD.
+def settings_for(
+    project: Project, wanted: Environment, commit: str, checkout: str
+) -> BuildSettings:
+    """The checkout's settings, but for those that this commit has otherwise than `checkout`.
 
-    So an uncommitted edit, such as another `environment_type` for one's own machine, holds for all.
+    So an uncommitted edit, such as another `environment_type` for one's own machine, holds for all,
+    unless it is the change being measured.
     """
+    return _with_own_files(_own_config(project, wanted, commit, checkout), commit, checkout)
+
+
+def _with_own_files(settings: BuildSettings, commit: str, checkout: str) -> BuildSettings:
+    """A build script or a list of requirements is a build setting too."""
+    project, own = settings.project, {}
+
+    def located(match: re.Match[str]) -> str:
+        path = project.in_repository(project.folder / match[1])
+        theirs, ours = (
+            project.git.read(each, path) if path else None for each in (commit, checkout)
+        )
+        if path is None or theirs in (None, ours):
+            return match[0]
+        own[path] = theirs or b""
+        return "{build_dir}/" + os.path.relpath(path, project.config["repo_subdir"] or ".")
+
+    commands = {
+        key: [
+            _NAMED_FILE.sub(located, each)
+            for each in ([given] if isinstance(given, str) else given)
+        ]
+        for key in _COMMANDS
+        if (given := project.config.get(key))
+    }
+    if not own:
+        return settings
+    return BuildSettings(
+        replace(project, config=project.config | commands),
+        settings.environment,
+        settings.note or f"{commit[:8]} was built with its own {', '.join(own)}",
+        tuple(own.values()),
+    )
+
+
+def _own_config(project: Project, wanted: Environment, commit: str, checkout: str) -> BuildSettings:
     path = project.in_repository(project.config_path)
-    theirs, ours = (path and project.git.read(each, path) for each in (commit, "HEAD"))
+    theirs, ours = (path and project.git.read(each, path) for each in (commit, checkout))
     if not theirs or not ours or theirs == ours:
         return BuildSettings(project, wanted)
     try:

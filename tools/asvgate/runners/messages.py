@@ -124,6 +124,11 @@ class Done(NamedTuple):
     has_context: bool = False
 
 
+class Shared(NamedTuple):
+    written: list[str]
+    """The files outside its own folder."""
+
+
 class Skipped(NamedTuple):
     reason: str
     unknown_parameters: bool
@@ -131,6 +136,7 @@ class Skipped(NamedTuple):
 
 class Failed(NamedTuple):
     reason: str
+    at_import: bool
 
 
 class Quit(NamedTuple):

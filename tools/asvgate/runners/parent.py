@@ -18,7 +18,7 @@ from typing import Any, NoReturn
 
 from . import process
 from .channel import Channel, flush
-from .messages import Fork, Forked, Preload, Quit, Ready, Reap, Reaped
+from .messages import Discover, Fork, Forked, Preload, Quit, Ready, Reap, Reaped
 from .worker import Server
 
 
@@ -107,7 +107,8 @@ def _serve(server: Server, channel: Channel, request: Any) -> NoReturn:
     try:
         while not isinstance(request, Quit):
             channel.send(server.answer(channel, request))
-            request = channel.receive()
+            # Another side may be waiting to list its suite, for a lock that these imports hold.
+            request = Quit() if isinstance(request, Discover) else channel.receive()
         atexit._run_exitfuncs()
         status = 0
     except Exception:

@@ -25,6 +25,7 @@ from .messages import (
     Sampled,
     Samples,
     Share,
+    Shared,
     Skipped,
     Take,
 )
@@ -46,14 +47,15 @@ class Server:
                 return Discovered(self._runner.discover())
             os.chdir(request.cwd)
             if isinstance(request, Share):
-                self._runner.share(request.name)
-            else:
-                self._runner.open(request.choice, lambda body: _hold(channel, body, request))
+                return Shared(process.files_written(lambda: self._runner.share(request.name)))
+            self._runner.open(request.choice, lambda body: _hold(channel, body, request))
         except Skip as skip:
             return Skipped(str(skip), isinstance(skip, UnknownParameters))
         except BaseException as error:
             traceback.print_exception(type(error), error, _past_the_harness(error))
-            return Failed(traceback.format_exception_only(type(error), error)[-1].strip())
+            reason = traceback.format_exception_only(type(error), error)[-1].strip()
+            frames = (frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__))
+            return Failed(reason, "<module>" in frames)
         return Done(time.perf_counter() - started, self._imports.strays(), process.uses_cuda())
 
 

@@ -104,3 +104,35 @@ def test_ends_that_cannot_show_a_slowdown_are_told(toy):
     assert resolve_revisions(load(toy), "main..main~1", None, False) == swapped
     assert "same commit" in same.notices[0]
     assert "HEAD is older" in swapped.notices[0]
+
+
+def test_a_case_that_the_package_takes_out_of_the_suite_is_removed_and_a_respelt_one_is_not(toy):
+    suite = """
+    import uuid, toy
+    def track_backend(name): return 1
+    track_backend.params = toy.BACKENDS
+    def track_random(name): return 1
+    track_random.params = [uuid.uuid4().hex]
+    """
+    toy.commit(library="BACKENDS = ['a', 'b']", suite=suite)
+    toy.commit(library="BACKENDS = ['b']")
+    toy.enter()
+
+    result = api.compare("main~1", strict=True)
+
+    assert sorted(case.verdict for case in result.cases) == ["removed", "same", "same"]
+    assert result.status == 3
+    assert result.notices == ("This change edits the suite: it removes suite.track_backend('a').",)
+
+
+def test_a_skip_that_a_change_adds_counts_as_a_removal_and_an_old_one_does_not(toy):
+    suite = "def track_it(name): return 1\ntrack_it.params = list('abc')\ntrack_it.skip_params = "
+    toy.commit(library="", suite=f"{suite}[('a',)]")
+    toy.commit(suite=f"{suite}[('a',), ('b',)]")
+    toy.enter()
+
+    result = api.compare("main~1", strict=True)
+
+    found = {case.name[-3]: case.verdict for case in result.cases}
+    assert (found, result.status) == ({"a": "skipped", "b": "removed", "c": "same"}, 3)
+    assert result.notices == ("This change edits the suite: it skips suite.track_it('b').",)

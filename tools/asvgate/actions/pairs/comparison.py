@@ -22,9 +22,11 @@ BASE, HEAD = 0, 1
 _NOT_SLOWER = (Verdict.SAME, Verdict.FASTER, Verdict.UNDECIDED)
 
 
-def build_both(session: Session, environment: Environment, base: str, head: str) -> list[Build]:
+def build_both(
+    session: Session, environment: Environment, base: str, head: str, checkout: str = "HEAD"
+) -> list[Build]:
     """Raises CannotMeasure, saying which side is at fault."""
-    builds = session.build(environment, [base, head], own_settings=True)
+    builds = session.build(environment, [base, head], own_settings=True, checkout=checkout)
     if (error := builds[HEAD].error) is not None:
         raise CannotMeasure(f"HEAD ({head[:8]}) does not build in {environment.name}.\n{error}")
     if (error := builds[BASE].error) is not None:
@@ -123,7 +125,7 @@ def _decided(result: CaseResult, evidence: Evidence, decision: Decision) -> Case
             verdict, note = Verdict.UNDECIDED, f"{note}, so the change is not put down to the code"
     elif verdict is Verdict.SLOWER and decision.by_mean:
         note = "in the mean of a long run: a few calls got slow, more than the typical one did"
-    elif verdict is Verdict.UNDECIDED:
+    elif verdict is Verdict.UNDECIDED and not evidence.is_abandoned:
         note = "too noisy to show a slowdown or to rule one out"
     elif decision.promising:
         note = "no slower, and perhaps faster: more pairs (--pairs) would tell"
@@ -150,7 +152,7 @@ def _failed(
     note = f"on BASE: {failure.reason}"
     if session.suite.commit is None:
         # The suite lives elsewhere, so nothing but the error says that BASE predates the case.
-        is_new = failure.reason.startswith(("ImportError", "ModuleNotFoundError"))
+        is_new = failure.lacks_a_module
     elif session.has_other_suite(base, suite) and not session.own_case(base, result.case):
         own = session.own_cases(base)
         is_new = bool(own) or session.suite_of(base.commit) is None

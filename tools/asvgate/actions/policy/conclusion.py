@@ -45,11 +45,10 @@ def conclude(
 
 def _is_suspect(project: Project, result: CaseResult) -> bool:
     case, before, after = result.case, result.estimate.before, result.estimate.after
-    if result.verdict is not Verdict.UNDECIDED or before is None or after is None:
+    if result.verdict is not Verdict.UNDECIDED or not result.gates:
         return False
-    return result.gates and is_worse(
-        project.settings.criterion(case.name, case.unit), before, after
-    )
+    criterion = project.settings.criterion(case.name, case.unit)
+    return before is None or after is None or is_worse(criterion, before, after)
 
 
 def yardsticks(project: Project, revisions: Revisions, cases: Sequence[Case]) -> frozenset[Case]:

@@ -1,32 +1,65 @@
 """What a change does to its own gate through the suite. It cannot exempt its own slowdown."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 from asvgate.measure.builds import Build
+from asvgate.measure.scheduler import Scheduler
 from asvgate.measure.session import Session, Suite
-from asvgate.model.cases import Case
+from asvgate.model.cases import Case, cases_of
 from asvgate.model.numbers import some_of
 from asvgate.model.units import is_rate
+from asvgate.model.verdicts import CaseResult, Verdict
+
+_SKIPPED = "the suite skips it now"
 
 
 @dataclass(frozen=True)
 class SuiteEdits:
-    before: Mapping[str, Case] = field(default_factory=dict)
-    after: Mapping[str, Case] = field(default_factory=dict)
+    cases: Sequence[Case]
+    """All those of the suite that is run, which for two older commits is neither's own."""
+    before: Mapping[str, Case]
+    after: Mapping[str, Case]
     """The cases of the two commits' own suites, by name."""
+    rewritten: bool = False
+    """The suite that is run is HEAD's, and not BASE's."""
 
     @classmethod
-    def between(
-        cls, session: Session, builds: Sequence[Build], suite: Suite, cases: Sequence[Case]
-    ) -> "SuiteEdits":
-        """`cases` are all those of `suite`, which for two older commits is neither's own."""
+    def between(cls, session: Session, builds: Sequence[Build], suite: Suite) -> "SuiteEdits":
         base, head = builds
         if not session.has_other_suite(base, suite):
-            return cls()
+            # One suite can list other cases on each side, such as one for each of the backends.
+            before, cases = map(cases_of, session.discover_each(builds, suite))
+            return cls(cases, _by_name(before), _by_name(cases))
+        cases = cases_of(session.discover(head, suite))
         is_later = suite.commit != head.commit and session.has_other_suite(head, suite)
-        after = session.own_cases(head) if is_later else {case.name: case for case in cases}
-        return cls(session.own_cases(base), after)
+        after = session.own_cases(head) if is_later else _by_name(cases)
+        return cls(cases, session.own_cases(base), after, rewritten=not is_later)
+
+    def gone(self, results: Sequence[CaseResult]) -> list[Case]:
+        """BASE's cases that are not run. One that was matched by its position is only respelt."""
+        compared = (result.case for result in results if result.was_compared)
+        respelt = {_position(case) for case in compared if case.name not in self.before}
+        missing = (self.before[name] for name in self.before.keys() - _by_name(self.cases).keys())
+        kept = (case for case in missing if self.rewritten or _position(case) not in respelt)
+        return sorted(kept, key=_position)
+
+    def with_new_skips(
+        self, session: Session, base: Build, results: Sequence[CaseResult]
+    ) -> list[CaseResult]:
+        """Both sides obey a skip that the change adds, so BASE's own copy has to tell of it."""
+        skipped = (r.case.name for r in results if r.verdict is Verdict.SKIPPED and not r.is_lost)
+        own = [self.before[name] for name in skipped if self.rewritten and name in self.before]
+        if not own:
+            return list(results)
+        scheduler = Scheduler(session, [base], session.suite_of(base.commit), probing=True)
+        ran = {case.name for case, found in scheduler.measure(own, 1).items() if found.rounds}
+        return [
+            replace(each, verdict=Verdict.REMOVED, note=f"{_SKIPPED}: {each.note}")
+            if each.case.name in ran
+            else each
+            for each in results
+        ]
 
     def removes(self, case: Case) -> bool:
         return case.name in self.before and case.name not in self.after
@@ -42,19 +75,29 @@ class SuiteEdits:
     def reverses(self, case: Case) -> bool:
         return self._changes(case, lambda old, new: is_rate(old.unit) != is_rate(new.unit))
 
-    def notices(self, cases: Sequence[Case]) -> Iterator[str]:
+    def notices(self, results: Sequence[CaseResult]) -> Iterator[str]:
+        skipped = {result.case for result in results if result.note.startswith(_SKIPPED)}
         for happened, words in (
             (self.removes, "removes {}"),
+            (skipped.__contains__, "skips {}"),
             (self.adds_a_peer, "sets the `peer` of {}, which counts from the next change on"),
             (self.leaves_the_subset, "takes {} out of --pull-request, from the next change on"),
             (self.reverses, "gives {} a unit in which the other direction is better"),
         ):
-            if names := [case.name for case in cases if happened(case)]:
+            if names := [result.case.name for result in results if happened(result.case)]:
                 yield f"This change edits the suite: it {words.format(some_of(names))}."
 
     def _changes(self, case: Case, how: Callable[[Case, Case], object]) -> bool:
         old, new = self.before.get(case.name), self.after.get(case.name)
         return bool(old and new and how(old, new))
+
+
+def _by_name(cases: Sequence[Case]) -> dict[str, Case]:
+    return {case.name: case for case in cases}
+
+
+def _position(case: Case) -> tuple[str, int]:
+    return case.benchmark["name"], case.index
 
 
 def _same_peers(old: Case, new: Case) -> bool:

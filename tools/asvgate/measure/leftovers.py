@@ -1,0 +1,77 @@
+"""Whether an environment that is used again still holds something of an earlier install."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from importlib import metadata
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from asvgate.measure.installs import Audit, files_of_dependencies
+
+_FILE = "asvgate-install.json"
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """Of an environment's last install."""
+
+    recipe: str
+    tops: Sequence[str] = ()
+    """The project's files and folders at the top of site-packages."""
+    requires: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, recipe: str, sites: Sequence[Path], project: str, audit: Audit) -> "Footprint":
+        own = metadata.distributions(name=project, path=list(map(str, sites)))
+        names = (re.split(r"[^\w.-]", line)[0] for each in own for line in each.requires or ())
+        tops = {name.partition("/")[0] for name in audit.files}
+        return cls(recipe, sorted(tops), sorted(set(map(canonicalize_name, names))))
+
+    @classmethod
+    def read(cls, root: Path) -> "Footprint | None":
+        file = root / _FILE
+        return cls(**json.loads(file.read_text())) if file.exists() else None
+
+    def write(self, root: Path) -> None:
+        (root / _FILE).write_text(json.dumps(asdict(self)))
+
+
+def has_leftovers(
+    before: Footprint,
+    after: Footprint,
+    sites: Sequence[Path],
+    project: str,
+    audit: Audit,
+    started: float,
+) -> bool:
+    """Whether the install changed nothing, or kept a file or a dependency that it did not bring."""
+    paths = list(map(str, sites))
+    dropped = set(before.requires) - set(after.requires)
+    if any(list(metadata.distributions(name=name, path=paths)) for name in dropped):
+        return True
+    if not any(_changed(file) >= started for site in sites for file in _files(site)):
+        return True
+    untouched = {
+        file.relative_to(site).as_posix()
+        for site in sites
+        for top in {*before.tops, *after.tops}
+        for file in _files(site / top)
+        if _changed(file) < started
+    } - audit.files
+    return bool(untouched and untouched - set(files_of_dependencies(sites, project)))
+
+
+def _changed(file: Path) -> float:
+    return file.lstat().st_ctime
+
+
+def _files(top: Path) -> Iterator[Path]:
+    if top.is_file():
+        yield top
+    for root, folders, names in os.walk(top):
+        folders[:] = [name for name in folders if name != "__pycache__"]
+        yield from (Path(root, name) for name in names)
