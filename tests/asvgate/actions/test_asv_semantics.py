@@ -233,6 +233,17 @@ def test_an_import_that_no_two_processes_can_do_at_once_is_compared(toy, launch_
     assert verdicts(compare(toy, suite)) == {"track_it": "slower"}
 
 
+def test_a_thread_finishes_before_its_process_ends(toy):
+    toy.configure(launch_method=None)
+    suite = """
+    import threading
+    def track_it(): threading.Timer(0.2, toy.turn, ["finished"]).start(); return 1
+    """
+    commit_both(toy, suite)
+    api.compare("main~1", quick=True)
+    assert (toy.scratch / "finished").read_text() == ".."
+
+
 def test_each_side_reads_its_own_data_from_a_fixed_path(toy):
     suite = """
     FILE = toy.NOTES + "/data"

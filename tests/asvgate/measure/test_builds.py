@@ -90,6 +90,24 @@ def test_a_suite_that_imports_the_checkout_gives_no_verdict(toy, commands):
         verdicts("main~1")
 
 
+@pytest.mark.parametrize(("cwd", "is_own"), [("'.'", True), ("os.environ['ASV_CONF_DIR']", False)])
+def test_a_program_that_a_benchmark_starts_may_not_import_the_checkout_either(toy, cwd, is_own):
+    suite = f"""
+    import os, subprocess, sys
+    def track_it():
+        program = [sys.executable, "-c", "import toy.level; print(toy.level.VALUE)"]
+        return int(subprocess.check_output(program, cwd={cwd}))
+    """
+    for value in (1, 2):
+        toy.write("toy/level.py", f"VALUE = {value}")
+        toy.commit(library="", suite=suite)
+    if is_own:
+        assert [(c.before, c.after) for c in api.compare("main~1", quick=True).cases] == [(1, 2)]
+    else:
+        with pytest.raises(api.CannotMeasure, match=r"toy/level\.py .* the wrong code"):
+            verdicts("main~1")
+
+
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 def test_a_build_dies_with_the_run_and_its_environment_is_not_used_again(toy, number):
     pids, hang = toy.scratch / "pids", toy.scratch / "hang"

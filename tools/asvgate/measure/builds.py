@@ -177,6 +177,10 @@ def _install(
     now.write(copy.root)
     interpreter = Interpreter(found.executable, found.variables)
     build = replace(build, interpreter=interpreter, versions=found.versions, modules=audit.modules)
-    if since is None or config["install_command"] == []:
-        return build, False
-    return build, has_leftovers(before, now, found.sites, config["project"], audit, since)
+    is_stale = (
+        since is not None
+        and config["install_command"] != []
+        and has_leftovers(before, now, found.sites, config["project"], audit, since)
+    )
+    installs.watch_children(found.sites[0])
+    return build, is_stale

@@ -9,6 +9,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from asvgate.project.git import Git
+from asvgate.runners import child_imports
 
 _HELPERS = {"test", "tests", "testing"}
 _TESTS = {"test", "tests", "conftest"}
@@ -70,6 +71,16 @@ def packages(git: Git, commit: str, project: str, subdir: str) -> list[str]:
 
 def _is_top_module(name: str, paths: Mapping[str, str], subdir: str) -> bool:
     return "/" not in name and any(str(Path(subdir, top, name)) in paths for top in ("", "src"))
+
+
+def watch_children(site: Path) -> None:
+    """Have the Python programs that a benchmark starts tell what they import."""
+    name, source = "_asvgate_child_imports", Path(child_imports.__file__).read_bytes()
+    copy = site / f"{name}.py"
+    if not copy.exists() or copy.read_bytes() != source:
+        copy.write_bytes(source)
+        line = f"import os; {child_imports.VARIABLE!r} in os.environ and __import__({name!r})\n"
+        copy.with_suffix(".pth").write_text(line)
 
 
 def misimported(

@@ -12,8 +12,10 @@ import importlib
 import os
 import random
 import sys
+import threading
 import traceback
 import weakref
+from pathlib import Path
 from typing import Any, NoReturn
 
 from . import process
@@ -28,6 +30,7 @@ def main(descriptor: int) -> None:
     if not isinstance(preload, Preload):
         return
     faulthandler.enable()
+    cwd = Path.cwd()
     process.volunteer_for_oom()
     if preload.cores:
         os.sched_setaffinity(0, preload.cores)
@@ -39,7 +42,9 @@ def main(descriptor: int) -> None:
         with contextlib.suppress(BaseException):  # Each worker tries again, and says why not.
             runner.preload(preload.module)
     process.restore_random_addresses()
-    server = Server(runner, process.Imports(preload))
+    imports = process.Imports(preload, cwd)
+    imports.watch_children()
+    server = Server(runner, imports)
     channel.send(Ready(_can_fork(preload.is_server)))
     while True:
         request = channel.receive()
@@ -48,7 +53,7 @@ def main(descriptor: int) -> None:
         elif isinstance(request, Reap):
             channel.send(Reaped(_reap(request.pid)))
         else:
-            _serve(server, channel, request)
+            _serve(server, channel, request, preload.is_server)
 
 
 def _can_fork(is_server: bool) -> bool:
@@ -78,7 +83,7 @@ def _fork(channel: Channel, server: Server, is_server: bool) -> int:
             random.setstate(seeded)  # A fork reseeds it, which would undo a suite's `random.seed`.
         _leave_clean_up_to_the_parent()
         channel = Channel(own)
-        _serve(server, channel, channel.receive())
+        _serve(server, channel, channel.receive(), is_server)
     os.setpgid(pid, pid)
     os.close(own)
     os.close(log)
@@ -102,13 +107,15 @@ def _reap(pid: int) -> int:
     return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
 
-def _serve(server: Server, channel: Channel, request: Any) -> NoReturn:
+def _serve(server: Server, channel: Channel, request: Any, is_server: bool) -> NoReturn:
     status = 1
     try:
         while not isinstance(request, Quit):
             channel.send(server.answer(channel, request))
             # Another side may be waiting to list its suite, for a lock that these imports hold.
             request = Quit() if isinstance(request, Discover) else channel.receive()
+        if not is_server:
+            threading._shutdown()  # type: ignore[attr-defined]
         atexit._run_exitfuncs()
         status = 0
     except Exception:

@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from . import child_imports
 from .messages import Preload
 
 ASK_PERSONALITY, NO_RANDOM_ADDRESSES = 0xFFFFFFFF, 0x0040000
@@ -110,7 +111,7 @@ def files_written(work: Callable[[], None]) -> list[str]:
 class Imports:
     """Notices modules that may be the project's own, and did not come from this side's build."""
 
-    def __init__(self, preload: Preload) -> None:
+    def __init__(self, preload: Preload, scratch: Path) -> None:
         self._own = set(preload.own_modules)
         self._checkout = preload.checkout and os.path.realpath(preload.checkout) + os.sep
         trusted = (preload.home, preload.suite, sys.prefix, sys.base_prefix, Path(__file__).parent)
@@ -118,9 +119,22 @@ class Imports:
         self._seen: set[str] = set()
         self._state = 0, ""
         self._strays: dict[str, str] = {}
+        self._log = scratch / "imports-of-children"
         self.strays()
 
+    def watch_children(self) -> None:
+        """Programs that it starts from now on will log theirs."""
+        outermost = [name for name in self._own if name.rpartition(".")[0] not in self._own]
+        # The kernel limits a variable's length.
+        lines = [str(self._log), self._home, *sorted(outermost, key=len)[:500]]
+        os.environ[child_imports.VARIABLE] = "\n".join(lines)
+
     def strays(self) -> dict[str, str]:
+        words = os.fsdecode(self._log.read_bytes()).split("\0") if self._log.exists() else []
+        theirs = ((words[at], words[at + 1]) for at in range(0, len(words) - 1, 2))
+        return {**self._own_strays(), **{n: f for n, f in theirs if self._is_stray(n, f)}}
+
+    def _own_strays(self) -> dict[str, str]:
         # A fork copies each page whose names it so much as reads. New names are at the end.
         if (state := (len(sys.modules), next(reversed(sys.modules)))) == self._state:
             return self._strays

@@ -125,6 +125,14 @@ def test_a_case_that_the_package_takes_out_of_the_suite_is_removed_and_a_respelt
     assert result.notices == ("This change edits the suite: it removes suite.track_backend('a').",)
 
 
+def test_a_rewrite_that_base_cannot_run_is_told(toy):
+    toy.commit(library="COST = 1", suite="import toy\ndef track_it(): return toy.COST")
+    toy.commit(library="NEW = 3", suite="import toy\ndef track_it(): return toy.NEW + 0")
+    toy.enter()
+    (notice,) = api.compare("main~1", quick=True).notices
+    assert "rewrites suite.track_it so that it cannot be compared" in notice
+
+
 def test_a_skip_that_a_change_adds_counts_as_a_removal_and_an_old_one_does_not(toy):
     suite = "def track_it(name): return 1\ntrack_it.params = list('abc')\ntrack_it.skip_params = "
     toy.commit(library="", suite=f"{suite}[('a',)]")

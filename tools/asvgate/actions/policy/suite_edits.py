@@ -77,9 +77,14 @@ class SuiteEdits:
 
     def notices(self, results: Sequence[CaseResult]) -> Iterator[str]:
         skipped = {result.case for result in results if result.note.startswith(_SKIPPED)}
+        new = {result.case for result in results if result.verdict is Verdict.NEW}
         for happened, words in (
             (self.removes, "removes {}"),
             (skipped.__contains__, "skips {}"),
+            (
+                lambda case: self.rewritten and case in new and self._changes(case, _differ),
+                "rewrites {} so that it cannot be compared with BASE",
+            ),
             (self.adds_a_peer, "sets the `peer` of {}, which counts from the next change on"),
             (self.leaves_the_subset, "takes {} out of --pull-request, from the next change on"),
             (self.reverses, "gives {} a unit in which the other direction is better"),
@@ -98,6 +103,10 @@ def _by_name(cases: Sequence[Case]) -> dict[str, Case]:
 
 def _position(case: Case) -> tuple[str, int]:
     return case.benchmark["name"], case.index
+
+
+def _differ(old: Case, new: Case) -> bool:
+    return old.version != new.version
 
 
 def _same_peers(old: Case, new: Case) -> bool:
