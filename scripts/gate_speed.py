@@ -2,6 +2,7 @@
 
 import argparse
 import statistics
+import sys
 import tempfile
 from pathlib import Path
 
@@ -13,7 +14,8 @@ def ours(project: Scratch, arguments: list[str], runs: int) -> float:
     seconds = []
     for _ in range(runs):
         seconds.append((trial := project.asvgate("compare", *arguments)).seconds)
-        pairs = [case["pairs"] for case in trial.verdict["cases"]]
+        if not (pairs := [case["pairs"] for case in trial.verdict["cases"]]):
+            sys.exit(f"asvgate gave no verdict:\n{trial.printed}")
         print(
             f"asvgate: {trial.seconds:.1f} s, {trial.megabytes:.0f} MB, "
             f"{statistics.mean(pairs):.1f} pairs a case and {max(pairs)} at most. "
