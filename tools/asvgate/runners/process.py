@@ -18,6 +18,7 @@ from . import child_imports
 from .messages import Preload
 
 ASK_PERSONALITY, NO_RANDOM_ADDRESSES = 0xFFFFFFFF, 0x0040000
+_INSTALLED = re.compile(r"/(site|dist)-packages/")
 _CACHES = re.compile(r"/(__pycache__|\.triton|torchinductor_[^/]*)/|[0-9a-f]{16}|\.lock$")
 
 
@@ -151,7 +152,7 @@ class Imports:
         return self._strays
 
     def _is_stray(self, name: str, file: str) -> bool:
-        if name not in self._own and f"{os.sep}site-packages{os.sep}" in file:
+        if name not in self._own and _INSTALLED.search(file):
             return False
         file = os.path.realpath(file)
         if file.startswith(self._home):
