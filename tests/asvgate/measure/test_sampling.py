@@ -90,6 +90,42 @@ def test_a_threaded_case_that_loses_its_parallelism_is_slower(toy):
 
 
 @on_linux
+@pytest.mark.skipif((os.cpu_count() or 1) < 2, reason="needs two cores")
+def test_after_a_slow_setup_only_a_long_call_without_threads_is_moved_to_a_core(untraced_toy):
+    log = untraced_toy.scratch / "log"
+    suite = f"""
+    import hashlib, os, threading, time
+
+    class Slow:
+        params, number = ["long", "brief", "threaded"], 1
+
+        def setup(self, kind):
+            time.sleep(0.11)
+            self.cores = []
+
+        def time_call(self, kind):
+            self.cores += [len(os.sched_getaffinity(0))]
+            if kind == "long":
+                time.sleep(0.004)
+            elif kind == "threaded":
+                thread = threading.Thread(target=hashlib.sha256, args=(bytes(20_000_000),))
+                thread.start()
+                thread.join()
+
+        def teardown(self, kind):
+            if 1 in self.cores:
+                print(kind, file=open({str(log)!r}, "a"), flush=True)
+    """
+    untraced_toy.commit(library="", suite=suite)
+
+    untraced_toy.judge("compare", "HEAD", "--time-budget", "0.1")
+
+    moved = log.read_text().split()
+    assert "threaded" not in moved
+    assert moved.count("long") > 3 * moved.count("brief")  # A busy host can draw one out.
+
+
+@on_linux
 def test_a_worker_with_a_busy_thread_is_stopped_while_the_other_is_sampled(toy):
     library = """
     import contextlib, hashlib, os, pathlib, threading, time, psutil
@@ -277,3 +313,19 @@ def test_no_benchmark_outlives_a_gate_that_is_killed(toy, verb):
         time.sleep(0.05)
     assert len(family) >= 3
     assert not any(map(alive, family))
+
+
+def test_a_suite_that_is_only_listed_is_not_told_to_preload(untraced_toy):
+    log = untraced_toy.scratch / "log"
+    suite = """
+    import sys
+    print({side!r}, "run_server" in sys.argv, file=open({log!r}, "a"), flush=True)
+
+    def track_one():
+        return 1
+    """
+    for side in ("base", "head"):
+        untraced_toy.commit(library=f"# {side}", suite=suite.format(side=side, log=str(log)))
+
+    assert untraced_toy.judge("compare", "main~1").verdicts == {"suite.track_one": "same"}
+    assert set(log.read_text().splitlines()) == {"base False", "head True"}

@@ -38,7 +38,7 @@ class Source:
     runner: str
     suite: Path
     module: str | None
-    """Empty for the whole suite, and None for nothing."""
+    """Empty for the whole suite, and None for nothing: it will only list the suite."""
 
 
 @dataclass(frozen=True)
@@ -194,7 +194,7 @@ class Parents:
                 attributes=runner_settings(self._project)
                 or {**options.attributes, **(_QUICK if options.quick else {})},
                 cores=list(options.cpu_affinity),
-                is_server=self.launch_method == "forkserver",
+                is_server=self.launch_method == "forkserver" and source.module is not None,
                 home=str(build.folder),
                 own_modules=sorted(build.modules or ()),
                 checkout=None if git.is_bare or build.modules is None else str(git.path),

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import random
 import socket
 import statistics
 from collections.abc import Sequence
@@ -37,7 +38,7 @@ def sample_all(seats: Sequence[Seat], samples: int, cores: Sequence[int]) -> Non
             _sample(seat, samples, _core(seat, cores))
         else:
             waiting.append(seat)
-    _sample_between_slow_setups(waiting)
+    _sample_between_slow_setups(waiting, cores)
 
 
 def _core(seat: Seat, cores: Sequence[int]) -> int | None:
@@ -81,7 +82,7 @@ def _sample_cold(seat: Seat, timings: int) -> None:
         _turn(seat, 1, None)
 
 
-def _sample_between_slow_setups(seats: Sequence[Seat]) -> None:
+def _sample_between_slow_setups(seats: Sequence[Seat], cores: Sequence[int]) -> None:
     def wanted(seat: Seat) -> int:
         seconds = (seat.plan.pace.setup or 0) + (seat.plan.pace.cost or 0)
         return 1 if seconds > 4 or not _can_wait(seat) else 2 if seconds > 1.5 else 3
@@ -89,7 +90,18 @@ def _sample_between_slow_setups(seats: Sequence[Seat]) -> None:
     while left := [seat for seat in seats if seat.order() and _turns(seat) < wanted(seat)]:
         _prepare([seat for seat in left if _can_wait(seat)])
         for seat in left:
-            _turn(seat, _count(seat), None, wake=True)
+            _turn(seat, _count(seat), _core_after_setup(seat, cores), wake=True)
+
+
+def _core_after_setup(seat: Seat, cores: Sequence[int]) -> int | None:
+    """A move costs the caches that the setup has filled, so only long samples share a core.
+
+    It is drawn by lot, or the same side could be the one to move each time. A case's first turn
+    has all cores, to show whether it has threads.
+    """
+    is_long = _count(seat) * (seat.plan.pace.cost or 0) >= _LONGER_SAMPLE_SECONDS
+    can_move = is_long and not seat.has_context and _core(seat, cores) is not None
+    return random.choice(cores) if can_move else None
 
 
 def _can_wait(seat: Seat) -> bool:
