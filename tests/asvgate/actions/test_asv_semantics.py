@@ -1,6 +1,7 @@
 """Benchmarks that lean on what plain asv guarantees, and that our shortcuts must not mislead."""
 
 import random
+import sqlite3
 from textwrap import dedent
 
 import pytest
@@ -183,10 +184,13 @@ def test_without_a_version_a_rename_is_compared_and_another_workload_is_not(toy,
     assert ("another `version`" in outcome.stdout) == (verdict == "new")
 
 
-def test_an_outside_suite_that_base_cannot_import_is_not_a_pass(toy):
+@pytest.mark.parametrize("more", ["", "def setup_cache(): pass"])
+def test_an_outside_suite_that_base_cannot_import_is_not_a_pass(toy, more):
     suite = toy.scratch / "outside"
     suite.mkdir()
-    (suite / "__init__.py").write_text("from toy import extra\ndef track_it(): return extra")
+    (suite / "__init__.py").write_text(
+        f"from toy import extra\ndef track_it(): return extra\n{more}"
+    )
     toy.configure(benchmark_dir=str(suite))
     toy.commit(library="")
     toy.commit(library="extra = 5")
@@ -254,3 +258,51 @@ def test_each_side_reads_its_own_data_from_a_fixed_path(toy):
     cases = compare(toy, suite).values()
     assert [(case.verdict, round(case.ratio, 2)) for case in cases] == [("slower", 3)] * 2
     assert all(case.note.endswith("/data") for case in cases)
+
+
+def test_shards_at_a_fixed_path_are_each_sides_own_however_they_are_named_and_opened(toy):
+    suite = """
+    import shutil
+    DATA = toy.NOTES + "/0123456789abcdef0123"
+    def setup_cache():
+        shutil.rmtree(DATA, ignore_errors=True)
+        for shard in range(toy.COST):
+            os.makedirs(f"{DATA}/{shard}", exist_ok=True)
+            open(f"{DATA}/{shard}/rows", "a").write("x")
+    def track_first(): return sum(len(files) for *_, files in os.walk(DATA))
+    def track_second(): return track_first()
+    """
+    cases = compare(toy, suite).values()
+    assert [(case.verdict, round(case.ratio, 2)) for case in cases] == [("slower", 3)] * 2
+
+
+def test_a_database_that_is_only_read_and_a_log_are_left_alone(toy):
+    fixture, log = toy.scratch / "fixture.db", toy.scratch / "log"
+    sqlite3.connect(fixture).execute("create table rows (x)").connection.close()
+    log.touch()
+    changed = fixture.stat().st_ctime_ns
+    suite = f"""
+    import sqlite3
+    def setup_cache():
+        open({str(log)!r}, "a").write("drawn")
+        sqlite3.connect({str(fixture)!r}).execute("select * from rows").fetchall()
+    def track_it(): return 1
+    """
+    (case,) = compare(toy, suite).values()
+    assert (case.verdict, case.note, fixture.stat().st_ctime_ns) == ("same", "", changed)
+
+
+def test_a_case_that_skips_because_another_holds_its_port_is_compared(toy):
+    toy.write("asvgate.toml", "workers = 4")
+    suite = """
+    import fcntl, time
+    class Port:
+        params = [0, 0.2]
+        def setup(self, delay):
+            time.sleep(delay)
+            self.port = open(toy.NOTES + "/port", "w")
+            try: fcntl.flock(self.port, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except OSError: raise NotImplementedError("port in use")
+        def track_it(self, delay): return 1
+    """
+    assert list(verdicts(compare(toy, suite)).values()) == ["same"] * 2

@@ -144,12 +144,14 @@ def test_a_deleted_module_that_the_install_leaves_in_place_is_not_measured(toy):
     assert verdicts(base, toy.commit()) == ["slower"]
 
 
-def test_a_dependency_that_head_drops_is_not_left_installed(toy):
+@pytest.mark.parametrize("later", ["", "boost; extra == 'fast'"])
+def test_a_dependency_that_head_drops_is_not_left_installed(toy, later):
     step = """
-needs = open(sys.argv[1] + "/needs").read()
+line = open(sys.argv[1] + "/needs").read()
+needs = "" if ";" in line else line
 for name in ("toy", *needs.split()):
     os.makedirs(info := f"{os.path.dirname(target)}/{name}-1.dist-info", exist_ok=True)
-    requires = f"Requires-Dist: {needs}>=1" * bool(needs and name == "toy")
+    requires = f"Requires-Dist: {line}" * bool(line and name == "toy")
     open(info + "/METADATA", "w").write(f"Name: {name}\\nVersion: 1\\n{requires}")
 if needs: open(os.path.dirname(target) + "/boost.py", "w").write("VALUE = 1")
 """
@@ -157,7 +159,7 @@ if needs: open(os.path.dirname(target) + "/boost.py", "w").write("VALUE = 1")
     toy.write("needs", "boost")
     base = toy.commit(library=FALLING_BACK.format("boost"))
     assert api.compare(base, quick=True).status == 0
-    toy.write("needs", "")
+    toy.write("needs", later)
     assert verdicts(base, toy.commit()) == ["slower"]
 
 

@@ -30,8 +30,8 @@ class Draws:
         self._writers: dict[str, tuple[Build, str | None]] = {}
         self.contested: dict[str | None, str] = {}
         """Data that is kept at a fixed path, which other data is written to as well."""
-        self._copies: dict[Path, dict[str, Path]] = {}
-        """Of a contested draw's files, by its folder."""
+        self._copies: dict[Path, dict[str, Path | None]] = {}
+        """Of a contested draw's files, by its folder. None for others' files that it removed."""
 
     def number(self, tasks: Mapping[int, Task], origin: int, independent: bool) -> int:
         shared = next(iter(tasks.values())).found.shared
@@ -65,7 +65,7 @@ class Draws:
         folders = {s: self._folders[*key, draw] for s, key in keys.items() if s not in failures}
         for folder in folders.values():
             for path, copy in self._copies.get(folder, {}).items():
-                shutil.copy2(copy, path)
+                _put_back(Path(path), copy)
         return {**folders, **failures}
 
     def try_again(self, task: Task, most: int) -> None:
@@ -108,6 +108,15 @@ class Draws:
         self._folders = {k: each for k, each in self._folders.items() if k[1] not in void}
         if key[1] in known:
             home = Path(tempfile.mkdtemp(dir=self._session.scratch))
-            self._copies[folder] = {
-                path: Path(shutil.copy2(path, home / str(at))) for at, path in enumerate(written)
-            }
+            rivals = (path for path, (_, shared) in self._writers.items() if shared in known)
+            self._copies[folder] = {path: None for path in rivals if not Path(path).exists()}
+            for at, path in enumerate(written):
+                self._copies[folder][path] = Path(shutil.copy2(path, home / str(at)))
+
+
+def _put_back(path: Path, copy: Path | None) -> None:
+    if copy is None:
+        path.unlink(missing_ok=True)
+    else:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(copy, path)

@@ -8,8 +8,6 @@ from dataclasses import asdict, dataclass
 from importlib import metadata
 from pathlib import Path
 
-from packaging.utils import canonicalize_name
-
 from asvgate.measure.installs import Audit, files_of_dependencies
 
 _FILE = "asvgate-install.json"
@@ -23,13 +21,14 @@ class Footprint:
     tops: Sequence[str] = ()
     """The project's files and folders at the top of site-packages."""
     requires: Sequence[str] = ()
+    """Whole lines, since a new marker, extra or bound also changes what a new environment gets."""
 
     @classmethod
     def of(cls, recipe: str, sites: Sequence[Path], project: str, audit: Audit) -> "Footprint":
         own = metadata.distributions(name=project, path=list(map(str, sites)))
-        names = (re.split(r"[^\w.-]", line)[0] for each in own for line in each.requires or ())
+        requires = {line for each in own for line in each.requires or ()}
         tops = {name.partition("/")[0] for name in audit.files}
-        return cls(recipe, sorted(tops), sorted(set(map(canonicalize_name, names))))
+        return cls(recipe, sorted(tops), sorted(requires))
 
     @classmethod
     def read(cls, root: Path) -> "Footprint | None":
@@ -50,7 +49,7 @@ def has_leftovers(
 ) -> bool:
     """Whether the install changed nothing, or kept a file or a dependency that it did not bring."""
     paths = list(map(str, sites))
-    dropped = set(before.requires) - set(after.requires)
+    dropped = (re.split(r"[^\w.-]", line)[0] for line in {*before.requires} - {*after.requires})
     if any(list(metadata.distributions(name=name, path=paths)) for name in dropped):
         return True
     if not any(_changed(file) >= started for site in sites for file in _files(site)):

@@ -150,6 +150,8 @@ class Roster:
         is_shared = (
             seat.failures.keys() == seat.tasks.keys() and not self.evidence[seat.case].rounds
         )
+        if is_shared and seat.had_company:
+            return self._try_alone(seat.case, side, False, seat.origin) is not None
         return (
             is_shared
             or not self._patient

@@ -33,6 +33,8 @@ class Seat:
     taken: dict[int, list[Sampled]] = field(default_factory=dict)
     failures: dict[int, Failure] = field(default_factory=dict)
     disturbance: str = ""
+    had_company: bool = False
+    """Another team had a case open at the same time."""
     was_alone: bool = False
     """Its sides ran one after the other."""
     has_stalled: bool = False

@@ -98,6 +98,7 @@ class Waves:
         disturbance = self._watch.disturbance(len(self._contexts)) if on_gpu else ""
         for team, seat in places:
             seat.disturbance = disturbance if seat in on_gpu else ""
+            seat.had_company = any(each.opened for each in seats if each is not seat)
             team.cases.add(seat.case)
             is_tidy = seat.plan.is_tidy
             team.is_tidy &= is_tidy

@@ -44,7 +44,8 @@ class Failure:
 
     @property
     def lacks_a_module(self) -> bool:
-        return self.reason.startswith(("ImportError", "ModuleNotFoundError"))
+        reason = self.reason.removeprefix(IN_SHARED_DATA)
+        return reason.startswith(("ImportError", "ModuleNotFoundError"))
 
 
 class Fidelity(IntEnum):

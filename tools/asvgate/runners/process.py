@@ -10,16 +10,14 @@ import sys
 import threading
 import time
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from . import child_imports
 from .messages import Preload
 
 ASK_PERSONALITY, NO_RANDOM_ADDRESSES = 0xFFFFFFFF, 0x0040000
 _INSTALLED = re.compile(r"/(site|dist)-packages/")
-_CACHES = re.compile(r"/(__pycache__|\.triton|torchinductor_[^/]*)/|[0-9a-f]{16}|\.lock$")
 
 
 def uses_cuda() -> bool:
@@ -86,27 +84,6 @@ def on_core(core: int | None) -> Iterator[None]:
         yield
     finally:
         os.sched_setaffinity(0, allowed)
-
-
-def files_written(work: Callable[[], None]) -> list[str]:
-    """Those outside the working directory that Python code makes or rewrites, and leaves there.
-
-    The hook cannot be removed, so this is not for a process that goes on to take samples.
-    """
-    home, named = Path.cwd(), set()
-
-    def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and arguments[2] & (os.O_TRUNC | os.O_EXCL):
-            named.add(arguments[0])
-        elif event in ("os.rename", "sqlite3.connect"):
-            named.add(arguments[event == "os.rename"])
-
-    sys.addaudithook(hook)
-    work()
-    paths = [Path(os.fsdecode(each)).absolute() for each in [*named] if not isinstance(each, int)]
-    left = (path for path in paths if home not in path.parents and path.is_file())
-    # Compiled code is kept under a name that tells its source.
-    return [str(path) for path in left if not _CACHES.search(str(path))]
 
 
 class Imports:

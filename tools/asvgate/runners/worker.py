@@ -31,6 +31,7 @@ from .messages import (
 )
 from .protocol import Body, Runner, Skip, UnknownParameters
 from .relay import my_turns
+from .written import files_written
 
 _WAKE_SECONDS = 0.005
 _HARNESS = ("_asvgate", "asv_runner", "importlib", "_frozen", "timeit", "contextlib")
@@ -47,7 +48,7 @@ class Server:
                 return Discovered(self._runner.discover())
             os.chdir(request.cwd)
             if isinstance(request, Share):
-                return Shared(process.files_written(lambda: self._runner.share(request.name)))
+                return Shared(files_written(lambda: self._runner.share(request.name)))
             self._runner.open(request.choice, lambda body: _hold(channel, body, request))
         except Skip as skip:
             return Skipped(str(skip), isinstance(skip, UnknownParameters))

@@ -112,7 +112,8 @@ def test_a_case_that_the_package_takes_out_of_the_suite_is_removed_and_a_respelt
     def track_backend(name): return 1
     track_backend.params = toy.BACKENDS
     def track_random(name): return 1
-    track_random.params = [uuid.uuid4().hex]
+    track_random.params = [uuid.uuid4().hex, uuid.uuid4().hex]
+    track_random.skip_params = [(track_random.params[1],)]
     """
     toy.commit(library="BACKENDS = ['a', 'b']", suite=suite)
     toy.commit(library="BACKENDS = ['b']")
@@ -120,7 +121,7 @@ def test_a_case_that_the_package_takes_out_of_the_suite_is_removed_and_a_respelt
 
     result = api.compare("main~1", strict=True)
 
-    assert sorted(case.verdict for case in result.cases) == ["removed", "same", "same"]
+    assert sorted(case.verdict for case in result.cases) == ["removed", "same", "same", "skipped"]
     assert result.status == 3
     assert result.notices == ("This change edits the suite: it removes suite.track_backend('a').",)
 

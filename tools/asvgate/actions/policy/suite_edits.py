@@ -38,8 +38,9 @@ class SuiteEdits:
 
     def gone(self, results: Sequence[CaseResult]) -> list[Case]:
         """BASE's cases that are not run. One that was matched by its position is only respelt."""
-        compared = (result.case for result in results if result.was_compared)
-        respelt = {_position(case) for case in compared if case.name not in self.before}
+        unlisted = [result for result in results if result.case.name not in self.before]
+        varying = {result.case.benchmark["name"] for result in unlisted if result.was_compared}
+        respelt = {_position(r.case) for r in unlisted if r.case.benchmark["name"] in varying}
         missing = (self.before[name] for name in self.before.keys() - _by_name(self.cases).keys())
         kept = (case for case in missing if self.rewritten or _position(case) not in respelt)
         return sorted(kept, key=_position)

@@ -1,0 +1,54 @@
+"""Notices the files that shared data is kept in, outside its working directory."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+# Compiled code is kept under a name that tells its source, so the sides cannot mix theirs up.
+_CACHES = re.compile(
+    r"/(__pycache__|\.triton|torchinductor_[^/]*)/|[0-9a-f]{16}.*\.(so|o|cubin|ptx)$|\.lock$"
+)
+
+
+def files_written(work: Callable[[], None]) -> list[str]:
+    """Those that Python code makes or rewrites, and leaves there. Adding to a log is neither.
+
+    The hook cannot be removed, so this is not for a process that goes on to take samples.
+    """
+    home = Path.cwd()
+    made: set[Path] = set()
+    databases: dict[Path, object] = {}
+
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and arguments[2] & os.O_CREAT and not isinstance(arguments[0], int):
+            path = _absolute(arguments[0])
+            if arguments[2] & os.O_TRUNC or _state(path) is None:
+                made.add(path)
+        elif event == "os.rename":
+            made.add(_absolute(arguments[1]))
+        elif event == "sqlite3.connect":
+            path = _absolute(arguments[0])
+            databases.setdefault(path, _state(path))
+
+    sys.addaudithook(hook)
+    work()
+    paths = made | {path for path, state in databases.copy().items() if _state(path) != state}
+    left = (path for path in sorted(paths) if home not in path.parents and _state(path))
+    return [str(path) for path in left if path.is_file() and not _CACHES.search(str(path))]
+
+
+def _absolute(name: Any) -> Path:
+    return Path(os.fsdecode(name)).absolute()
+
+
+def _state(path: Path) -> tuple[int, int] | None:
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_mtime_ns, found.st_size
