@@ -35,7 +35,7 @@ def _preload() -> None:
 
 @contextlib.contextmanager
 def _keeping_bytecode() -> Iterator[None]:
-    """GPU images often ship torch uncompiled and forbid bytecode, which doubles each import.
+    """An image may ship torch uncompiled and forbid bytecode, which doubles each import.
 
     A thin environment then keeps a copy. It serves these imports alone: the measured code, and the
     interpreters that cases start, load as they would without it.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import resource
 import sys
 import threading
@@ -17,7 +16,6 @@ from . import child_imports
 from .messages import Preload
 
 ASK_PERSONALITY, NO_RANDOM_ADDRESSES = 0xFFFFFFFF, 0x0040000
-_INSTALLED = re.compile(r"/(site|dist)-packages/")
 
 
 def uses_cuda() -> bool:
@@ -129,7 +127,7 @@ class Imports:
         return self._strays
 
     def _is_stray(self, name: str, file: str) -> bool:
-        if name not in self._own and _INSTALLED.search(file):
+        if name not in self._own and f"{os.sep}site-packages{os.sep}" in file:
             return False
         file = os.path.realpath(file)
         if file.startswith(self._home):

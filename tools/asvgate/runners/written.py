@@ -38,8 +38,8 @@ def files_written(work: Callable[[], None]) -> list[str]:
     sys.addaudithook(hook)
     work()
     paths = made | {path for path, state in databases.copy().items() if _state(path) != state}
-    left = (path for path in sorted(paths) if home not in path.parents and _state(path))
-    return [str(path) for path in left if path.is_file() and not _CACHES.search(str(path))]
+    outside = (str(path) for path in sorted(paths) if home not in path.parents)
+    return [name for name in filter(os.path.isfile, outside) if not _CACHES.search(name)]
 
 
 def _absolute(name: Any) -> Path:
