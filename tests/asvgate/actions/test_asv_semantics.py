@@ -7,6 +7,7 @@ from textwrap import dedent
 import pytest
 
 from asvgate import api
+from tests.support.stored import Past
 
 # Time is whatever the library says has passed, so that no verdict depends on a clock.
 LIBRARY = """
@@ -95,13 +96,17 @@ def test_a_cost_that_comes_back_within_25_ms_is_seen(toy):
 def test_what_only_asvs_way_of_measuring_shows_is_measured_that_way(toy):
     suite = """
     import traceback
-    def time_it():
+    def time_it(otherwise):
         callers = [frame.name for frame in traceback.extract_stack(limit=7)]
-        toy.work(toy.COST if "benchmark_timing" in callers else 1)
-    vars(time_it).update(number=1, rounds=1, warmup_time=0.001)
+        toy.work(toy.COST if "benchmark_timing" in callers else min(toy.COST, otherwise))
+    vars(time_it).update(number=1, rounds=1, warmup_time=0.001, params=[1, 1.5])
     """
-    (case,) = compare(toy, suite, api.continuous).values()
-    assert (case.verdict, "measured asv's way" in case.note) == ("slower", True)
+    commit_both(toy, suite)
+    after, commit = toy.git("rev-parse", "main~1", "main").split()
+    entry = {"case": "suite.time_it(1.5)", "ratio": 1.5, "reason": "What our way shows"}
+    Past(toy, 0).settings("accept", after=after, commit=commit, **entry)
+    cases = api.continuous("main~1", explain=False).cases
+    assert [(c.verdict, "measured asv's way" in c.note) for c in cases] == [("slower", True)] * 2
 
 
 def test_parameters_are_matched_by_value_or_else_as_asv_does(toy):

@@ -115,46 +115,6 @@ def test_a_pull_request_that_loosens_a_threshold_says_so_at_the_top(toy):
     assert "loosens the threshold" in comment.read_text().split("\n\n")[1]
 
 
-def test_an_accepted_slowdown_passes_and_stays_visible_and_a_further_one_fails(toy):
-    toy.write("asvgate.toml", "# Keep me.\nthreshold = 0.05\n")
-    toy.commit_costs(a=1.0)
-    toy.git("switch", "-qc", "work")
-    toy.commit_costs(a=1.3)
-    assert toy.asvgate("accept", "main", "--reason", "Checks bounds now").status == 0
-    toy.commit("Accept")
-
-    accepted = toy.judge("compare", "main")
-    assert (accepted.status, accepted.verdicts) == (0, {cost("a"): "accepted"})
-    assert "accepts a slowdown of" in accepted.stdout.splitlines()[1]
-    assert "Checks bounds now" in accepted.stdout
-    assert (toy.path / "asvgate.toml").read_text().startswith("# Keep me.")
-
-    toy.git("switch", "-qc", "worse")
-    toy.commit_costs(a=1.5)
-    further = toy.judge("compare", "main")
-    assert (further.status, "past the +30.0% that was accepted" in further.stdout) == (1, True)
-
-    toy.git("switch", "-q", "main")
-    toy.git("merge", "-q", "--squash", "work")
-    toy.commit("Squashed")
-    assert toy.judge("compare", "main~1").verdicts == {cost("a"): "accepted"}
-    toy.commit_costs(a=1.3 * 1.2)
-    assert toy.judge("compare", "main~1").verdicts == {cost("a"): "slower"}
-
-
-def test_a_slowdown_is_accepted_from_a_verdict_that_another_machine_wrote(toy):
-    toy.commit_costs(a=1.0, b=1.0)
-    toy.commit_costs(a=2.0, b=2.0)
-    toy.judge("compare", "main~1")
-    verdict = toy.scratch / "verdict.json"
-
-    assert toy.asvgate("accept", "--from", verdict, "-b", "'a'", "--reason", "Meant").status == 0
-    wrong = toy.asvgate("accept", "--from", "asv.conf.json", "--reason", "Meant")
-
-    assert wrong.status == 2
-    assert toy.judge("compare", "main~1").verdicts == {cost("a"): "accepted", cost("b"): "slower"}
-
-
 def test_stored_results_are_judged_without_measuring(toy):
     toy.commit_costs(a=1.0, b=1.0)
     toy.commit_costs(a=2.0, b=1.0)
@@ -197,23 +157,6 @@ def test_the_pin_refuses_other_hardware(toy):
     toy.commit_costs(a=1.0)
     outcome = toy.asvgate("continuous", "HEAD", env={"ASVGATE_PIN": "1"})
     assert (outcome.status, "pinned to A100" in outcome.stderr) == (3, True)
-
-
-@pytest.mark.lengthy
-def test_accepting_again_after_a_rebase_replaces_the_allowance(toy):
-    toy.commit_costs(a=1.0)
-    toy.git("switch", "-qc", "work")
-    for seconds in (1.5, 2.0):
-        toy.commit_costs(a=seconds)
-        assert toy.asvgate("accept", "main", "--reason", "Meant").status == 0
-        toy.commit("Accept")
-        toy.git("switch", "-q", "main")
-        toy.write("README", str(seconds))
-        toy.commit("Meanwhile")
-        toy.git("rebase", "-q", "main", "work")
-    assert toy.judge("compare", "main").verdicts == {cost("a"): "accepted"}
-    toy.commit_costs(a=3.0)
-    assert toy.judge("compare", "main").verdicts == {cost("a"): "slower"}
 
 
 def test_a_git_hooks_variables_do_not_reach_builds_or_benchmarks(toy):

@@ -2,13 +2,12 @@ import numpy as np
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from asvgate.judge.acceptance import accepted_among, excuses
 from asvgate.judge.criterion import judge_values
 from asvgate.judge.history.changes import find_changes
 from asvgate.judge.peers import is_yardstick
 from asvgate.judge.rule import decide
 from asvgate.model.cases import cases_of
-from asvgate.model.settings import Acceptance, Criterion
+from asvgate.model.settings import Criterion
 from asvgate.model.verdicts import Verdict
 
 VALUES = st.integers(-50, 400).map(lambda whole: whole / 100)
@@ -45,13 +44,3 @@ def test_a_peer_is_matched_to_its_pin_however_it_is_spelt():
     (case,) = cases_of([{"name": "time_x", "peer": "PyYAML, cuda.core"}])
     moves = [{"pyyaml"}, {"cuda-core"}, {"numpy"}]
     assert [is_yardstick(case, moved) for moved in moves] == [False, False, True]
-
-
-def test_acceptances_of_separate_commits_multiply_and_a_repeated_one_does_not():
-    def entry(ratio, *commits):
-        return Acceptance("x", "a", commits[-1], "why", ratio), commits
-
-    entries = [entry(9, "b"), entry(2, "b"), entry(1.5, "c"), entry(7, "elsewhere")]
-    accepted = accepted_among(entries, {"b", "c"})
-    assert [excuses(accepted, Criterion(0.1), 1, after) for after in (3.3, 3.4)] == [True, False]
-    assert accepted_among(entries, {"d"}) is None

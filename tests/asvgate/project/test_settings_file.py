@@ -10,6 +10,7 @@ from asvgate.project.project import Project
 from asvgate.project.settings_file import MAX_BYTES, add_entries, load_settings
 
 CLEAN = 'threshold = 0.1\n\n# Größe\n[[rule]]\nbench = "größe"\nthreshold = 0.2\n'
+ACCEPT = '[[accept]]\ncase = "a"\nafter = "1"\ncommit = "2"\nreason = "Meant"\n'
 ENTRY = Acceptance("a", "1" * 40, "2" * 40, 'a "reason"', ratio=1.5)
 
 
@@ -49,6 +50,8 @@ def test_a_file_reads_the_same_however_it_was_saved_and_survives_an_addition(
         ('[[rule]]\nbench = "("', "not a regular expression"),
         ('[[rule]]\nbench = ""\nbetter = "up"', "'lower' or 'higher'"),
         ('[[accept]]\ncase = "a"', "number 1: .* missing required field `after`"),
+        (ACCEPT + "ratio = 2\nuncertainty = -0.1", "uncertainty cannot be negative"),
+        (ACCEPT + "value = 2\nuncertainty = 0.1", "uncertainty goes with ratio"),
         ("format = 2", "another release"),
         ("threshold = ", "end of document"),
         pytest.param("paths = " + "[" * 50_000, "nested", id="deep"),

@@ -2,24 +2,27 @@
 
 import json
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from asvgate.actions.compare import compare
-from asvgate.actions.job import Judging
+from asvgate.actions.compare import judge_revisions
+from asvgate.actions.job import Job, Judging
 from asvgate.actions.request import (
     Location,
+    Request,
     Texts,
     load_project,
     selection_of,
 )
 from asvgate.model.cases import Selection
 from asvgate.model.errors import CannotMeasure, Exit, UsageError
-from asvgate.model.numbers import change
 from asvgate.model.settings import Acceptance
+from asvgate.output.reports.comparison import comparison_report
 from asvgate.output.results import Result
 from asvgate.project.files import read_text
 from asvgate.project.project import Project
+from asvgate.project.revisions import resolve_revisions
 from asvgate.project.settings_file import add_entries
 
 _MAX_BYTES = 64 << 20
@@ -45,23 +48,19 @@ def accept(
     if from_file is not None:
         found = _read_verdict(Path(from_file))
     else:
-        result = compare(
-            str(base),
-            head,
-            config=config,
-            bench=bench,
-            threshold=threshold,
-            explain=False,
-            **shared,
-        )
-        if result.status is Exit.UNMEASURED:
-            raise CannotMeasure(f"{result.summary} `asvgate compare` shows why.")
-        found = result.report.data
-    lines = [
-        f"Accepted {entry.case}: {change(entry.ratio) or entry.value}"
-        for entry in _record(project, found, selection, reason)
-    ]
+        found = _measure_verdict(Job.of(config, bench, threshold, shared), str(base), head)
+    lines = [f"Accepted {e.case}: {e.size}" for e in _record(project, found, selection, reason)]
     return Result.done("accept", *lines, f"Commit {project.settings_path} with the change.")
+
+
+def _measure_verdict(job: Job, base: str, head: str | None) -> Any:
+    revisions = resolve_revisions(job.project, base, head, worktree=False)
+    with job.session() as session:
+        comparison = judge_revisions(session, revisions, Request(job.selection, sizing=True))
+    report = comparison_report("compare", comparison, strict=False, options=job.repeated)
+    if report.status is Exit.UNMEASURED:
+        raise CannotMeasure(f"{report.headline} `asvgate compare` shows why.")
+    return report.data
 
 
 def _read_verdict(path: Path) -> Any:
@@ -104,10 +103,8 @@ def _slowdowns(verdict: Mapping[str, Any]) -> list[Mapping[str, Any]]:
 
 
 def _entry(slowdown: Mapping[str, Any], reason: str) -> Acceptance:
-    ratio = slowdown["ratio"]
-    size = (
-        {"ratio": float(f"{ratio:.4g}")}
-        if ratio and ratio > 0
-        else {"value": float(slowdown["after"])}
-    )
-    return Acceptance(slowdown["name"], slowdown["good"], slowdown["bad"], reason, **size)
+    entry = partial(Acceptance, slowdown["name"], slowdown["good"], slowdown["bad"], reason)
+    ratio, uncertainty = slowdown["ratio"], round(slowdown.get("uncertainty") or 0, 3)
+    if ratio and ratio > 0:
+        return entry(ratio=float(f"{ratio:.4g}"), uncertainty=uncertainty or None)
+    return entry(value=float(slowdown["after"]))

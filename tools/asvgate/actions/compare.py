@@ -3,12 +3,13 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Unpack
 
 from asvgate.actions.explaining import Explaining, explained
 from asvgate.actions.job import Job, Judging
 from asvgate.actions.pairs.comparison import BASE, build_both, compare_builds
-from asvgate.actions.policy.conclusion import conclude, yardsticks
+from asvgate.actions.policy.conclusion import acceptance, conclude, yardsticks
 from asvgate.actions.policy.paths import is_unchanged
 from asvgate.actions.policy.suite_edits import SuiteEdits
 from asvgate.actions.request import (
@@ -96,6 +97,7 @@ def judge_revisions(
     unchanged = not request.force and is_unchanged(project, revisions)
     left = project.settings.time_budget
     checkout = revisions.head if revisions.uncommitted else "HEAD"
+    accepted = cache(partial(acceptance, project, revisions))
     results: list[CaseResult] = []
     compared: list[Build] = []
     notices: dict[str, None] = {}
@@ -119,6 +121,8 @@ def judge_revisions(
             seconds=left / (len(session.environments) - position),
             fewest=request.fewest,
             first_look=first_look,
+            accepted=accepted,
+            sizing=request.sizing,
             yardsticks=yardsticks(
                 project, revisions, [case for case in cases if not edits.adds_a_peer(case)]
             ),

@@ -22,6 +22,8 @@ class Request:
     force: bool = False
     """Measure even if nothing under `paths` differs."""
     fewest: int = 0
+    sizing: bool = False
+    """Slowdowns are to be accepted, so their size matters too."""
 
     def chooses(self, case: Case) -> bool:
         return case.name in self.selection and bool(

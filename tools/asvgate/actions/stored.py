@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
-from asvgate.actions.policy.conclusion import conclude, yardsticks
+from asvgate.actions.policy.conclusion import acceptance, conclude, yardsticks
 from asvgate.actions.request import Request
+from asvgate.judge.acceptance import ruling
 from asvgate.judge.criterion import allowing_for_host, judge_values
 from asvgate.judge.history.provenance import Provenance
 from asvgate.measure.machine.identity import Hardware
@@ -52,7 +53,10 @@ def judge_stored(
                     _judge, result, head=after, criterion=criterion, listed=case.name in known
                 )
                 host = provenance.host_change(machine, env, case.name, first, last)
-                results.append(_allowing_for(host, before, judge))
+                result = _allowing_for(host, before, judge)
+                is_slower = result.verdict is Verdict.SLOWER
+                entry = acceptance(project, revisions, case) if is_slower else None
+                results.append(ruling(result, entry, criterion) if entry else result)
     return conclude(project, replace(revisions, notices=(_CAVEAT,)), results)
 
 

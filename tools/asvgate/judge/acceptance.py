@@ -3,9 +3,13 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 
 from asvgate.judge.criterion import is_worse
+from asvgate.judge.weighing import Weighed, weigh
+from asvgate.model.samples import Round
 from asvgate.model.settings import Acceptance, Criterion
+from asvgate.model.verdicts import CaseResult, Verdict
 
 Placed = tuple[Acceptance, Collection[str]]
 """An entry, with the commits whose slowdown it accepts."""
@@ -24,11 +28,52 @@ def accepted_among(entries: Sequence[Placed], commits: Collection[str]) -> Accep
             standing.append(entry)
             claimed |= covered
     if ratios := [each.ratio for each in standing if each.ratio is not None]:
-        return replace(standing[0], ratio=math.prod(ratios), value=None)
+        doubt = math.hypot(*(each.uncertainty or 0.0 for each in standing))
+        return replace(standing[0], ratio=math.prod(ratios), value=None, uncertainty=doubt)
     return standing[0] if standing else None
 
 
+def expected(entry: Acceptance, criterion: Criterion, before: float) -> float:
+    """The worst value that the entry accepts. The threshold counts from there."""
+    if entry.ratio is None:
+        return entry.value or 0.0
+    leeway = 1 + (entry.uncertainty or 0.0)
+    return before * entry.ratio * (1 / leeway if criterion.higher_is_better else leeway)
+
+
 def excuses(entry: Acceptance, criterion: Criterion, before: float, after: float) -> bool:
-    """Whether `after` is no worse than the value that the entry expects."""
-    expected = (entry.value or 0.0) if entry.ratio is None else before * entry.ratio
-    return not is_worse(criterion, expected, after)
+    return not is_worse(criterion, expected(entry, criterion, before), after)
+
+
+def weigh_excess(
+    rounds: Sequence[Round], entry: Acceptance, criterion: Criterion, family: int
+) -> Weighed:
+    """Holds the second side against a first one that has been slowed as the entry accepts."""
+    slow = partial(expected, entry, criterion)
+
+    def slowed(taken: Round) -> Round:
+        first, second = taken.sides
+        if first:
+            mean = first.mean and slow(first.mean)
+            first = replace(first, samples=tuple(map(slow, first.samples)), mean=mean)
+        return replace(taken, sides=(first, second))
+
+    found = weigh([slowed(each) for each in rounds], (0, 1), criterion, family)
+    # Whether it is even less than was accepted is worth no pairs.
+    return found.settled(True) if found.decision.verdict is Verdict.SAME else found
+
+
+def ruling(
+    slower: CaseResult, entry: Acceptance, criterion: Criterion, excess: Verdict | None = None
+) -> CaseResult:
+    """A slower case's verdict under its entry. With no `excess` weighed, its estimate decides."""
+    estimate, past = slower.estimate, f"past the {entry.size} that was accepted ({entry.reason})"
+    is_within = excuses(entry, criterion, estimate.before or 0.0, estimate.after or 0.0)
+    if excess is Verdict.SLOWER or (excess is None and not is_within):
+        return replace(slower, note=past)
+    if excess is not Verdict.UNDECIDED:
+        return replace(slower, verdict=Verdict.ACCEPTED, note=entry.reason)
+    if is_within:
+        note = f"{entry.reason}; too noisy to rule out a further slowdown"
+        return replace(slower, verdict=Verdict.ACCEPTED, note=note)
+    return replace(slower, verdict=Verdict.UNDECIDED, note=f"too noisy to show that it is {past}")

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from asvgate.judge.criterion import judge_values
 from asvgate.judge.intervals import centre, clearing_interval, interval
@@ -17,6 +17,7 @@ SUITE_RISK = 0.004
 MISS_RISK = 0.01
 """The chance, at one look, of calling a slowdown of exactly the threshold the same."""
 _LUCK_RISK = 0.001
+_SIZE_RISK = 0.025
 
 
 def pairs_to_blame(family: int) -> int:
@@ -49,7 +50,11 @@ def decide(
     share = 1 / count / math.log((MOST_PAIRS + FEWEST_PAIRS + 0.5) / (needed - 0.5))
     strict = interval(changes, SUITE_RISK / family * share)
     if count >= needed and reads is Verdict.SLOWER and strict[0] > 0:
-        return Decision(Verdict.SLOWER, scale.estimate(typical, strict, count), settled=True)
+        estimate = scale.estimate(typical, strict, count)
+        if scale.logarithmic:
+            reach = clearing_interval(changes, _SIZE_RISK)[1] - typical
+            estimate = replace(estimate, uncertainty=math.expm1(min(max(reach, 0), 700)))
+        return Decision(Verdict.SLOWER, estimate, settled=True)
     if count >= needed and reads is Verdict.FASTER and strict[1] < 0:
         return Decision(Verdict.FASTER, scale.estimate(typical, strict, count), settled=True)
     lenient = clearing_interval(changes, MISS_RISK, noise)

@@ -42,6 +42,9 @@ class Weighed:
     wish: Wish
     """What more rounds should be like, if any are taken."""
 
+    def settled(self, is_settled: bool) -> "Weighed":
+        return replace(self, decision=replace(self.decision, settled=is_settled))
+
 
 def weigh(
     rounds: Sequence[Round], sides: tuple[int, int], criterion: Criterion, family: int
@@ -63,7 +66,7 @@ def weigh(
             break
     if len(taken) < MOST_PAIRS + FEWEST_PAIRS * found.decision.alarming:
         return found
-    return replace(found, decision=replace(found.decision, settled=True))
+    return found.settled(True)
 
 
 def _weigh(taken: Sequence[PairedRound], criterion: Criterion, family: int) -> Weighed:

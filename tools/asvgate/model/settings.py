@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from asvgate.model.numbers import Finite
+from asvgate.model.numbers import Finite, change
 from asvgate.model.units import is_rate
 
 FORMAT = 1
@@ -76,11 +76,22 @@ class Acceptance:
     """After / before; absent where the baseline was zero."""
     value: Finite | None = None
     """The accepted value itself, where there is no ratio."""
+    uncertainty: Finite | None = None
+    """The fraction by which the ratio may have been measured too kindly."""
 
     def __post_init__(self) -> None:
         _require(bool(self.reason.strip()), "reason cannot be empty")
         _require((self.ratio is None) != (self.value is None), "give either ratio or value")
         _require(self.ratio is None or self.ratio > 0, "ratio must be above zero")
+        if self.uncertainty is not None:
+            _require(self.ratio is not None, "uncertainty goes with ratio, not with value")
+            _require(self.uncertainty >= 0, "uncertainty cannot be negative")
+
+    @property
+    def size(self) -> str:
+        """`+30.0% give or take 2.1%`, or the value."""
+        doubt = f" give or take {self.uncertainty:.1%}" if self.uncertainty else ""
+        return (change(self.ratio) or f"{self.value:g}") + doubt
 
 
 @dataclass(frozen=True)

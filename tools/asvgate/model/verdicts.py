@@ -32,6 +32,8 @@ class Estimate:
     high: float | None = None
     """`low` and `high` bound the ratio, at the confidence on which the verdict rests."""
     pairs: int = 0
+    uncertainty: float | None = None
+    """The fraction by which a slowdown may well be larger: one time in 40 it is larger still."""
 
 
 @dataclass(frozen=True)

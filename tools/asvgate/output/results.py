@@ -61,6 +61,8 @@ class CaseEntry(_ChangedCase):
     pairs: int
     gates: bool
     """False for a case that times a peer library whose version did not change."""
+    uncertainty: float | None = None
+    """Of a slowdown: the fraction by which it may well be larger."""
     share: float | None = None
     """In a culprit: its part of the whole slowdown."""
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from asvgate.actions.pairs.sequential import settle
+from asvgate.judge.acceptance import expected, ruling, weigh_excess
 from asvgate.judge.criterion import judge_values, scaled
-from asvgate.judge.rule import FEWEST_PAIRS, pairs_to_blame
+from asvgate.judge.rule import FEWEST_PAIRS, MOST_PAIRS, pairs_to_blame
 from asvgate.judge.weighing import CONFIRMING_PAIRS, Weighed, weigh
 from asvgate.measure.builds import Build
 from asvgate.measure.scheduler import Scheduler
@@ -14,12 +15,12 @@ from asvgate.model.cases import Case
 from asvgate.model.errors import CannotMeasure
 from asvgate.model.numbers import change
 from asvgate.model.samples import Evidence
-from asvgate.model.settings import Criterion
+from asvgate.model.settings import Acceptance, Criterion
 from asvgate.model.verdicts import CaseResult, Decision, Estimate, Verdict
 from asvgate.project.asv_api.environments import Environment
 
 BASE, HEAD = 0, 1
-_NOT_SLOWER = (Verdict.SAME, Verdict.FASTER, Verdict.UNDECIDED)
+_PASSING = (Verdict.SAME, Verdict.FASTER, Verdict.UNDECIDED, Verdict.ACCEPTED)
 
 
 def build_both(
@@ -49,12 +50,15 @@ def compare_builds(
     yardsticks: frozenset[Case] = frozenset(),
     adjust: Callable[[Criterion], Criterion] = lambda criterion: criterion,
     first_look: Mapping[Case, Estimate] | None = None,
+    accepted: Callable[[Case], Acceptance | None] = lambda _: None,
+    sizing: bool = False,
 ) -> list[CaseResult]:
     """Paired verdicts on `builds`, BASE then HEAD, for cases that `session.discover` has listed.
 
     `family` is the number of cases over which the error rate is held, if more than these.
     Yardsticks cannot fail, so they get no more pairs than it takes to show a plain change.
-    `first_look` is how the suite's own runner has read them.
+    `first_look` is how the suite's own runner has read them. A slowdown that is `accepted` is
+    measured until it is known whether it has grown; with `sizing`, until its size is known.
     """
     settings, size = session.project.settings, family or len(cases)
     budget = settings.time_budget if seconds is None else seconds
@@ -67,8 +71,15 @@ def compare_builds(
         is_plain = _reads(found.decision.estimate, criteria[case]) is not Verdict.SAME
         most = pairs_to_blame(size) + CONFIRMING_PAIRS if is_plain else FEWEST_PAIRS
         if case in yardsticks and len(evidence.rounds) >= most:
-            found = replace(found, decision=replace(found.decision, settled=True))
-        return [found]
+            return [found.settled(True)]
+        if found.decision.verdict is not Verdict.SLOWER:
+            return [found]
+        if sizing:
+            is_known = (found.decision.estimate.uncertainty or 0) <= criteria[case].threshold
+            return [found.settled(is_known or len(evidence.rounds) >= MOST_PAIRS)]
+        entry = accepted(case)
+        excess = [weigh_excess(evidence.rounds, entry, criteria[case], size)] if entry else []
+        return [found, *excess]
 
     def measure(chosen: Sequence[Case], whole: bool) -> dict[Case, CaseResult]:
         scheduler = Scheduler(session, builds, suite, patient=True, whole=whole)
@@ -83,12 +94,24 @@ def compare_builds(
         if evidence.failures:
             result = _failed(result, evidence, session, builds[BASE], suite or session.suite)
         else:
-            result = _decided(result, evidence, judge(case, evidence)[0].decision)
+            decision, *excess = (each.decision for each in judge(case, evidence))
+            result = _decided(result, evidence, decision)
+            if result.verdict is Verdict.SLOWER and (entry := accepted(case)):
+                result = ruling(result, entry, criteria[case], *(d.verdict for d in excess))
         note = "; ".join(filter(None, [result.note, *evidence.notes]))
         return replace(result, note=note, gates=case not in yardsticks)
 
+    def is_disputed(result: CaseResult, first: Estimate) -> bool:
+        """Whether the runner read a large slowdown, which our shorter samples may be blind to."""
+        case, criterion = result.case, criteria[result.case]
+        if result.verdict is Verdict.ACCEPTED and (entry := accepted(case)):
+            first = replace(first, before=expected(entry, criterion, first.before or 0.0))
+        is_large = _reads(first, scaled(criterion, 3)) is Verdict.SLOWER
+        is_timing = case.benchmark.get("type") == "time"
+        return is_large and is_timing and result.gates and result.verdict in _PASSING
+
     results, first_look = measure(cases, whole=False), first_look or {}
-    disputed = [c for c in first_look if _is_disputed(results[c], first_look[c], criteria[c])]
+    disputed = [case for case, first in first_look.items() if is_disputed(results[case], first)]
     again = measure(disputed, whole=True) if disputed else {}
     for case, first in first_look.items():
         results[case] = _answered(results[case], first, again.get(case), criteria[case])
@@ -99,17 +122,12 @@ def _reads(estimate: Estimate, criterion: Criterion) -> Verdict:
     return judge_values(criterion, estimate.before or 0.0, estimate.after or 0.0)
 
 
-def _is_disputed(result: CaseResult, first: Estimate, criterion: Criterion) -> bool:
-    """Whether the runner read a large slowdown, which our shorter samples may be blind to."""
-    is_large = _reads(first, scaled(criterion, 3)) is Verdict.SLOWER
-    is_timing = result.case.benchmark.get("type") == "time"
-    return is_large and is_timing and result.gates and result.verdict in _NOT_SLOWER
-
-
 def _answered(
     result: CaseResult, first: Estimate, again: CaseResult | None, criterion: Criterion
 ) -> CaseResult:
     read = f"asv read {change(first.ratio) or 'a change'}"
+    if again and again.verdict is Verdict.ACCEPTED:
+        return again
     if again and again.was_compared and _reads(again.estimate, criterion) is Verdict.SLOWER:
         return replace(again, note=f"{read}, and it shows only when measured asv's way")
     if result.verdict is Verdict.SAME and _reads(first, criterion) is not Verdict.SAME:

@@ -1,14 +1,13 @@
 """What asvgate.toml makes of a comparison's results."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from asvgate.actions.policy.settings_edits import edited_settings
-from asvgate.judge.acceptance import accepted_among, excuses
+from asvgate.judge.acceptance import accepted_among
 from asvgate.judge.criterion import is_worse
 from asvgate.judge.peers import is_yardstick
 from asvgate.model.cases import Case
-from asvgate.model.numbers import change
+from asvgate.model.settings import Acceptance
 from asvgate.model.verdicts import CaseResult, Comparison, Verdict
 from asvgate.project.acceptance import span
 from asvgate.project.events import proposed_commits
@@ -24,7 +23,6 @@ def conclude(
     notices: Sequence[str] = (),
 ) -> Comparison:
     cases = list(dict.fromkeys(result.case for result in results))
-    judged = tuple(apply_acceptances(project, revisions, result) for result in results)
     notices = (*edited_settings(project, revisions, cases), *notices, *revisions.notices)
     ends = revisions.base, revisions.head
     authors = proposed_commits(project.git, *ends)
@@ -33,13 +31,13 @@ def conclude(
     labels = project.git.label(revisions.base), project.git.label(last)
     return Comparison(
         *ends,
-        judged,
+        tuple(results),
         notices,
         unchanged,
         commits,
         labels,
         authors,
-        suspects=sum(_is_suspect(project, result) for result in judged),
+        suspects=sum(_is_suspect(project, result) for result in results),
     )
 
 
@@ -57,18 +55,11 @@ def yardsticks(project: Project, revisions: Revisions, cases: Sequence[Case]) ->
     return frozenset(case for case in cases if is_yardstick(case, moved))
 
 
-def apply_acceptances(project: Project, revisions: Revisions, result: CaseResult) -> CaseResult:
-    """Turns an accepted slowdown's verdict, and tells of one that has outgrown its acceptance."""
-    entries = [entry for entry in project.settings.accept if entry.case == result.case.name]
-    before, after = result.estimate.before, result.estimate.after
-    if result.verdict is not Verdict.SLOWER or not entries or before is None or after is None:
-        return result
+def acceptance(project: Project, revisions: Revisions, case: Case) -> Acceptance | None:
+    """What is accepted of this case between these commits. It asks git for each of its entries."""
+    entries = [entry for entry in project.settings.accept if entry.case == case.name]
+    if not entries:
+        return None
     compared = project.git.commits(f"{revisions.base}..{revisions.head}", first_parent=False)
     placed = [(each, span(project, each, revisions.head)) for each in entries]
-    if (entry := accepted_among(placed, compared)) is None:
-        return result
-    criterion = project.settings.criterion(result.case.name, result.case.unit)
-    if excuses(entry, criterion, before, after):
-        return replace(result, verdict=Verdict.ACCEPTED, note=entry.reason)
-    accepted = change(entry.ratio) or f"{entry.value:g}"
-    return replace(result, note=f"past the {accepted} that was accepted ({entry.reason})")
+    return accepted_among(placed, compared)

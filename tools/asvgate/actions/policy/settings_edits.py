@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from asvgate.model.cases import Case
 from asvgate.model.errors import UsageError
-from asvgate.model.numbers import change, count, some_of
+from asvgate.model.numbers import count, some_of
 from asvgate.model.settings import Settings
 from asvgate.project.files import decode
 from asvgate.project.project import Project
@@ -66,7 +66,7 @@ def _loosenings(before: Settings, after: Settings, cases: Sequence[Case]) -> lis
                 changes.setdefault(words, []).append(case.name)
     found = [f"{words} for {some_of(names)}" for words, names in changes.items()]
     found += [
-        f"accepts a slowdown of {entry.case} ({change(entry.ratio) or f'to {entry.value:g}'}): "
+        f"accepts a slowdown of {entry.case} ({'' if entry.ratio else 'to '}{entry.size}): "
         f"{entry.reason}"
         for entry in after.accept
         if entry not in before.accept

@@ -1,0 +1,81 @@
+"""An accepted size and a later one are both measured, and neither's noise may fail a change."""
+
+import random
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+
+import pytest
+
+from asvgate.judge.acceptance import accepted_among, excuses, ruling, weigh_excess
+from asvgate.judge.weighing import weigh
+from asvgate.model.cases import Case
+from asvgate.model.samples import Fidelity, Measurement, Round
+from asvgate.model.settings import Acceptance, Criterion
+from asvgate.model.verdicts import CaseResult, Estimate, Verdict
+
+TIME, RATE = Criterion(0.05), Criterion(0.05, higher_is_better=True)
+ENTRY = Acceptance("x", "a", "b", "Meant", ratio=2.0)
+
+
+def slower(estimate):
+    return CaseResult(Case("x", 0, (), {"name": "x"}), "env", Verdict.SLOWER, estimate)
+
+
+def measure(rng, ratio, judge, rounds):
+    """Adds pairs that scatter by 6% until `judge` has had enough."""
+    while not (found := judge(rounds)).decision.settled:
+        sides = Measurement((1.0,), 1), Measurement((ratio * rng.lognormvariate(0, 0.06),), 1)
+        rounds.append(Round(sides, len(rounds), len(rounds), Fidelity.FAITHFUL))
+    return found.decision
+
+
+def accept_and_compare(seed, criterion, accepted, later):
+    rng, rounds = random.Random(seed), []
+    plain = partial(weigh, sides=(0, 1), criterion=criterion, family=1)
+    first = measure(rng, accepted, plain, []).estimate
+    entry = replace(ENTRY, ratio=first.ratio, uncertainty=first.uncertainty)
+    measure(rng, later, plain, rounds)
+    against = partial(weigh_excess, entry=entry, criterion=criterion, family=1)
+    excess = measure(rng, later, against, rounds).verdict
+    return ruling(slower(plain(rounds).decision.estimate), entry, criterion, excess).verdict
+
+
+@pytest.mark.parametrize(("criterion", "ratio"), [(TIME, 2.3), (RATE, 1 / 2.3)])
+def test_noise_hardly_ever_fails_the_slowdown_that_was_accepted(criterion, ratio):
+    found = Counter(accept_and_compare(seed, criterion, ratio, ratio) for seed in range(500))
+    assert found["accepted"] >= 498
+
+
+@pytest.mark.parametrize(("criterion", "ratio", "more"), [(TIME, 2.3, 1.3), (RATE, 0.4, 0.75)])
+def test_a_further_slowdown_fails_through_the_same_noise(criterion, ratio, more):
+    found = Counter(accept_and_compare(seed, criterion, ratio, ratio * more) for seed in range(50))
+    assert found["slower"] >= 49
+
+
+@pytest.mark.parametrize(
+    ("after", "excess", "verdict", "note"),
+    [
+        (2.05, Verdict.SAME, "accepted", "Meant"),
+        (2.05, Verdict.UNDECIDED, "accepted", "Meant; too noisy to rule out a further slowdown"),
+        (2.2, Verdict.UNDECIDED, "undecided", "too noisy to show that it is past the +100.0%"),
+        (2.05, Verdict.SLOWER, "slower", "past the +100.0% that was accepted (Meant)"),
+        (2.05, None, "accepted", "Meant"),
+        (2.2, None, "slower", "past the +100.0%"),
+    ],
+)
+def test_what_the_pairs_leave_open_is_said(after, excess, verdict, note):
+    found = ruling(slower(Estimate(1.0, after, after)), ENTRY, TIME, excess)
+    assert (found.verdict, found.note[: len(note)]) == (verdict, note)
+
+
+def test_acceptances_of_separate_commits_multiply_and_a_repeated_one_does_not():
+    def placed(ratio, uncertainty, *commits):
+        return replace(ENTRY, ratio=ratio, uncertainty=uncertainty), commits
+
+    entries = [placed(5, 0.5, "b"), placed(1.5, 0.03, "b"), placed(2, 0.04, "c")]
+    entries.append(placed(7, None, "elsewhere"))
+    accepted = accepted_among(entries, {"b", "c"})
+    assert accepted.size == "3x give or take 5.0%"
+    assert [excuses(accepted, Criterion(0.1), 1, after) for after in (3.46, 3.47)] == [True, False]
+    assert accepted_among(entries, {"d"}) is None
