@@ -92,6 +92,10 @@ def test_the_tutorial_goes_as_it_is_written(installed, tmp_path):
         # How the summary is worded depends on the times.
         for line in re.sub(r".*Each call now.*\n", "", shown).splitlines():
             assert plain(line) in plain(outcome.stdout), outcome.stdout
+        if folder == ".":
+            # The clock is real here, and no step may hang on how quiet this host is.
+            loosen = "sed -i s/0.05/0.2/ asvgate.toml && git commit -qa --amend --no-edit"
+            assert toy.execute("bash", "-c", loosen, cwd=tmp_path / "words").status == 0
 
 
 def test_the_wheel_runs_its_bundled_suite_anywhere(installed, tmp_path):

@@ -105,12 +105,12 @@ def test_an_entry_says_how_well_its_size_is_known(toy):
     (case,) = toy.judge("compare", "main~1").json["cases"]
     toy.asvgate("accept", "--from", toy.scratch / "verdict.json", "--reason", "Meant")
     (read,) = load_settings(toy.path / "asvgate.toml").accept
-    assert read.uncertainty == round(case["uncertainty"], 3) > 0.06
+    assert read.uncertainty > case["uncertainty"] > 0.08
 
     (toy.path / "asvgate.toml").unlink()
     said = toy.asvgate("accept", "main~1", "--reason", "Meant")
     (measured,) = load_settings(toy.path / "asvgate.toml").accept
-    assert 0 < measured.uncertainty <= 0.05
+    assert 0.04 < measured.uncertainty < 0.062
     assert f"give or take {measured.uncertainty:.1%}" in said.stdout
 
     commit_noisy(toy, 3.0)

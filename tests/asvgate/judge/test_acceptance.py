@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 
-from asvgate.judge.acceptance import accepted_among, excuses, ruling, weigh_excess
+from asvgate.judge.acceptance import accepted_among, excuses, ruling, uncertainty_of, weigh_excess
 from asvgate.judge.weighing import weigh
 from asvgate.model.cases import Case
 from asvgate.model.samples import Fidelity, Measurement, Round
@@ -34,7 +34,9 @@ def accept_and_compare(seed, criterion, accepted, later):
     rng, rounds = random.Random(seed), []
     plain = partial(weigh, sides=(0, 1), criterion=criterion, family=1)
     first = measure(rng, accepted, plain, []).estimate
-    entry = replace(ENTRY, ratio=first.ratio, uncertainty=first.uncertainty)
+    entry = replace(
+        ENTRY, ratio=first.ratio, uncertainty=uncertainty_of(first.ratio, first.uncertainty)
+    )
     measure(rng, later, plain, rounds)
     against = partial(weigh_excess, entry=entry, criterion=criterion, family=1)
     excess = measure(rng, later, against, rounds).verdict
@@ -67,6 +69,16 @@ def test_a_further_slowdown_fails_through_the_same_noise(criterion, ratio, more)
 def test_what_the_pairs_leave_open_is_said(after, excess, verdict, note):
     found = ruling(slower(Estimate(1.0, after, after)), ENTRY, TIME, excess)
     assert (found.verdict, found.note[: len(note)]) == (verdict, note)
+
+
+def test_a_large_slowdown_may_move_with_the_host_and_an_exact_one_may_not():
+    def excused(ratio, in_one_run, later):
+        entry = replace(ENTRY, ratio=ratio, uncertainty=uncertainty_of(ratio, in_one_run))
+        return excuses(entry, TIME, 1, later)
+
+    assert [excused(2.16, 0.01, later) for later in (2.33, 2.4)] == [True, False]
+    assert not excused(1.1, 0.01, 1.1 * 1.07)
+    assert not excused(2.16, 0, 2.28)
 
 
 def test_acceptances_of_separate_commits_multiply_and_a_repeated_one_does_not():

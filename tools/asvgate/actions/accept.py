@@ -15,6 +15,7 @@ from asvgate.actions.request import (
     load_project,
     selection_of,
 )
+from asvgate.judge.acceptance import uncertainty_of
 from asvgate.model.cases import Selection
 from asvgate.model.errors import CannotMeasure, Exit, UsageError
 from asvgate.model.settings import Acceptance
@@ -104,7 +105,7 @@ def _slowdowns(verdict: Mapping[str, Any]) -> list[Mapping[str, Any]]:
 
 def _entry(slowdown: Mapping[str, Any], reason: str) -> Acceptance:
     entry = partial(Acceptance, slowdown["name"], slowdown["good"], slowdown["bad"], reason)
-    ratio, uncertainty = slowdown["ratio"], round(slowdown.get("uncertainty") or 0, 3)
-    if ratio and ratio > 0:
-        return entry(ratio=float(f"{ratio:.4g}"), uncertainty=uncertainty or None)
+    if (ratio := slowdown["ratio"]) and ratio > 0:
+        uncertainty = uncertainty_of(ratio, slowdown.get("uncertainty") or 0)
+        return entry(ratio=float(f"{ratio:.4g}"), uncertainty=uncertainty)
     return entry(value=float(slowdown["after"]))

@@ -13,6 +13,16 @@ from asvgate.model.verdicts import CaseResult, Verdict
 
 Placed = tuple[Acceptance, Collection[str]]
 """An entry, with the commits whose slowdown it accepts."""
+_HOST_SHARE = 0.05
+"""Of a slowdown's log ratio. Its size moves with the host's state, which one run's pairs may all
+share: on a shared host, runs that were sure to 3% read one slowdown as 2.16x and as 2.33x."""
+
+
+def uncertainty_of(ratio: float, in_one_run: float) -> float | None:
+    """How far off the ratio may be for later runs; None for values that do not scatter."""
+    if not round(in_one_run, 3):
+        return None
+    return round(math.hypot(in_one_run, _HOST_SHARE * math.log(ratio)), 3)
 
 
 def accepted_among(entries: Sequence[Placed], commits: Collection[str]) -> Acceptance | None:
