@@ -83,9 +83,12 @@ def _measurement(taken: Sequence[Sampled], is_long: bool, forgiving: bool) -> Me
     if not is_long:
         return Measurement(values, taken[0].sample.number)
     typical, total = statistics.median(values), 0.0
+    is_real_time = all((each.sample.seconds or 0.0) <= each.wall for each in taken)
     for each in taken:
         seconds = each.sample.seconds or 0.0
-        # What stands out is forgiven as far as the kernel says that the core was doing other work.
-        total += max(seconds - each.waited * forgiving, min(seconds, typical * each.sample.calls))
+        # What stands out is forgiven as far as the timer must have run while the core did other
+        # work. It does not run in a setup, and a timer of CPU time does not count waiting at all.
+        counted = max(each.waited - (each.wall - seconds), 0.0) if forgiving and is_real_time else 0
+        total += max(seconds - counted, min(seconds, typical * each.sample.calls))
     mean = total / sum(each.sample.calls for each in taken)
     return Measurement(values, taken[0].sample.number, mean or None)

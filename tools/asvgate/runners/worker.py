@@ -111,7 +111,8 @@ def _sampled(body: Body, times: int, turns: Iterable[None]) -> list[Sampled]:
         sample = body.sample(times)
         wall = time.perf_counter() - started
         every, mine = process.cpu_seconds(), time.thread_time()
-        waited = process.waited_seconds() - waited
+        # A wait may also have come just before or after the sample.
+        waited = min(process.waited_seconds() - waited, max(wall - (mine - own), 0.0))
         taken.append(Sampled(sample, wall, waited, mine - own, every - mine - others))
         others = every - mine
     return taken
