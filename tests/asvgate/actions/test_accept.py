@@ -1,5 +1,7 @@
 """Accepted slowdowns, from the command that records one to the verdicts that follow."""
 
+import json
+
 import pytest
 
 from asvgate.project.settings_file import load_settings
@@ -110,13 +112,24 @@ def test_an_entry_says_how_well_its_size_is_known(toy):
     (toy.path / "asvgate.toml").unlink()
     said = toy.asvgate("accept", "main~1", "--reason", "Meant")
     (measured,) = load_settings(toy.path / "asvgate.toml").accept
-    assert 0.04 < measured.uncertainty < 0.062
+    assert 0.04 < measured.uncertainty < 0.07
     assert f"give or take {measured.uncertainty:.1%}" in said.stdout
 
     commit_noisy(toy, 3.0)
     further = toy.judge("compare", "main~2")
     assert further.verdicts == {cost("a"): "slower"}
     assert measured.size in further.json["notices"][0]
+
+
+def test_the_entry_of_several_environments_covers_the_least_certain(toy):
+    def accept(*sizes):
+        cases = [{"name": "x", "verdict": "slower", "ratio": r, "uncertainty": u} for r, u in sizes]
+        verdict = toy.write("verdict.json", json.dumps({"base": "a", "head": "b", "cases": cases}))
+        return toy.asvgate("accept", "--from", verdict, "--reason", "Meant")
+
+    assert "+99.0% give or take 15.4%" in accept((1.99, 0.15), (2.0, 0.0001)).stdout
+    assert "give or take" not in accept((2.0, -0.5)).stdout
+    assert accept((2.0, 10**400)).status == 2
 
 
 def test_stored_results_are_held_against_the_entry_too(toy):

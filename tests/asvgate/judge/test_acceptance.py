@@ -81,6 +81,23 @@ def test_a_large_slowdown_may_move_with_the_host_and_an_exact_one_may_not():
     assert not excused(2.16, 0, 2.28)
 
 
+def test_a_mean_that_grew_more_than_the_typical_call_is_accepted_with_it():
+    def rounds(mean):
+        sides = Measurement((1.0,) * 4, 1, 1.0), Measurement((3.0,) * 4, 1, mean)
+        return [Round(sides, each, each, Fidelity.FAITHFUL) for each in range(8)]
+
+    first = weigh(rounds(3.5), (0, 1), TIME, 1).decision.estimate
+    entry = replace(ENTRY, ratio=first.ratio, uncertainty=first.uncertainty)
+    found = [weigh_excess(rounds(mean), entry, TIME, 1).decision.verdict for mean in (3.5, 3.9)]
+    assert found == ["same", "slower"]
+
+
+@pytest.mark.parametrize(("criterion", "before", "ratio"), [(TIME, -10, 0.5), (RATE, -10, 2)])
+def test_uncertainty_widens_an_entry_below_zero_too(criterion, before, ratio):
+    entry = replace(ENTRY, ratio=ratio, uncertainty=0.2)
+    assert excuses(entry, criterion, before, before * ratio)
+
+
 def test_acceptances_of_separate_commits_multiply_and_a_repeated_one_does_not():
     def placed(ratio, uncertainty, *commits):
         return replace(ENTRY, ratio=ratio, uncertainty=uncertainty), commits

@@ -25,6 +25,7 @@ def long_run(taken):
     ("usual", "odd", "ratio"),
     [
         pytest.param(sampled(2, 2), sampled(18, 18, 16), 1, id="a wait"),
+        pytest.param(sampled(2, 42), sampled(18, 58, 16), 1, id="a wait after a long setup"),
         pytest.param(sampled(2, 2), sampled(26, 26, 16), 1.4, id="a wait in a flush"),
         pytest.param(sampled(2, 2), sampled(10, 26, 16), 1.4, id="a timer of CPU time"),
         pytest.param(sampled(2, 7), sampled(10, 31, 16), 1.4, id="a wait in a setup"),
@@ -34,6 +35,12 @@ def long_run(taken):
 def test_only_waiting_that_was_timed_is_taken_out_of_the_mean(usual, odd, ratio):
     (found,) = long_run([*[usual] * 9, odd]).round(1).sides
     assert found.mean / found.value == pytest.approx(ratio)
+
+
+def test_an_uneven_setup_does_not_turn_a_wait_into_a_cost():
+    taken = [sampled(2, 40 + each % 5) for each in range(9)]
+    (found,) = long_run([*taken, sampled(6, 48, 4)]).round(1).sides
+    assert found.mean == pytest.approx(found.value)
 
 
 def test_waiting_does_not_use_up_a_long_run():

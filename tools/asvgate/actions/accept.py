@@ -1,6 +1,7 @@
 """Turns the slowdowns of a verdict into entries of asvgate.toml."""
 
 import json
+import math
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from asvgate.actions.request import (
 from asvgate.judge.acceptance import uncertainty_of
 from asvgate.model.cases import Selection
 from asvgate.model.errors import CannotMeasure, Exit, UsageError
+from asvgate.model.numbers import magnitude
 from asvgate.model.settings import Acceptance
 from asvgate.output.reports.comparison import comparison_report
 from asvgate.output.results import Result
@@ -75,12 +77,12 @@ def _record(project: Project, verdict: Any, selection: Selection, reason: str) -
     """Record the slowdowns in `verdict`, which is what `--json` writes."""
     try:
         found = [_entry(each, reason) for each in _slowdowns(verdict) if each["name"] in selection]
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise UsageError(
             f"That is not the JSON of compare, continuous or check ({error!r})."
         ) from None
     # One entry serves all environments and machines, so the largest slowdown stands.
-    found.sort(key=lambda entry: abs((entry.ratio or 1) - 1))
+    found.sort(key=lambda entry: magnitude(entry.ratio or 1) + math.log1p(entry.uncertainty or 0))
     entries = {(entry.case, entry.after): entry for entry in found}
     if not entries:
         message = "No selected case is slower, so there is nothing to accept."

@@ -20,7 +20,7 @@ share: on a shared host, runs that were sure to 3% read one slowdown as 2.16x an
 
 def uncertainty_of(ratio: float, in_one_run: float) -> float | None:
     """How far off the ratio may be for later runs; None for values that do not scatter."""
-    if not round(in_one_run, 3):
+    if round(in_one_run, 3) <= 0:
         return None
     return round(math.hypot(in_one_run, _HOST_SHARE * math.log(ratio)), 3)
 
@@ -47,8 +47,8 @@ def expected(entry: Acceptance, criterion: Criterion, before: float) -> float:
     """The worst value that the entry accepts. The threshold counts from there."""
     if entry.ratio is None:
         return entry.value or 0.0
-    leeway = 1 + (entry.uncertainty or 0.0)
-    return before * entry.ratio * (1 / leeway if criterion.higher_is_better else leeway)
+    value, leeway = before * entry.ratio, 1 + (entry.uncertainty or 0.0)
+    return value / leeway if criterion.higher_is_better == (value > 0) else value * leeway
 
 
 def excuses(entry: Acceptance, criterion: Criterion, before: float, after: float) -> bool:

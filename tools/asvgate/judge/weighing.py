@@ -76,6 +76,11 @@ def _weigh(taken: Sequence[PairedRound], criterion: Criterion, family: int) -> W
     is_plain = _reads(found, criterion) is Verdict.SLOWER and _are_alike_slower(long, criterion)
     if long and not is_plain:
         found = _with_means(found, long, is_clear, criterion, family)
+    if long and found.estimate.uncertainty is not None and not found.by_mean:
+        # Too few long runs to prove it may still show that the mean has grown by more.
+        before, after = merged([each.mean for each in long])
+        doubt = max(found.estimate.uncertainty, after / before / (found.estimate.ratio or 1) - 1)
+        found = replace(found, estimate=replace(found.estimate, uncertainty=doubt))
 
     is_level, count = _reads(found, criterion) is Verdict.SAME, len(taken)
     has_moved = not is_level and count >= FEWEST_PAIRS

@@ -82,13 +82,23 @@ def _measurement(taken: Sequence[Sampled], is_long: bool, forgiving: bool) -> Me
     values = tuple(float(value) for each in taken for value in each.sample.values)
     if not is_long:
         return Measurement(values, taken[0].sample.number)
-    typical, total = statistics.median(values), 0.0
+    total = sum(each.sample.seconds or 0.0 for each in taken)
     is_real_time = all((each.sample.seconds or 0.0) <= each.wall for each in taken)
-    for each in taken:
-        seconds = each.sample.seconds or 0.0
-        # What stands out is forgiven as far as the timer must have run while the core did other
-        # work. It does not run in a setup, and a timer of CPU time does not count waiting at all.
-        counted = max(each.waited - (each.wall - seconds), 0.0) if forgiving and is_real_time else 0
-        total += max(seconds - counted, min(seconds, typical * each.sample.calls))
+    if forgiving and is_real_time:
+        total -= _timed_waits(taken, statistics.median(values))
     mean = total / sum(each.sample.calls for each in taken)
     return Measurement(values, taken[0].sample.number, mean or None)
+
+
+def _timed_waits(taken: Sequence[Sampled], typical: float) -> float:
+    """The seconds by which samples stand out because their core was doing other work.
+
+    The kernel tells how long a sample waited, but not whether the timer counted it: it does not run
+    in a setup, and may be of CPU time. So a sample keeps as much as it also worked for longer.
+    """
+    excess = [(each.sample.seconds or 0.0) - typical * each.sample.calls for each in taken]
+    samples, middle = list(zip(taken, excess, strict=True)), statistics.median(excess)
+    usual = max(each.worked for each, more in samples if more <= middle)
+    return sum(
+        max(min(each.waited, more - max(each.worked - usual, 0.0)), 0.0) for each, more in samples
+    )

@@ -235,7 +235,7 @@ def _has_enough(seat: Seat, samples: int) -> bool:
 
 def _covers(taken: Sequence[Sampled], seconds: float) -> bool:
     """Whether a cost that comes back within that many seconds of calls has had to show."""
-    calls, wall = sum(each.sample.calls for each in taken), _worked(taken)
+    calls, wall = sum(each.sample.calls for each in taken), sum(each.worked for each in taken)
     timed = calls * statistics.median(each.sample.values[0] for each in taken)
     return bool(timed >= seconds or (calls >= _MOST_CALLS and wall >= 0.025 and timed < wall / 4))
 
@@ -245,9 +245,5 @@ def _turns(seat: Seat) -> int:
 
 
 def _wall(seat: Seat) -> float:
-    return max(map(_worked, seat.taken.values()), default=0.0)
-
-
-def _worked(taken: Sequence[Sampled]) -> float:
     """Without the waits for a core, or a busy host would cut a long run short."""
-    return sum(each.wall - each.waited for each in taken)
+    return max((sum(each.worked for each in taken) for taken in seat.taken.values()), default=0.0)

@@ -99,6 +99,10 @@ class Sampled(NamedTuple):
     other_cpu: float
     """Of its other threads and its children, since its last turn."""
 
+    @property
+    def worked(self) -> float:
+        return self.wall - self.waited
+
 
 class Samples(NamedTuple):
     samples: list[Sampled]

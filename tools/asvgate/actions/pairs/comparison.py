@@ -76,7 +76,7 @@ def compare_builds(
             return [found]
         if sizing:
             is_known = (found.decision.estimate.uncertainty or 0) <= criteria[case].threshold
-            return [found.settled(is_known or len(evidence.rounds) >= MOST_PAIRS)]
+            found = found.settled(is_known or len(evidence.rounds) >= MOST_PAIRS // 2)
         entry = accepted(case)
         excess = [weigh_excess(evidence.rounds, entry, criteria[case], size)] if entry else []
         return [found, *excess]
@@ -97,7 +97,9 @@ def compare_builds(
             decision, *excess = (each.decision for each in judge(case, evidence))
             result = _decided(result, evidence, decision)
             if result.verdict is Verdict.SLOWER and (entry := accepted(case)):
-                result = ruling(result, entry, criteria[case], *(d.verdict for d in excess))
+                # What may have outgrown its entry can be accepted anew.
+                known = [d.verdict for d in excess if not sizing or d.verdict != Verdict.UNDECIDED]
+                result = ruling(result, entry, criteria[case], *known)
         note = "; ".join(filter(None, [result.note, *evidence.notes]))
         return replace(result, note=note, gates=case not in yardsticks)
 
