@@ -33,7 +33,7 @@ class Estimate:
     """`low` and `high` bound the ratio, at the confidence on which the verdict rests."""
     pairs: int = 0
     uncertainty: float | None = None
-    """The fraction by which a slowdown may well be larger: one time in 40 it is larger still."""
+    """The fraction by which a slowdown may well be larger, by its pairs or their means."""
 
 
 @dataclass(frozen=True)
