@@ -109,6 +109,18 @@ def test_what_only_asvs_way_of_measuring_shows_is_measured_that_way(toy):
     assert [(c.verdict, "measured asv's way" in c.note) for c in cases] == [("slower", True)] * 2
 
 
+def test_a_peak_of_memory_below_the_gates_own_is_seen(toy):
+    toy.configure(launch_method=None)
+    suite = """
+    import resource
+    def peakmem_it(): return b"x" * (toy.COST << 22)
+    def track_it(): return peakmem_it() and resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    """
+    cases = compare(toy, suite)
+    assert verdicts(cases) == {"peakmem_it": "slower", "track_it": "slower"}
+    assert cases["peakmem_it"].after - cases["peakmem_it"].before == pytest.approx(8 << 20, rel=0.1)
+
+
 def test_parameters_are_matched_by_value_or_else_as_asv_does(toy):
     suite = """
     def track_keys(key): return toy.COST if key == "b" else 1

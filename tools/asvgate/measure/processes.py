@@ -22,6 +22,7 @@ from asvgate.runners import messages
 
 T = TypeVar("T")
 _START = Path(runners.__file__).with_name("start.py")
+_LAUNCH = _START.with_name("launch.py")
 _OUTPUT_BYTES = 4_000
 _POLL_SECONDS = 0.1
 _EXIT_SECONDS = 30.0
@@ -49,7 +50,7 @@ class Process:
         self = cls()
         with self._theirs as theirs:
             popen = reaper.start(
-                [executable, str(_START), str(theirs.fileno())],
+                [executable, "-S", str(_LAUNCH), executable, str(_START), str(theirs.fileno())],
                 env=variables,
                 cwd=cwd,
                 stdin=subprocess.DEVNULL,

@@ -40,7 +40,7 @@ class Reaper:
 
     def end(self, process: subprocess.Popen[bytes]) -> int:
         """With whatever it has started. Returns its exit status."""
-        _kill_sessions({process.pid})
+        _end_sessions({process.pid})
         self._tell(-process.pid)
         return self._started.pop(process.pid).wait()
 
@@ -92,6 +92,13 @@ class Reaper:
         self._pipe.write(b"%d\n" % pid)
 
 
+def _end_sessions(leaders: Collection[int]) -> None:
+    """Returns when their processes have gone, and have let go of the GPU."""
+    deadline = time.monotonic() + _KILL_SECONDS
+    while _kill_sessions(leaders) and time.monotonic() < deadline:
+        time.sleep(0.01)
+
+
 def _kill_sessions(leaders: Collection[int]) -> bool:
     """Returns whether any process was still running."""
     members = []
@@ -124,7 +131,5 @@ if __name__ == "__main__":
     alive: set[int] = set()
     for number in map(int, sys.stdin):
         alive = alive | {number} if number > 0 else alive - {-number}
-    deadline = time.monotonic() + _KILL_SECONDS
-    while _kill_sessions(alive) and time.monotonic() < deadline:
-        time.sleep(0.01)
+    _end_sessions(alive)
     shutil.rmtree(sys.argv[1], ignore_errors=True)
