@@ -17,6 +17,7 @@ CONFIGURATION = """
 [core]
     autocrlf = true
     safecrlf = true
+    ignoreStat = true
     hooksPath = {hooks}
 [diff]
     ignoreSubmodules = all
@@ -87,6 +88,27 @@ def test_a_snapshot_has_what_is_new_changed_or_gone_and_not_what_git_ignores(toy
     assert toy.git("rev-parse", f"{snapshot}^{{tree}}") == toy.git("write-tree")
 
 
+@pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
+def test_edits_that_git_was_told_to_overlook_are_uncommitted_work(toy, mark):
+    names = ["edited", "missing", "untouched"]
+    for name in names:
+        toy.write(name, "old")
+    toy.commit()
+    toy.git("update-index", mark, *names)
+    toy.write("edited", "new")
+    (toy.path / "missing").unlink()
+    git, index = Git(toy.path), (toy.path / ".git/index").read_bytes()
+
+    snapshot = git.snapshot(excluding=[])
+
+    is_sparse = mark == "--skip-worktree"
+    assert git.uncommitted(["."]) == (["edited"] if is_sparse else ["edited", "missing"])
+    assert git.uncommitted(["untouched"]) == []
+    kept = [git.read(snapshot, name) for name in names]
+    assert kept == [b"new", b"old" if is_sparse else None, b"old"]
+    assert (toy.path / ".git/index").read_bytes() == index
+
+
 @pytest.fixture
 def with_submodules(toy):
     """toy/outer holds toy/outer/inner, which holds the cost."""
@@ -112,6 +134,14 @@ def test_an_edit_in_a_submodule_is_warned_of_and_measured_with_worktree(with_sub
     assert Git(toy.path).uncommitted(["toy"]) == ["toy/outer"]
     outcome = toy.judge("compare", "main", "--worktree")
     assert (outcome.status, outcome.json["cases"][0]["ratio"]) == (1, pytest.approx(2))
+
+
+def test_an_overlooked_edit_in_a_submodule_is_in_the_snapshot(with_submodules):
+    toy, git = with_submodules, Git(with_submodules.path)
+    toy.git("-C", "toy/outer/inner", "update-index", "--assume-unchanged", "level.py")
+    assert git.uncommitted(["."]) == []
+    toy.write("toy/outer/inner/level.py", "new")
+    assert git.read(git.snapshot(excluding=[]), "toy/outer/inner/level.py") == b"new"
 
 
 def test_a_path_in_a_submodule_is_exported_and_a_commit_that_it_lacks_is_named(with_submodules):

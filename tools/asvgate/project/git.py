@@ -23,6 +23,7 @@ _NEUTRAL = [
     for setting in (
         *("color.ui=never", "color.diff=never", "column.ui=never", "column.tag=never"),
         *("core.quotePath=false", "core.safecrlf=false", "core.splitIndex=false"),
+        "core.ignoreStat=false",
         *("diff.ignoreSubmodules=none", "diff.relative=false", "diff.renames=false"),
         *(f"diff.orderFile={os.devnull}", "diff.submodule=short", "safe.bareRepository=all"),
         *("i18n.commitEncoding=UTF-8", "i18n.logOutputEncoding=UTF-8", "tag.sort=refname"),
@@ -140,7 +141,8 @@ class Git:
     def uncommitted(self, paths: Sequence[str]) -> list[str]:
         """Changed and untracked files under the pathspecs."""
         options = ["--porcelain", "--no-renames", "-uall", "--ignore-submodules=none"]
-        return [entry[3:] for entry in self._listed("status", *options, "--", *paths)]
+        told = [entry[3:] for entry in self._listed("status", *options, "--", *paths)]
+        return list(dict.fromkeys([*told, *self._overlooked(paths)]))
 
     def read(self, commit: str, path: str) -> bytes | None:
         done = self.attempt("cat-file", "blob", f"{commit}:{path}")
@@ -189,10 +191,29 @@ class Git:
         with _scratch_index() as env:
             self.run("read-tree", "HEAD", env=env)
             for names, how in ((folders, ["--force-remove"]), (files, ["--add", "--remove"])):
-                listed = os.fsencode("".join(f"{name}\0" for name in names))
-                self.run("update-index", *how, "--replace", "-z", "--stdin", env=env, stdin=listed)
+                self._stage(names, how, env)
             tree = self.run("write-tree", env=env)
         return self.run("commit-tree", tree, "-p", "HEAD", "-m", "Uncommitted work", env=ANONYMOUS)
+
+    def _overlooked(self, paths: Sequence[str]) -> Iterator[str]:
+        """Edits that git was told to ignore: by assume-unchanged, skip-worktree or ignoreStat."""
+        marked = []
+        for entry in self._listed("ls-files", "-v", "--stage", "--", *paths):
+            about, _, name = entry.partition("\t")
+            # A file that a sparse checkout lacks is not deleted.
+            if about[0] == "h" or (about[0] in "Ss" and os.path.lexists(self.path / name)):
+                marked.append(name)
+            if about[2:].startswith(_SUBMODULE_MODE) and (self.path / name / ".git").exists():
+                yield from [name] * any(Git(self.path / name)._overlooked(["."]))
+        if marked:
+            with _scratch_index() as env:
+                self.run("read-tree", "HEAD", env=env)
+                self._stage(marked, ["--add", "--remove", "--info-only"], env)
+                yield from self._listed("diff-index", "--cached", "--name-only", "HEAD", env=env)
+
+    def _stage(self, names: Sequence[str], how: Sequence[str], env: Mapping[str, str]) -> None:
+        listed = os.fsencode("".join(f"{name}\0" for name in names))
+        self.run("update-index", *how, "--replace", "-z", "--stdin", env=env, stdin=listed)
 
     def _files_in(self, submodule: str) -> Iterator[str]:
         everything = ["--cached", "--others", "--exclude-standard"]
@@ -211,8 +232,8 @@ class Git:
                 if about.startswith(_SUBMODULE_MODE) and (self.path / folder / ".git").exists():
                     yield folder, about.split()[-1]
 
-    def _listed(self, verb: str, *arguments: str) -> list[str]:
-        return os.fsdecode(self.output(verb, "-z", *arguments)).split("\0")[:-1]
+    def _listed(self, verb: str, *words: str, env: Mapping[str, str] | None = None) -> list[str]:
+        return os.fsdecode(self.output(verb, "-z", *words, env=env)).split("\0")[:-1]
 
 
 def _is_folder(path: Path) -> bool:
