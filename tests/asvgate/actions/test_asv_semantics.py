@@ -121,6 +121,18 @@ def test_a_peak_of_memory_below_the_gates_own_is_seen(toy):
     assert cases["peakmem_it"].after - cases["peakmem_it"].before == pytest.approx(8 << 20, rel=0.1)
 
 
+def test_a_file_that_setup_cache_leaves_open_is_read_whole(toy):
+    suite = """
+    def setup_cache():
+        global LEFT_OPEN
+        LEFT_OPEN = open("data", "w")
+        LEFT_OPEN.write("x" * toy.COST)
+    def track_size(): return 1 + os.path.getsize("data")
+    """
+    case = compare(toy, suite)["track_size"]
+    assert (case.verdict, case.before, case.after) == ("slower", 2, 4)
+
+
 def test_parameters_are_matched_by_value_or_else_as_asv_does(toy):
     suite = """
     def track_keys(key): return toy.COST if key == "b" else 1

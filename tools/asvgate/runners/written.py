@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+import gc
+import io
 import os
 import re
 import sys
@@ -37,9 +40,18 @@ def files_written(work: Callable[[], None]) -> list[str]:
 
     sys.addaudithook(hook)
     work()
+    _flush_open_files()
     paths = made | {path for path, state in databases.copy().items() if _state(path) != state}
     outside = (str(path) for path in sorted(paths) if home not in path.parents)
     return [name for name in filter(os.path.isfile, outside) if not _CACHES.search(name)]
+
+
+def _flush_open_files() -> None:
+    """Python would on its way out, but this process ends without taking its objects apart."""
+    for each in gc.get_objects():
+        if type(each) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            with contextlib.suppress(OSError, ValueError):
+                each.flush()
 
 
 def _absolute(name: Any) -> Path:
