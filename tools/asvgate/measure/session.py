@@ -23,6 +23,7 @@ from asvgate.model.options import MeasureOptions
 from asvgate.model.samples import Failure
 from asvgate.model.versions import measure_alike
 from asvgate.project.asv_api.environments import Environment, list_environments
+from asvgate.project.commit_settings import suite_path_at
 from asvgate.project.project import Project
 from asvgate.runners.kinds import needs_the_tree, runner_for
 from asvgate.runners.messages import Discovered
@@ -60,10 +61,8 @@ class Session:
         self.parents = Parents(project, options, reaper, scratch)
         self.spent = dict.fromkeys(("building", "starting", "sampling"), 0.0)
         """Seconds. Starting takes in imports, setups and the ends of processes."""
-        self._suite_path = project.in_repository(project.benchmark_dir)
-        self.suite = Suite(
-            project.benchmark_dir, project.git.find("HEAD") if self._suite_path else None
-        )
+        is_inside = project.in_repository(project.benchmark_dir)
+        self.suite = Suite(project.benchmark_dir, project.git.find("HEAD") if is_inside else None)
         """The checkout's suite, uncommitted edits included, as asv takes it."""
         self._builder = (
             ReadyBuilds(project, options.pythons, scratch)
@@ -73,6 +72,7 @@ class Session:
         self._unmeasured: Sequence[Build] = ()
         # Asked for every case that fails, which on an old commit can be most of the suite.
         self._differs = functools.cache(project.git.differs)
+        self._suite_path = functools.cache(lambda commit: suite_path_at(project, commit, "HEAD"))
         self._found: dict[tuple[Path, str], Found] = {}
         self._shared_timeouts: dict[tuple[Path, str], float] = {}
         self._own_cases: dict[tuple[Environment, str], dict[str, Case]] = {}
@@ -177,19 +177,20 @@ class Session:
 
     def suite_of(self, commit: str) -> Suite | None:
         """The suite as that commit has it."""
-        if self._suite_path is None:
+        if self.suite.commit is None or (within := self._suite_path(commit)) is None:
             return None
-        is_whole = needs_the_tree(self.project)
-        copy = self.scratch / commit / ("tree" if is_whole else self.suite.path.name)
+        is_whole, git = needs_the_tree(self.project), self.project.git
+        copy = self.scratch / commit / ("tree" if is_whole else (git.path / within).name)
         if not copy.exists():
-            self.project.git.export(commit, "" if is_whole else self._suite_path, copy)
-        path = copy / self._suite_path if is_whole else copy
+            git.export(commit, "" if is_whole else within, copy)
+        path = copy / within if is_whole else copy
         return Suite(path, commit) if runner_for(self.project, path) else None
 
     def has_other_suite(self, build: Build, suite: Suite) -> bool:
-        if suite.commit is None or self._suite_path is None:
+        if suite.commit is None or (within := self._suite_path(suite.commit)) is None:
             return False
-        return self._differs(build.commit, suite.commit, (self._suite_path,))
+        has_moved = self._suite_path(build.commit) != within
+        return has_moved or self._differs(build.commit, suite.commit, (within,))
 
     def own_cases(self, build: Build) -> dict[str, Case]:
         """The cases of the build's own suite; none if it has no suite that imports."""

@@ -9,6 +9,7 @@ from typing import Any
 import json5
 
 from asvgate.model.errors import GateError
+from asvgate.model.settings import RunnerName
 from asvgate.project.asv_api.config import default_config
 from asvgate.project.asv_api.environments import Environment, list_environments
 from asvgate.project.files import decode
@@ -48,6 +49,17 @@ def settings_for(
     unless it is the change being measured.
     """
     return _with_own_files(_own_config(project, wanted, commit, checkout), commit, checkout)
+
+
+def suite_path_at(project: Project, commit: str, checkout: str) -> str | None:
+    """Where a commit keeps its suite, as git names it; None if outside the repository."""
+    path = project.in_repository(project.benchmark_dir)
+    theirs, ours = map(project.config_at, (commit, checkout))
+    then, now = ((default_config() | each)["benchmark_dir"] for each in (theirs, ours))
+    # The other runners name their cases, and find their helpers, from the folder's place.
+    if not theirs or then == now or project.settings.runner is not RunnerName.ASV:
+        return path
+    return project.in_repository(project.folder / str(then)) or path
 
 
 def _with_own_files(settings: BuildSettings, commit: str, checkout: str) -> BuildSettings:

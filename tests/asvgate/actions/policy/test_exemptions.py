@@ -134,6 +134,29 @@ def test_a_rewrite_that_base_cannot_run_is_told(toy):
     assert "rewrites suite.track_it so that it cannot be compared" in notice
 
 
+def test_a_case_that_no_longer_calls_the_slow_code_is_told(toy):
+    suite = "import toy\ndef track_kept(): return 1\ndef track_it(): return {}"
+    toy.commit(library="COST = 1", suite=suite.format("toy.COST"))
+    toy.commit(library="COST = 3", suite=suite.format("1"))
+    toy.enter()
+    (notice,) = api.compare("main~1", quick=True).notices
+    assert "changes the code of suite.track_it, which" in notice
+
+
+def test_a_case_that_is_left_behind_when_the_suite_moves_is_removed(toy):
+    toy.commit(library="COST = 1", suite=SUITE)
+    toy.write("speed/__init__.py", "")
+    toy.write("speed/suite.py", f"{SUITE}del track_gone")
+    toy.configure(benchmark_dir="speed")
+    toy.commit()
+    toy.enter()
+
+    result = api.compare("main~1", bench="gone|unit", strict=True)
+
+    found = {case.name[12:]: case.verdict for case in result.cases}
+    assert (found, result.status) == ({"gone": "removed", "unit": "same"}, 3)
+
+
 def test_a_skip_that_a_change_adds_counts_as_a_removal_and_an_old_one_does_not(toy):
     suite = "def track_it(name): return 1\ntrack_it.params = list('abc')\ntrack_it.skip_params = "
     toy.commit(library="", suite=f"{suite}[('a',)]")

@@ -79,12 +79,17 @@ class SuiteEdits:
     def notices(self, results: Sequence[CaseResult]) -> Iterator[str]:
         skipped = {result.case for result in results if result.note.startswith(_SKIPPED)}
         new = {result.case for result in results if result.verdict is Verdict.NEW}
+        compared = {result.case for result in results if result.was_compared}
         for happened, words in (
             (self.removes, "removes {}"),
             (skipped.__contains__, "skips {}"),
             (
                 lambda case: self.rewritten and case in new and self._changes(case, _differ),
                 "rewrites {} so that it cannot be compared with BASE",
+            ),
+            (
+                lambda case: self.rewritten and case in compared and self._changes(case, _recoded),
+                "changes the code of {}, which may now measure something else",
             ),
             (self.adds_a_peer, "sets the `peer` of {}, which counts from the next change on"),
             (self.leaves_the_subset, "takes {} out of --pull-request, from the next change on"),
@@ -108,6 +113,10 @@ def _position(case: Case) -> tuple[str, int]:
 
 def _differ(old: Case, new: Case) -> bool:
     return old.version != new.version
+
+
+def _recoded(old: Case, new: Case) -> bool:
+    return old.benchmark.get("code") != new.benchmark.get("code")
 
 
 def _same_peers(old: Case, new: Case) -> bool:
