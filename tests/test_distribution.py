@@ -63,6 +63,7 @@ def installed(tmp_path_factory):
     return folder
 
 
+@pytest.mark.lengthy
 def test_the_tutorial_goes_as_it_is_written(installed, tmp_path):
     def plain(text):
         """Without hashes, measured figures, and the padding of columns."""
@@ -115,7 +116,9 @@ def test_the_wheel_runs_its_bundled_suite_anywhere(installed, tmp_path):
     assert Path(config["benchmark_dir"]).relative_to(installed).name == "asvgate_suite"
 
 
-@pytest.mark.parametrize("source", ["shallow clone", "archive"])
+@pytest.mark.parametrize(
+    "source", ["shallow clone", pytest.param("archive", marks=pytest.mark.lengthy)]
+)
 def test_make_run_measures_checks_and_publishes(tmp_path, source):
     toy = Toy(tmp_path)
     toy.configure(thin={"packages": ["src/toy"]}, html_dir="html/asv")

@@ -7,6 +7,8 @@ import re
 import sys
 import urllib.request
 
+import pytest
+
 from asvgate.measure.machine.identity import Hardware
 from asvgate.store.sidecar import read_records
 from tests.support.wheels import write_wheel
@@ -35,6 +37,7 @@ def test_asv_run_files_each_commit_under_the_hardwares_name(toy):
     assert json.loads(machine.read_text()) == on_the_cpu.record | {"version": 1}
 
 
+@pytest.mark.lengthy
 def test_continuous_find_profile_publish_and_preview_need_no_prompt(toy):
     toy.commit_costs(a=1.0)
     toy.commit("Idle")
@@ -75,6 +78,7 @@ def test_the_pin_refuses_measuring_but_not_publishing(toy):
     assert toy.asv("publish", env=pin).status == 0
 
 
+@pytest.mark.lengthy
 def test_two_runs_at_once_file_every_value_under_its_own_commit(toy):
     commits = [toy.commit_costs(a=float(cost)) for cost in range(1, 5)]
     assert toy.asv("check").status == 0

@@ -58,7 +58,10 @@ def after_run(stage, github, conclusion, event="pull_request"):
     return stage.job("comment", "comment", context | {"github.token": TOKEN})
 
 
-@pytest.mark.parametrize(("variable", "verb"), [("", "continuous"), ("compare", "compare")])
+@pytest.mark.parametrize(
+    ("variable", "verb"),
+    [("", "continuous"), pytest.param("compare", "compare", marks=pytest.mark.lengthy)],
+)
 def test_a_slower_pull_request_fails_with_a_summary_and_a_comment(toy, github, variable, verb):
     stage = pull_request(toy)
     gate = stage.job("pull-request", "gate", {"vars.ASVGATE_VERB": variable}, ref="trial")
@@ -90,6 +93,7 @@ def test_a_runner_with_other_hardware_is_refused_in_the_summary(toy):
     assert "A100" in gate.summary
 
 
+@pytest.mark.lengthy
 def test_shards_fill_the_history_which_is_stored_judged_and_published(toy):
     require_tool("npm")
     commits = [commit(toy, launch, NAMES) for launch in (1.0, 1.0, 2.0)]
@@ -203,6 +207,7 @@ def test_another_project_adopts_the_action(toy, github):
     assert "no verdict" in comment["body"]
 
 
+@pytest.mark.lengthy
 def test_the_action_judges_a_push_and_a_merge_queue_and_keeps_the_environments(toy, github):
     before, *_ = (commit(toy, launch) for launch in (1.0, 1.5, 1.5))
     stage = Rehearsal(toy)

@@ -57,6 +57,7 @@ def test_an_accepted_slowdown_passes_and_stays_visible_and_a_further_one_fails(t
     assert toy.judge("compare", "main~1").verdicts == {cost("a"): "slower"}
 
 
+@pytest.mark.lengthy
 def test_a_slowdown_is_accepted_from_a_verdict_that_another_machine_wrote(toy):
     toy.commit_costs(a=1.0, b=1.0)
     toy.commit_costs(a=2.0, b=2.0)
@@ -87,6 +88,7 @@ def test_accepting_again_after_a_rebase_replaces_the_allowance(toy):
     assert toy.judge("compare", "main").verdicts == {cost("a"): "slower"}
 
 
+@pytest.mark.lengthy
 def test_a_run_that_reads_high_is_measured_on_against_what_was_accepted(toy):
     ends = {"after": toy.commit_costs(a=1.0), "commit": commit_noisy(toy, 2.0)}
     Past(toy, 0).settings("accept", case=cost("a"), ratio=2.0, reason="Meant", **ends)
@@ -101,6 +103,7 @@ def test_a_run_that_reads_high_is_measured_on_against_what_was_accepted(toy):
     assert (case["verdict"], case["note"]) == ("accepted", "Meant")
 
 
+@pytest.mark.lengthy
 def test_an_entry_says_how_well_its_size_is_known(toy):
     toy.commit_costs(a=1.0)
     commit_noisy(toy, 2.0)

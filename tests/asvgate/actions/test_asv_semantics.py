@@ -109,6 +109,7 @@ def test_what_only_asvs_way_of_measuring_shows_is_measured_that_way(toy):
     assert [(c.verdict, "measured asv's way" in c.note) for c in cases] == [("slower", True)] * 2
 
 
+@pytest.mark.lengthy
 def test_a_peak_of_memory_below_the_gates_own_is_seen(toy):
     toy.configure(launch_method=None)
     suite = """
@@ -121,6 +122,7 @@ def test_a_peak_of_memory_below_the_gates_own_is_seen(toy):
     assert cases["peakmem_it"].after - cases["peakmem_it"].before == pytest.approx(8 << 20, rel=0.1)
 
 
+@pytest.mark.lengthy
 def test_a_file_that_setup_cache_leaves_open_is_read_whole(toy):
     suite = """
     def setup_cache():
@@ -227,6 +229,7 @@ def test_an_outside_suite_that_base_cannot_import_is_not_a_pass(toy, more):
     assert (outcome.status, outcome.verdicts) == (3, {"track_it": "new"})
 
 
+@pytest.mark.lengthy
 def test_a_base_that_skips_or_loses_its_data_now_and_then_is_still_compared(toy):
     suite = """
     class Skips:
@@ -246,6 +249,7 @@ def test_a_base_that_skips_or_loses_its_data_now_and_then_is_still_compared(toy)
     assert list(verdicts(compare(toy, suite)).values()) == ["slower"] * 3
 
 
+@pytest.mark.lengthy
 def test_a_base_that_works_too_seldom_to_compare_is_inconclusive(toy):
     suite = """
     def track_seldom(): assert toy.COST > 1 or toy.turn("base") == 3; return 1
@@ -255,6 +259,7 @@ def test_a_base_that_works_too_seldom_to_compare_is_inconclusive(toy):
     assert api.compare("main~1").summary.startswith("Inconclusive")
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("launch_method", ["forkserver", None])
 def test_an_import_that_no_two_processes_can_do_at_once_is_compared(toy, launch_method):
     toy.configure(launch_method=launch_method)
@@ -289,6 +294,7 @@ def test_each_side_reads_its_own_data_from_a_fixed_path(toy):
     assert all(case.note.endswith("/data") for case in cases)
 
 
+@pytest.mark.lengthy
 def test_shards_at_a_fixed_path_are_each_sides_own_however_they_are_named_and_opened(toy):
     suite = """
     import shutil
@@ -321,6 +327,7 @@ def test_a_database_that_is_only_read_and_a_log_are_left_alone(toy):
     assert (case.verdict, case.note, fixture.stat().st_ctime_ns) == ("same", "", changed)
 
 
+@pytest.mark.lengthy
 def test_a_case_that_skips_because_another_holds_its_port_is_compared(toy):
     toy.write("asvgate.toml", "workers = 4")
     suite = """

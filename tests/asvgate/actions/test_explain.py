@@ -77,6 +77,7 @@ def test_the_five_worst_slower_and_undecided_cases_are_traced_and_yardsticks_las
     assert len(_worth_explaining(results, Explaining(thorough=True))) == len(results)
 
 
+@pytest.mark.lengthy
 def test_a_culprit_is_explained_and_its_command_keeps_the_users_options(toy):
     commit(toy, a=1)
     commit(toy, COPYING, a=2)
@@ -103,6 +104,7 @@ def test_explain_tells_of_a_case_that_is_no_slower(toy):
         api.compare("HEAD~", explain=False, profiles="profiles")
 
 
+@pytest.mark.lengthy
 def test_a_confirmed_finding_keeps_its_explanation(toy):
     commit(toy, a=1)
     commit(toy, COPYING, a=2)

@@ -20,6 +20,7 @@ def clone(toy, *options):
     return path
 
 
+@pytest.mark.lengthy
 def test_main_resolves_in_a_detached_checkout_that_has_only_origin_main(toy):
     toy.commit_costs(a=1.0)
     toy.git("switch", "-qc", "work")

@@ -136,6 +136,7 @@ if os.path.exists({str(hang)!r}):
 FALLING_BACK = "try:\n    from {} import VALUE\nexcept ImportError:\n    VALUE = 3"
 
 
+@pytest.mark.lengthy
 def test_a_deleted_module_that_the_install_leaves_in_place_is_not_measured(toy):
     module = toy.write("toy/fast.py", "VALUE = 1")
     base = toy.commit(library=FALLING_BACK.format(".fast"))
@@ -144,7 +145,9 @@ def test_a_deleted_module_that_the_install_leaves_in_place_is_not_measured(toy):
     assert verdicts(base, toy.commit()) == ["slower"]
 
 
-@pytest.mark.parametrize("later", ["", "boost; extra == 'fast'"])
+@pytest.mark.parametrize(
+    "later", ["", pytest.param("boost; extra == 'fast'", marks=pytest.mark.lengthy)]
+)
 def test_a_dependency_that_head_drops_is_not_left_installed(toy, later):
     step = """
 line = open(sys.argv[1] + "/needs").read()
@@ -163,6 +166,7 @@ if needs: open(os.path.dirname(target) + "/boost.py", "w").write("VALUE = 1")
     assert verdicts(base, toy.commit()) == ["slower"]
 
 
+@pytest.mark.lengthy
 def test_a_clean_install_keeps_its_environment_and_a_link_is_not_stale(toy):
     toy.write("install.py", INSTALL.format("open(sys.prefix + '/installs', 'a').write('.')"))
     toy.write("common/level.py", "VALUE = 1")
@@ -182,6 +186,7 @@ def test_data_that_is_installed_from_the_checkout_gives_no_verdict(toy):
         verdicts("main~1")
 
 
+@pytest.mark.lengthy
 def test_each_side_has_its_own_build_script_whatever_was_installed_before(toy):
     writing = INSTALL.format("") + "open(target + '/__init__.py', 'a').write('VALUE = {}')"
     for value in (1, 2):
@@ -195,6 +200,7 @@ def test_each_side_has_its_own_build_script_whatever_was_installed_before(toy):
     assert result.notices[0].endswith("was built with its own install.py.")
 
 
+@pytest.mark.lengthy
 def test_an_uncommitted_matrix_holds_for_both_sides_unless_it_is_the_change(toy):
     toy.configure(matrix={"env_nobuild": {"LEVEL": ["1"]}})
     toy.commit(library="import os\nVALUE = int(os.environ['LEVEL'])")

@@ -38,6 +38,7 @@ timeraw_it.repeat = 1
 """
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("version", VERSIONS)
 def test_an_older_release_gives_the_same_values_and_is_recorded(toy, version):
     wheels = toy.scratch / "wheels"

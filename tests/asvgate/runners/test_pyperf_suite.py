@@ -75,6 +75,7 @@ def test_a_slow_setup_does_not_cut_a_sample_down_to_one_loop(project):
     assert result.readings["all.it"].value == pytest.approx(1e-7, rel=0.06)
 
 
+@pytest.mark.lengthy
 def test_a_slowdown_is_explained_though_the_script_reaches_for_the_checkout(project):
     project.commit(
         library=LIBRARY.format(cost=1).replace("    return size", "    spend(size / 1024)")

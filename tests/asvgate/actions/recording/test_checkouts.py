@@ -18,6 +18,7 @@ def run(*arguments):
     return api.run(*arguments, rounds=1)
 
 
+@pytest.mark.lengthy
 def test_a_typo_costs_no_value_and_a_new_version_sets_the_old_ones_aside(rig):
     rig.enter()
     commit = rig.commit(library="A = 2\nB = 3\n", suite=SUITE.format("A", "seconds"))

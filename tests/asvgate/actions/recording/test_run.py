@@ -68,6 +68,7 @@ def test_only_what_is_missing_is_measured(rig):
     assert rig.stored()[dropped, cost("a")] == 2
 
 
+@pytest.mark.lengthy
 def test_a_new_case_is_filled_in_beside_the_old_values(rig):
     first = rig.push(a=1, b=2, c=3)
     rig.run("-b", "'[ac]'")
@@ -76,6 +77,7 @@ def test_a_new_case_is_filled_in_beside_the_old_values(rig):
     assert rig.stored() == {(first, cost("a")): 1, (first, cost("b")): 20, (first, cost("c")): 3}
 
 
+@pytest.mark.lengthy
 def test_a_slow_day_is_shown_by_the_anchor_and_blames_no_commit(rig):
     quiet = [rig.push(same=1, worse=1) for _ in range(2)]
     rig.run()
@@ -90,6 +92,7 @@ def test_a_slow_day_is_shown_by_the_anchor_and_blames_no_commit(rig):
     assert outcome.json["pending"] == []
 
 
+@pytest.mark.lengthy
 def test_a_commit_that_does_not_build_is_recorded_and_the_rest_go_on(rig):
     first = rig.push(a=1)
     rig.configure(thin={"packages": ["toy"], "pins": "pins.txt"})
@@ -154,6 +157,7 @@ def test_three_shards_merged_hold_the_same_cases_as_one_run(rig):
     assert measured(rig.run()) == []
 
 
+@pytest.mark.lengthy
 def test_the_results_of_two_runners_merge_in_git_without_a_conflict(rig):
     commits = [rig.push(a=1), rig.push(a=2)]
     for commit in commits:

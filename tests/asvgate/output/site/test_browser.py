@@ -96,6 +96,7 @@ def test_a_term_is_explained_where_it_stands(page, showcase):
     assert page.url == address
 
 
+@pytest.mark.lengthy
 def test_a_copied_command_runs_to_its_verdict(page, toy):
     commits = [toy.commit_costs(work=cost, rest=1.0) for cost in (1.0, 2.0)]
     past = Past(toy, 0)

@@ -79,6 +79,7 @@ def test_a_second_publish_waits_for_the_first(tmp_path, monkeypatch):
     assert (tmp_path / "index.html").read_text() == "second"
 
 
+@pytest.mark.lengthy
 def test_a_full_disk_is_a_clear_error_and_leaves_the_old_site(toy):
     past = Past(toy, 10)
     past.store([1.0] * 5)
@@ -96,6 +97,7 @@ def test_a_full_disk_is_a_clear_error_and_leaves_the_old_site(toy):
     assert "No open regression" in words(site / "index.html")
 
 
+@pytest.mark.lengthy
 def test_a_killed_publish_leaves_no_process_and_the_next_one_tidies_up(toy):
     past = Past(toy, 3)
     past.store([1.0] * 3)

@@ -80,6 +80,7 @@ def gadget(toy):
     return Gadget(toy)
 
 
+@pytest.mark.lengthy
 def test_every_verb_works_on_releases_even_in_a_fresh_clone(toy, gadget):
     gadget.publish(v1_0=1.0, v1_1=1.0, v1_2=1.0, v1_10=2.0, v2_0=2.0, v2_1=2.0)
     tracked = gadget.track()
