@@ -7,7 +7,3 @@ if sys.orig_argv[1:3] == ["-m", "asvgate"] or "".join(sys.argv[:1]).endswith("/a
     sys.excepthook = lambda *error: (
         None if error[0] is KeyboardInterrupt else sys.__excepthook__(*error)
     )
-
-from asvgate import moved
-
-moved.install()
