@@ -37,7 +37,7 @@ main()
 @pytest.mark.parametrize(
     ("number", "module", "how"),
     [
-        (signal.SIGINT, "asvgate.moved", "plainly"),
+        (signal.SIGINT, "asvgate.cli", "plainly"),
         (signal.SIGINT, "typer", "inside_a_library_that_raises_its_own_error"),
         (signal.SIGTERM, "asvgate.actions.check", "inside_a_library_that_raises_its_own_error"),
         (signal.SIGTERM, "asvgate.actions.check", "Finaliser"),
