@@ -13,6 +13,7 @@ from typing import Any
 from asvgate.measure.machine.identity import Hardware
 from asvgate.measure.machine.libraries import libraries
 from asvgate.measure.machine.lock import measuring
+from asvgate.model.masking import environment_masker
 from asvgate.model.progress import listening
 from asvgate.model.records import Measured
 from asvgate.model.results import result_path
@@ -54,7 +55,7 @@ class Thin(ThinBase):
     def _conditions(self) -> Measured:
         commit, hardware = self.installed_commit_hash, Hardware.detect()
         names = libraries(self._git, commit, self._recipe.pins, self._requirements)
-        conditions = hardware.conditions() | describe(self, names).versions
+        conditions = hardware.conditions() | describe(self, names, environment_masker()).versions
         return Measured(
             machine=hardware.name,
             env=self.name,

@@ -19,6 +19,7 @@ from asvgate.actions.request import (
 from asvgate.judge.acceptance import uncertainty_of
 from asvgate.model.cases import Selection
 from asvgate.model.errors import CannotMeasure, Exit, UsageError
+from asvgate.model.masking import environment_masker
 from asvgate.model.numbers import magnitude
 from asvgate.model.settings import Acceptance
 from asvgate.output.reports.comparison import comparison_report
@@ -75,8 +76,10 @@ def _read_verdict(path: Path) -> Any:
 
 def _record(project: Project, verdict: Any, selection: Selection, reason: str) -> list[Acceptance]:
     """Record the slowdowns in `verdict`, which is what `--json` writes."""
+    masked = environment_masker().name
     try:
-        found = [_entry(each, reason) for each in _slowdowns(verdict) if each["name"] in selection]
+        slowdowns = ({**each, "name": masked(each["name"])} for each in _slowdowns(verdict))
+        found = [_entry(each, reason) for each in slowdowns if each["name"] in selection]
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise UsageError(
             f"That is not the JSON of compare, continuous or check ({error!r})."
@@ -93,7 +96,7 @@ def _record(project: Project, verdict: Any, selection: Selection, reason: str) -
         project.settings_path,
         "accept",
         list(entries.values()),
-        replacing=lambda table: (table["case"], table["after"]) in entries,
+        replacing=lambda table: (masked(table["case"]), table["after"]) in entries,
     )
     return list(entries.values())
 

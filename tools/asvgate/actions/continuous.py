@@ -82,8 +82,9 @@ def _read_with_asv(
     scratch = Path(tempfile.mkdtemp(dir=session.scratch))
     replaced = {"results_dir": str(scratch / "results"), "benchmark_dir": str(suite.path)}
     config = config_for(project, build.folder) | replaced | {"branches": [build.commit]}
-    wanted = "|".join(exactly(case.name) for case in cases)
+    wanted = "|".join(exactly(session.redactor.original_name(case)) for case in cases)
     arguments = [f"{build.commit}^!", "-E", environment.spec, "-b", wanted, "--record-samples"]
-    run = partial(run_asv, project.folder, config, arguments, session.options, scratch)
+    masker = session.redactor.masker
+    run = partial(run_asv, project.folder, config, arguments, session.options, scratch, masker)
     session.reaper.in_forks([run], 1)
     return read_commit(scratch / "results", MACHINE, build.commit)[0].get(environment.name, {})

@@ -4,9 +4,11 @@ import functools
 import re
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Self
+
+import msgspec
 
 from asvgate.actions.request import Location
 from asvgate.judge.explaining.explanation import conclude
@@ -143,7 +145,9 @@ def _explanation(tracer: Tracer, result: CaseResult, explaining: Explaining) -> 
         conclusion = conclude(result, *traces)
     if explaining.profiles:
         remarks += _write_profiles(explaining.profiles, result, tracer.builds, traces)
-    return replace(conclusion.explanation, missing=(*conclusion.explanation.missing, *remarks))
+    found = replace(conclusion.explanation, missing=(*conclusion.explanation.missing, *remarks))
+    # It quotes lines of source, and names that the code may have made up as it ran.
+    return msgspec.convert(tracer.session.redactor.masker.data(asdict(found)), Explanation)
 
 
 def _write_profiles(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from asvgate.model.cases import Case, Selection
 from asvgate.model.errors import UsageError
+from asvgate.model.masking import environment_masker
 from asvgate.project.project import Project
 
 Location = str | os.PathLike[str]
@@ -44,7 +45,7 @@ def texts(given: Texts) -> tuple[str, ...]:
 
 
 def selection_of(bench: Texts) -> Selection:
-    return Selection(texts(bench))
+    return Selection(tuple(map(environment_masker().pattern, texts(bench))))
 
 
 def load_project(

@@ -150,7 +150,8 @@ def _build(
                 raise
             found = replace(build, error=str(error))
     unfinished.unlink()
-    return replace(found, seconds=time.monotonic() - started), "\n".join(log) if is_new else ""
+    printed = copy.masker.text("\n".join(log)) if is_new else ""
+    return replace(found, seconds=time.monotonic() - started), printed
 
 
 def _install(

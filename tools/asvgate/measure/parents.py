@@ -18,6 +18,7 @@ from asvgate.measure.builds import Build
 from asvgate.measure.layout import fixed_addresses, shifts
 from asvgate.measure.processes import Process, end_all
 from asvgate.measure.reaper import Reaper
+from asvgate.measure.redactor import Redactor
 from asvgate.model.options import MeasureOptions
 from asvgate.model.samples import Failure, Fidelity
 from asvgate.project.project import Project
@@ -53,10 +54,15 @@ class Order:
 
 class Parents:
     def __init__(
-        self, project: Project, options: MeasureOptions, reaper: Reaper, scratch: Path
+        self,
+        project: Project,
+        options: MeasureOptions,
+        reaper: Reaper,
+        scratch: Path,
+        redactor: Redactor,
     ) -> None:
         self._project, self._options = project, options
-        self._reaper, self._scratch = reaper, scratch
+        self._reaper, self._scratch, self._redactor = reaper, scratch, redactor
         self.launch_method = options.launch_method or project.config["launch_method"] or "auto"
         self.may_linger = self.launch_method != "spawn"
         """Whether parents stay alive to be forked."""
@@ -185,7 +191,9 @@ class Parents:
         variables = {"PYTHONHASHSEED": str(seed), **build.interpreter.variables, **shifts(seed)}
         cwd = Path(tempfile.mkdtemp(dir=self._scratch))
         with fixed_addresses():
-            parent = Process.start(self._reaper, build.interpreter.executable, variables, cwd)
+            parent = Process.start(
+                self._reaper, build.interpreter.executable, variables, cwd, self._redactor
+            )
         parent.send(
             Preload(
                 runner=source.runner,

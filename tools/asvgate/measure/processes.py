@@ -17,13 +17,13 @@ import psutil
 
 from asvgate import runners
 from asvgate.measure.reaper import Reaper, with_descendants
+from asvgate.measure.redactor import OUTPUT_BYTES_READ, Redactor
 from asvgate.model.samples import UNKNOWN_PARAMETERS, Failure
 from asvgate.runners import messages
 
 T = TypeVar("T")
 _START = Path(runners.__file__).with_name("start.py")
 _LAUNCH = _START.with_name("launch.py")
-_OUTPUT_BYTES = 4_000
 _POLL_SECONDS = 0.1
 _EXIT_SECONDS = 30.0
 
@@ -31,7 +31,8 @@ _EXIT_SECONDS = 30.0
 class Process:
     """Requests are sent and their replies awaited separately, so that processes can overlap."""
 
-    def __init__(self) -> None:
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
         self._socket, self._theirs = socket.socketpair()
         self._socket.settimeout(_POLL_SECONDS)
         self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
@@ -45,9 +46,14 @@ class Process:
 
     @classmethod
     def start(
-        cls, reaper: Reaper, executable: str, variables: Mapping[str, str], cwd: Path
+        cls,
+        reaper: Reaper,
+        executable: str,
+        variables: Mapping[str, str],
+        cwd: Path,
+        redactor: Redactor,
     ) -> "Process":
-        self = cls()
+        self = cls(redactor)
         with self._theirs as theirs:
             popen = reaper.start(
                 [executable, "-S", str(_LAUNCH), executable, str(_START), str(theirs.fileno())],
@@ -63,7 +69,7 @@ class Process:
 
     def fork(self) -> "Callable[[], Process | Failure]":
         """Asks for a fork, and returns the way to wait for it."""
-        child = Process()
+        child = Process(self._redactor)
         with child._theirs as theirs:
             self.send(messages.Fork(), [theirs.fileno(), child._log.fileno()])
         return lambda: self._adopt(child)
@@ -84,7 +90,7 @@ class Process:
             return
         if self.is_restless:
             self.resume()
-        self._sent_at, line = time.monotonic(), messages.encode(request)
+        self._sent_at, line = time.monotonic(), messages.encode(self._redactor.request(request))
         self._socket.settimeout(_EXIT_SECONDS)
         with contextlib.suppress(OSError):  # If it has ended, `receive` says how.
             sent = socket.send_fds(self._socket, [line], descriptors) if descriptors else 0
@@ -101,7 +107,7 @@ class Process:
             return Failure(late if line is None else _ending(status), output=output)
         if self.is_restless:
             self.pause()
-        reply = messages.decode(line)
+        reply = self._redactor.reply(messages.decode(line))
         if isinstance(reply, messages.Skipped):
             reason = UNKNOWN_PARAMETERS if reply.unknown_parameters else reply.reason
             return Failure(reason or "no reason given", skipped=True)
@@ -133,8 +139,8 @@ class Process:
     def output(self) -> str:
         """The end of what it has printed since `forget_output`."""
         size = os.fstat(self._log.fileno()).st_size
-        tail = os.pread(self._log.fileno(), _OUTPUT_BYTES, max(0, size - _OUTPUT_BYTES))
-        return tail.decode(errors="replace").strip()
+        tail = os.pread(self._log.fileno(), OUTPUT_BYTES_READ, max(0, size - OUTPUT_BYTES_READ))
+        return self._redactor.output(tail)
 
     def forget_output(self) -> None:
         self._log.truncate(0)

@@ -140,8 +140,9 @@ class ReadyBuilds:
         except (OSError, subprocess.TimeoutExpired) as error:
             raise CannotMeasure(f"{interpreter.executable} does not start: {error}") from None
         except (IndexError, TypeError, ValueError):
+            printed = self._project.masker.text(done.stderr)[-2_000:]
             raise UsageError(
-                f"{interpreter.executable} is no Python 3.8 or newer.\n{done.stderr[-2_000:]}"
+                f"{interpreter.executable} is no Python 3.8 or newer.\n{printed}"
             ) from None
 
 

@@ -17,6 +17,7 @@ from asvgate.measure.machine.lock import measuring
 from asvgate.measure.parents import Order, Parents, Source
 from asvgate.measure.ready import ReadyBuilds, ready_environments
 from asvgate.measure.reaper import Reaper
+from asvgate.measure.redactor import Redactor
 from asvgate.model.cases import Case, cases_of
 from asvgate.model.errors import CannotMeasure, UsageError
 from asvgate.model.options import MeasureOptions
@@ -58,7 +59,8 @@ class Session:
         self.cores = _usable_cores(options.cpu_affinity)
         """Empty where a thread cannot be tied to a core."""
         self.workers = project.settings.workers or len(self.cores) or os.cpu_count() or 1
-        self.parents = Parents(project, options, reaper, scratch)
+        self.redactor = Redactor(project.masker.relative_to([scratch]))
+        self.parents = Parents(project, options, reaper, scratch, self.redactor)
         self.spent = dict.fromkeys(("building", "starting", "sampling"), 0.0)
         """Seconds. Starting takes in imports, setups and the ends of processes."""
         is_inside = project.in_repository(project.benchmark_dir)

@@ -166,8 +166,9 @@ class Waves:
         commit = build.commit if build.settings else None
         if new and (file := installs.misimported(git, commit, build.modules or frozenset(), new)):
             side = commit[:8] if commit else build.interpreter.executable
+            shown = self._session.redactor.masker.text(file)
             raise CannotMeasure(
-                f"The suite imported {file} where it should have taken {side}'s own "
+                f"The suite imported {shown} where it should have taken {side}'s own "
                 "copy, so it would time the wrong code. Look for a change to `sys.path` in the "
                 "suite, for ASV_PYTHONPATH, or for an install command that installs nothing."
             )

@@ -2,15 +2,17 @@
 
 import dataclasses
 import os
+import sysconfig
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from asvgate.model.errors import UsageError
+from asvgate.model.masking import Masker
 from asvgate.model.settings import Settings
 from asvgate.project import pins
-from asvgate.project.asv_api.config import locate_repository, read_config
+from asvgate.project.asv_api.config import locate_repository, matrix_variables, read_config
 from asvgate.project.git import Git
 from asvgate.project.releases.timeline import ensure_timeline
 from asvgate.project.settings_file import FILE_NAME, load_settings
@@ -74,6 +76,14 @@ class Project:
         """A remote `repo` is mirrored, or a release history generated, when first asked for."""
         ensure_timeline(self.folder)
         return Git(locate_repository(self.config, self.folder).resolve())
+
+    @property
+    def masker(self) -> Masker:
+        """For all that the project's builds and benchmarks print."""
+        programs = Path(sysconfig.get_path("stdlib")), Path(__file__).parents[2]
+        roots = [self.git.path, self.env_dir, *programs]
+        roots += [] if self.in_repository(self.folder) else [self.folder]
+        return Masker([*os.environ.items(), *matrix_variables(self.config)], roots)
 
     @property
     def branch(self) -> str:

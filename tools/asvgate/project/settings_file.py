@@ -10,6 +10,7 @@ from typing import Any
 import tomlkit
 
 from asvgate.model.errors import UsageError
+from asvgate.model.masking import environment_masker
 from asvgate.model.settings import Acceptance, Budget, Settings
 from asvgate.project.files import read_text, write_atomically
 from asvgate.project.inherited import inherited_from
@@ -28,7 +29,19 @@ def parse_settings(text: str, source: str, config: Mapping[str, Any] | None = No
     inherited = inherited_from(config or {})
     if inherited.thresholds and "threshold" in tomllib.loads(text):
         inherited = dataclasses.replace(inherited, thresholds=())
-    return dataclasses.replace(settings, inherited=inherited)
+    return _with_masked_names(dataclasses.replace(settings, inherited=inherited))
+
+
+def _with_masked_names(settings: Settings) -> Settings:
+    """An entry that spells out a secret in a case's name still applies to that case."""
+    masker, replace = environment_masker(), dataclasses.replace
+    return replace(
+        settings,
+        accept=tuple(replace(each, case=masker.name(each.case)) for each in settings.accept),
+        budget=tuple(replace(each, case=masker.name(each.case)) for each in settings.budget),
+        rule=tuple(replace(each, bench=masker.pattern(each.bench)) for each in settings.rule),
+        break_=tuple(replace(each, bench=masker.pattern(each.bench)) for each in settings.break_),
+    )
 
 
 def load_settings(path: Path, config: Mapping[str, Any] | None = None) -> Settings:

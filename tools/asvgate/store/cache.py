@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from asvgate.model.masking import environment_masker
 from asvgate.store.documents import MAX_BYTES
 
 Reader = Callable[[Path], bytes]
@@ -77,15 +78,15 @@ def _ask(database: sqlite3.Connection, statement: str, *values: object) -> list[
 
 
 def _key(path: Path) -> bytes | None:
-    """A file that names no machine takes its folder's name, so that counts too."""
+    """Reading also depends on the folder's name, and on which of the file's text is secret."""
     try:
         if not path.is_file() or path.stat().st_size > MAX_BYTES:
             return None
-        digest = hashlib.sha256(_code() + ascii(path.parent.name).encode())
-        digest.update(path.read_bytes())
+        content = path.read_bytes()
     except OSError:
         return None
-    return digest.digest()
+    secrets = environment_masker().secrets_in(content.decode(errors="replace"))
+    return hashlib.sha256(_code() + ascii([path.parent.name, secrets]).encode() + content).digest()
 
 
 @functools.cache

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from asvgate.model.masking import environment_masker
 from asvgate.project.files import write_atomically
 from asvgate.store.documents import expect, read_document
 from asvgate.store.parsing import parameter_axes
@@ -25,14 +26,16 @@ def read_catalogue(results_dir: Path) -> Catalogue | None:
     document = read_document(path)
     if (version := document.pop("version", None)) not in (1, 2):
         raise ValueError(f'"version" is {version!r:.40}; asv\'s formats for it are 1 and 2')
-    catalogue = {}
-    for name, found in document.items():
+    catalogue, masker = {}, environment_masker()
+    for name, found in zip(masker.names(list(document)), document.values(), strict=True):
         entry = expect(found, dict, f"the entry of {name}") | {"name": name}
         if not entry.get("unit"):
             entry.pop("unit", None)
         if entry.get("version") is not None:
             entry["version"] = str(entry["version"])
-        catalogue[name] = entry | {"params": parameter_axes(name, entry.get("params"))}
+        catalogue[name] = masker.entry(
+            entry | {"params": parameter_axes(name, entry.get("params"))}
+        )
     return catalogue
 
 

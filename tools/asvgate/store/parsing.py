@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from asvgate.model.cases import case_name
+from asvgate.model.masking import Masker, environment_masker
 from asvgate.model.results import Reading, ResultFile
 from asvgate.store.documents import expect, number, read_document
 
@@ -38,7 +39,7 @@ class _Cells(msgspec.Struct, array_like=True, gc=False):
 
 
 def read_result(path: Path) -> ResultFile:
-    """Raises ValueError with the cause."""
+    """Names are masked as a new measurement's are. Raises ValueError with the cause."""
     document = read_document(path)
     version = document.get("version")
     if version not in (1, 2):
@@ -51,8 +52,12 @@ def read_result(path: Path) -> ResultFile:
     python = str(document.get("python") or params.get("python", ""))
     requirements = expect(document.get("requirements") or {}, dict, '"requirements"')
     readings: dict[str, Reading] = {}
-    for name, row in _rows_1(document) if version == 1 else _rows_2(document):
-        for reading in _readings(name, row, MAX_CASES - len(readings)):
+    rows, masker = (
+        dict(_rows_1(document) if version == 1 else _rows_2(document)),
+        environment_masker(),
+    )
+    for name, row in zip(masker.names(list(rows)), rows.values(), strict=True):
+        for reading in _readings(name, row, MAX_CASES - len(readings), masker):
             readings[case_name(name, reading.params)] = reading
     return ResultFile(
         commit=commit,
@@ -110,10 +115,11 @@ def _rows_1(document: Mapping[str, Any]) -> Iterator[tuple[str, _Row]]:
         yield name, row | {column: table.get(name) for column, table in tables.items()}
 
 
-def _readings(name: str, row: _Row, room: int) -> list[Reading]:
+def _readings(name: str, row: _Row, room: int, masker: Masker) -> list[Reading]:
     """A long history is millions of rows, so no message is made until one is wrong."""
     params = row.get("params")
-    combinations = list(itertools.product(*parameter_axes(name, params, room))) if params else [()]
+    axes = map(masker.names, parameter_axes(name, params, room)) if params else ()
+    combinations = list(itertools.product(*axes))
     version, started_at, duration = row.get("version"), row.get("started_at"), row.get("duration")
     if not (started_at is None or (type(started_at) is int and 0 <= started_at < _LAST_DATE)):
         started_at = _timestamp(started_at, f"the start of {name}")

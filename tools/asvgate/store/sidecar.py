@@ -15,7 +15,7 @@ from typing import Any
 
 import msgspec
 
-from asvgate.model.credentials import without_credentials
+from asvgate.model.masking import Masker, environment_masker
 from asvgate.model.records import Batch, Confirmation, Displaced, Measured, Record
 from asvgate.model.results import Problem
 from asvgate.project.files import write_atomically
@@ -31,6 +31,8 @@ _KINDS = {
     "displaced": Displaced,
 }
 """Stored files hold these words, so they stay whatever the classes are called."""
+_TEXTS = {"case", "cases", "ranges", "skipped", "failed", "disturbed", "explanation"}
+"""The keys that hold the names of cases, or what a measured process said."""
 _WORDS = {kind: word for word, kind in _KINDS.items()}
 
 
@@ -40,12 +42,16 @@ def now() -> int:
 
 def write_records(results_dir: Path, records: Sequence[Record]) -> Path:
     """Store records of one machine as one new file."""
+    masker = environment_masker()
     lines = [
-        {"format": FORMAT, "kind": _WORDS[type(record)], **dataclasses.asdict(record)}
+        {
+            "format": FORMAT,
+            "kind": _WORDS[type(record)],
+            **_masked(dataclasses.asdict(record), masker),
+        }
         for record in records
     ]
     text = "".join(json.dumps(line, allow_nan=False) + "\n" for line in lines)
-    text = without_credentials(text)  # A reason may quote a build's log.
     day = time.strftime("%Y%m%d", time.gmtime(records[0].at / 1000))
     digest = hashlib.sha256(text.encode()).hexdigest()[:12]
     path = results_dir / records[0].machine / f"sidecar-{day}-{digest}.jsonl"
@@ -73,12 +79,18 @@ def read_sidecar(path: Path) -> Iterator[Record | Problem]:
         return
     if not any(map(str.strip, lines)):
         yield Problem(path, "it is empty")
+    masker = environment_masker()
     for position, line in enumerate(lines, 1):
         if line.strip():
             try:
-                yield _record(parse_document(line))
+                yield _record(_masked(parse_document(line), masker))
             except ValueError as error:
                 yield Problem(path, f"line {position}: {error}")
+
+
+def _masked(line: Mapping[str, Any], masker: Masker) -> dict[str, Any]:
+    """Release 0.1.0 stored names and reasons with their secrets."""
+    return {key: masker.data(value) if key in _TEXTS else value for key, value in line.items()}
 
 
 def _record(line: Mapping[str, Any]) -> Any:

@@ -1,7 +1,6 @@
 """Measures several commits and an anchor in turns, and stores them."""
 
 import math
-import re
 import statistics
 import uuid
 from collections.abc import Callable, Mapping, Sequence
@@ -204,13 +203,8 @@ def _measured(
         if failure and failure.skipped:
             record.skipped.setdefault(failure.reason, []).append(case.name)
         elif failure:
-            reason = f"{failure.reason}\n{_without_folders(failure.output)[-_MOST_OUTPUT:]}".strip()
+            reason = f"{failure.reason}\n{failure.output[-_MOST_OUTPUT:]}".strip()
             record.failed.setdefault(reason, []).append(case.name)
         elif found.disturbance:
             record.disturbed.setdefault(found.disturbance, []).append(case.name)
     return record
-
-
-def _without_folders(output: str) -> str:
-    """Results get published, and a traceback should not publish the runner's paths with them."""
-    return re.sub(r'File "[^"\n]*/([^"/\n]+/[^"/\n]+)"', r'File "\1"', output)

@@ -1,7 +1,6 @@
 """Traces one case on two builds, in processes of its own and within a limit of time."""
 
 import math
-import re
 import sys
 import tempfile
 import time
@@ -21,8 +20,6 @@ from asvgate.model.samples import Failure
 from asvgate.model.traces import Trace
 
 _SCRIPT = Path(__file__).with_name("probe.py")
-_FOLDERS = re.compile(r"(?<![\w.])/(?:[^/'\"]+/)+")
-"""Of an absolute path in an error, which must not be stored."""
 _ROUND_SECONDS = 0.004
 _STAGE_SECONDS = 0.2
 _MOST_CALLS = 1024
@@ -115,7 +112,7 @@ class Tracing:
                 reason, notes.seconds = f"it took over {quantity(limit, 'seconds')}", limit
                 reason += ", and `asvgate explain` allows far longer" * (limit < _GENEROUS_SECONDS)
             notes.missing.append(f"{notes.stage} was not traced on {build.commit[:8]}: {reason}.")
-        notes.missing = [_FOLDERS.sub("", each) for each in notes.missing]
+        notes.missing = list(map(self._tracer.session.redactor.masker.text, notes.missing))
         self._notes[side].append(notes)
         return min(notes.seconds, limit)
 

@@ -57,6 +57,22 @@ def default_config() -> dict[str, Any]:
     return dict(vars(Config()))
 
 
+def matrix_variables(config: dict[str, Any]) -> list[tuple[str, str]]:
+    """Every value that the matrix gives an environment variable, with the variable's name."""
+    tables = [
+        rule.get(key)
+        for rule in (config["matrix"], *config["include"])
+        for key in ("env", "env_nobuild")
+    ]
+    return [
+        (name, str(value))
+        for table in tables
+        if isinstance(table, dict)
+        for name, values in table.items()
+        for value in _leaves(values)
+    ]
+
+
 def _slip_in(keys: dict[str, Any]) -> str | None:
     """Wrong types inside a key, over which asv would stumble much later."""
     for key in ("install_timeout", "default_benchmark_timeout"):

@@ -15,6 +15,7 @@ from asv.repo import get_repo
 
 from asvgate.model.credentials import without_credentials
 from asvgate.model.errors import CannotMeasure, UsageError
+from asvgate.model.masking import Masker
 from asvgate.project.asv_api.config import as_asv_config
 from asvgate.project.backends import require_backends
 
@@ -65,6 +66,8 @@ class Configured(Protocol):
     def config_path(self) -> Path: ...
     @property
     def env_dir(self) -> Path: ...
+    @property
+    def masker(self) -> Masker: ...
 
 
 class Copy:
@@ -81,6 +84,10 @@ class Copy:
     def root(self) -> Path:
         return Path(self._env._path)
 
+    @property
+    def masker(self) -> Masker:
+        return self._project.masker.relative_to([self.root, Path(self._env._build_root)])
+
     def discard(self) -> None:
         """The next install starts from nothing."""
         shutil.rmtree(self.root, ignore_errors=True)
@@ -95,18 +102,19 @@ class Copy:
             try:
                 self._env.create()
             except (util.ProcessError, util.UserError, OSError) as error:
+                printed = _printed(error, self.masker)
                 raise CannotMeasure(
-                    f"The environment {self._env.name} cannot be created.\n{_printed(error)}"
+                    f"The environment {self._env.name} cannot be created.\n{printed}"
                 ) from None
             try:
                 self._env.install_project(self._conf, get_repo(self._conf), commit)
             except (util.ProcessError, util.UserError, OSError) as error:
-                return _printed(error) + _ONE_WHEEL * ("multiple wheels" in str(error))
+                return _printed(error, self.masker) + _ONE_WHEEL * ("multiple wheels" in str(error))
         return None
 
     def describe(self, libraries: Sequence[str]) -> Description:
         with _inside(self._project):
-            found = describe(self._env, libraries)
+            found = describe(self._env, libraries, self._project.masker)
         # asv sets these only after a build, and each side should have them whenever it was built.
         if (source := Path(self._env._build_root, self._conf.repo_subdir)).is_dir():
             cache, _ = self._env._cache._get_cache_dir(self.commit)
@@ -114,12 +122,12 @@ class Copy:
         return found
 
 
-def describe(env: Any, libraries: Sequence[str]) -> Description:
+def describe(env: Any, libraries: Sequence[str], masker: Masker) -> Description:
     given = {**os.environ, **env.env_vars}
     try:
         printed = env.run(["-c", _DESCRIBE, *libraries], env=given, cwd=env._path, dots=False)
     except util.ProcessError as error:
-        raise CannotMeasure(f"{env.name} does not start.\n{_printed(error)}") from None
+        raise CannotMeasure(f"{env.name} does not start.\n{_printed(error, masker)}") from None
     executable, variables, versions, sites = json.loads(printed.splitlines()[-1])
     return Description(executable, variables, versions, [*map(Path, dict.fromkeys(sites))])
 
@@ -168,8 +176,9 @@ def _refuse_credentials(project: Configured) -> None:
     matrix = json.dumps([project.config["matrix"], project.config["include"]])
     if without_credentials(matrix) != matrix:
         raise UsageError(
-            f"The matrix in {project.config_path} holds a URL with a login, which would be printed "
-            "and stored. Pass it in a variable instead, such as PIP_INDEX_URL, or in ~/.netrc."
+            f"The matrix in {project.config_path} holds a URL with a login or a key, which would "
+            "be printed and stored. Pass it in a variable instead, such as PIP_INDEX_URL, or in "
+            "~/.netrc."
         )
 
 
@@ -180,10 +189,10 @@ def config_for(project: Configured, env_dir: Path) -> dict[str, Any]:
     return project.config | folders | {"environment_type": kind}
 
 
-def _printed(error: Exception) -> str:
-    if not isinstance(error, util.ProcessError):
-        return str(error)
-    return f"{error.stdout}\n{error.stderr}".strip()[-4_000:] or str(error)
+def _printed(error: Exception, masker: Masker) -> str:
+    """The end of a failed command's output. It is masked first, so that no secret is cut in two."""
+    output = f"{error.stdout}\n{error.stderr}" if isinstance(error, util.ProcessError) else ""
+    return masker.text(output.strip() or str(error))[-4_000:]
 
 
 @contextlib.contextmanager

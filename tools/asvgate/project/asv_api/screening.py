@@ -12,6 +12,7 @@ from asv.commands.run import Run
 from asv.console import log
 from asv.machine import MachineCollection
 
+from asvgate.model.masking import Masker
 from asvgate.model.options import MeasureOptions
 from asvgate.model.progress import say
 from asvgate.project.asv_api.config import as_asv_config
@@ -22,12 +23,13 @@ MACHINE = "scratch"
 class _Relay(io.TextIOBase):
     """What asv prints holds names from the suite, so it goes through our console."""
 
-    _line = ""
+    def __init__(self, masker: Masker) -> None:
+        self._masker, self._line = masker, ""
 
     def write(self, text: str) -> int:
         *lines, self._line = (self._line + text).split("\n")
         for line in lines:
-            say(f"asv | {line}", "dim")
+            say(f"asv | {self._masker.text(line)}", "dim")
         return len(text)
 
 
@@ -37,10 +39,11 @@ def run_asv(
     arguments: Sequence[str],
     options: MeasureOptions,
     scratch: Path,
+    masker: Masker,
 ) -> None:
     """Results are filed under `MACHINE`. It takes over its process, so give it one of its own."""
     os.chdir(folder)
-    sys.stdout = _Relay()
+    sys.stdout = _Relay(masker)
     machines = str(scratch / "machines.json")
     MachineCollection.save(MACHINE, {"machine": MACHINE}, _path=machines)
     parser, _ = commands.make_argparser()

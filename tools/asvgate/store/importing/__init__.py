@@ -2,8 +2,12 @@
 
 import gzip
 import zlib
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
+from asvgate.model.masking import environment_masker
+from asvgate.model.results import Reading
 from asvgate.project.files import decode
 from asvgate.store.documents import MAX_BYTES, parse_document, read_bounded
 from asvgate.store.importing import pyperf_json, pytest_json
@@ -21,8 +25,23 @@ def read_foreign(path: Path, suite: str) -> list[Imported]:
     if "benchmarks" not in document:
         raise ValueError('it has no "benchmarks", so neither pyperf nor pytest-benchmark wrote it')
     if "machine_info" in document:
-        return pytest_json.convert(document, suite)
-    return pyperf_json.convert(document)
+        return _masked(pytest_json.convert(document, suite))
+    return _masked(pyperf_json.convert(document))
+
+
+def _masked(found: list[Imported]) -> list[Imported]:
+    """Under the names that the tool's runner gives them. A case has at most one parameter."""
+    masker, axes = environment_masker(), defaultdict[str, list[str]](list)
+    for each in found:
+        axes[each.reading.benchmark] += each.reading.params
+    names = dict(zip(axes, masker.names(list(axes)), strict=True))
+    values = {n: dict(zip(axis, masker.names(axis), strict=True)) for n, axis in axes.items()}
+
+    def renamed(reading: Reading) -> Reading:
+        params = tuple(values[reading.benchmark][each] for each in reading.params)
+        return reading._replace(benchmark=names[reading.benchmark], params=params)
+
+    return [replace(each, reading=renamed(each.reading)) for each in found]
 
 
 def _text(path: Path) -> str:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from asvgate.model.history import Commit
+from asvgate.model.masking import environment_masker
 from asvgate.model.results import Problem, Reading, ResultFile, result_path
 from asvgate.output.console import printable
 from asvgate.output.site.explorer.ordinary import LARGEST, OrdinaryFile, read_ordinary
@@ -82,11 +83,18 @@ def _copy_if_ordinary(path: Path, target: Path) -> OrdinaryFile | None:
         copy.exists()
         or any(table != _inert_table(table) for table in (found.params, found.env_vars))
         or any(name != _inert_name(name) for name in found.results)
+        or _names_a_secret(found)
     ):
         return None
     copy.parent.mkdir(parents=True, exist_ok=True)
     copy.write_bytes(content)
     return found
+
+
+def _names_a_secret(found: OrdinaryFile) -> bool:
+    masker = environment_masker()
+    axes = (axis for row in found.results.values() for axis in row.params or ())
+    return any(masker.names(names) != tuple(names) for names in (list(found.results), *axes))
 
 
 def _machine_record(folder: Path, machine: str) -> dict[str, str]:

@@ -1,0 +1,71 @@
+"""Masks all that a measured process says, so that nothing above `Process` holds a secret."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from asvgate.model.cases import Case, case_name
+from asvgate.model.masking import Masker
+from asvgate.runners import messages
+from asvgate.runners.protocol import Found
+
+OUTPUT_CHARACTERS = 4_000
+OUTPUT_BYTES_READ = 1 << 16
+"""Far more than is kept, so that a secret which the cut would split is seen whole."""
+
+
+class Redactor:
+    """The suite knows its cases by their real names, so requests get those back."""
+
+    def __init__(self, masker: Masker) -> None:
+        self.masker = masker
+        self._names: dict[str, str] = {}
+        self._params: dict[tuple[str, int, str], str] = {}
+        """By benchmark, the parameter's position and its value, all as masked."""
+
+    def reply(self, reply: Any) -> Any:
+        if isinstance(reply, messages.Failed | messages.Skipped):
+            return reply._replace(reason=self.masker.text(reply.reason))
+        if isinstance(reply, messages.Discovered):
+            names = self.masker.names([each.entry["name"] for each in reply.benchmarks])
+            return reply._replace(benchmarks=list(map(self._found, reply.benchmarks, names)))
+        if isinstance(reply, messages.Samples):
+            for each in reply.samples:
+                each.sample.values[:] = map(self._value, each.sample.values)
+        return reply
+
+    def request(self, request: Any) -> Any:
+        if isinstance(request, messages.Share):
+            return request._replace(name=self._names.get(request.name, request.name))
+        if isinstance(request, messages.Open):
+            name, params = self._originals(request.choice.name, request.choice.params)
+            return request._replace(choice=request.choice._replace(name=name, params=params))
+        return request
+
+    def output(self, tail: bytes) -> str:
+        """The end of a log, given its last `OUTPUT_BYTES_READ`."""
+        text = self.masker.text(tail.decode(errors="replace"))
+        if len(tail) == OUTPUT_BYTES_READ:
+            text = re.sub(r"^\S{0,1000}", "", text)  # It may be the end of a secret.
+        return text[-OUTPUT_CHARACTERS:].strip()
+
+    def original_name(self, case: Case) -> str:
+        """As asv itself knows the case. Never store or show it."""
+        return case_name(*self._originals(case.benchmark["name"], case.params))
+
+    def _originals(self, name: str, params: Sequence[str]) -> tuple[str, list[str]]:
+        values = [self._params.get((name, at, each), each) for at, each in enumerate(params)]
+        return self._names.get(name, name), values
+
+    def _found(self, found: Found, name: str) -> Found:
+        self._names[name] = found.entry["name"]
+        entry = self.masker.entry(found.entry) | {"name": name}
+        for at, axes in enumerate(zip(entry["params"], found.entry["params"], strict=True)):
+            self._params |= {(name, at, new): old for new, old in zip(*axes, strict=True)}
+        return found._replace(entry=entry)
+
+    def _value(self, value: Any) -> Any:
+        """A benchmark may return anything, and the failure then quotes it."""
+        if value is None or isinstance(value, int | float):
+            return value
+        return self.masker.text(value if isinstance(value, str) else repr(value))
