@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support.stored import CASE, Past
+from tests.support.stored import CASE, Past, snapshot
 from tests.support.toy import cost
 
 
@@ -81,13 +81,13 @@ def test_uncommitted_work_is_warned_of_and_measured_with_worktree(toy):
     toy.commit_costs(a=1.0)
     toy.write("toy/__init__.py", "from .untracked import COSTS")
     toy.write("toy/untracked.py", "COSTS = {'a': 2.0}")
-    before = toy.git("status", "--porcelain")
+    before = toy.git("status", "--porcelain"), snapshot(toy.path / ".git")
 
     ignored, taken = toy.judge("compare", "main"), toy.judge("compare", "main", "--worktree")
 
     assert (ignored.status, "--worktree" in ignored.stdout) == (0, True)
     assert (taken.status, taken.verdicts) == (1, {cost("a"): "slower"})
-    assert toy.git("status", "--porcelain") == before
+    assert (toy.git("status", "--porcelain"), snapshot(toy.path / ".git")) == before
 
 
 def test_a_change_outside_the_paths_is_not_measured_unless_forced(toy):

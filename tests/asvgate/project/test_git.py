@@ -5,6 +5,7 @@ import pytest
 from asvgate.model.errors import CannotMeasure
 from asvgate.project.branch import read_branch
 from asvgate.project.git import Git
+from tests.support import stored
 from tests.support.toy import Toy
 
 CONFIGURATION = """
@@ -43,12 +44,14 @@ def toy(untraced_toy):
 
 def answers(toy, name):
     git = Git(toy.path)
-    snapshot, target = git.snapshot(excluding=[]), toy.scratch / name
-    git.export(snapshot, "toy", target)
+    target = toy.scratch / name
+    with git.snapshot(excluding=[]) as snapshot:
+        git.export(snapshot, "toy", target)
+        subject, differs = git.subject(snapshot), git.differs("HEAD", snapshot, ["toy/*.py"])
     return (
         (git.subject("HEAD"), git.date("HEAD"), git.label("HEAD"), read_branch(git, "main", [])),
-        (git.uncommitted(["."]), git.differs("HEAD", snapshot, ["toy/*.py"])),
-        (git.subject(snapshot), {path.name: path.read_bytes() for path in target.iterdir()}),
+        (git.uncommitted(["."]), differs),
+        (subject, {path.name: path.read_bytes() for path in target.iterdir()}),
     )
 
 
@@ -83,9 +86,25 @@ def test_a_snapshot_has_what_is_new_changed_or_gone_and_not_what_git_ignores(toy
     toy.git("reset", "-q")
     for name in ("new/[x].py", "new/__pycache__/x", "becomes_a_folder/inside", "becomes_a_file"):
         toy.write(name, "")
-    snapshot = Git(toy.path).snapshot(excluding=[])
+    with (git := Git(toy.path)).snapshot(excluding=[]) as snapshot:
+        tree = git.run("rev-parse", f"{snapshot}^{{tree}}")
     toy.git("add", "--all")
-    assert toy.git("rev-parse", f"{snapshot}^{{tree}}") == toy.git("write-tree")
+    assert tree == toy.git("write-tree")
+
+
+def test_a_snapshot_leaves_nothing_behind_even_from_a_linked_worktree(toy, monkeypatch):
+    toy.commit_costs(a=1.0)
+    toy.git("worktree", "add", "-q", "--detach", linked := toy.scratch / "linked")
+    (linked / ".env").write_text("KEY=made-up")
+    (temporary := toy.scratch / "a:b").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(temporary))
+    git, before = Git(linked), stored.snapshot(toy.path / ".git")
+
+    with git.snapshot(excluding=[]) as snapshot:
+        assert git.read(snapshot, ".env") == b"KEY=made-up"
+        assert stored.snapshot(toy.path / ".git") == before
+
+    assert (git.find(snapshot), list(temporary.iterdir())) == (None, [])
 
 
 @pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
@@ -99,12 +118,12 @@ def test_edits_that_git_was_told_to_overlook_are_uncommitted_work(toy, mark):
     (toy.path / "missing").unlink()
     git, index = Git(toy.path), (toy.path / ".git/index").read_bytes()
 
-    snapshot = git.snapshot(excluding=[])
+    with git.snapshot(excluding=[]) as snapshot:
+        kept = [git.read(snapshot, name) for name in names]
 
     is_sparse = mark == "--skip-worktree"
     assert git.uncommitted(["."]) == (["edited"] if is_sparse else ["edited", "missing"])
     assert git.uncommitted(["untouched"]) == []
-    kept = [git.read(snapshot, name) for name in names]
     assert kept == [b"new", b"old" if is_sparse else None, b"old"]
     assert (toy.path / ".git/index").read_bytes() == index
 
@@ -141,7 +160,8 @@ def test_an_overlooked_edit_in_a_submodule_is_in_the_snapshot(with_submodules):
     toy.git("-C", "toy/outer/inner", "update-index", "--assume-unchanged", "level.py")
     assert git.uncommitted(["."]) == []
     toy.write("toy/outer/inner/level.py", "new")
-    assert git.read(git.snapshot(excluding=[]), "toy/outer/inner/level.py") == b"new"
+    with git.snapshot(excluding=[]) as snapshot:
+        assert git.read(snapshot, "toy/outer/inner/level.py") == b"new"
 
 
 def test_a_path_in_a_submodule_is_exported_and_a_commit_that_it_lacks_is_named(with_submodules):

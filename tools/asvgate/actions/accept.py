@@ -58,7 +58,7 @@ def accept(
 
 
 def _measure_verdict(job: Job, base: str, head: str | None) -> Any:
-    revisions = resolve_revisions(job.project, base, head, worktree=False)
+    revisions = resolve_revisions(job.project, base, head)
     with job.session() as session:
         comparison = judge_revisions(session, revisions, Request(job.selection, sizing=True))
     report = comparison_report("compare", comparison, strict=False, options=job.repeated)

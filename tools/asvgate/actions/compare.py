@@ -25,7 +25,7 @@ from asvgate.model.errors import UsageError
 from asvgate.model.verdicts import CaseResult, Comparison, Estimate, Verdict
 from asvgate.output.reports.comparison import comparison_report
 from asvgate.output.results import CompareResult
-from asvgate.project.revisions import Revisions, resolve_revisions
+from asvgate.project.revisions import Revisions, open_revisions
 
 Screen = Callable[[Session, Sequence[Build], Suite, Sequence[Case]], dict[Case, Estimate]]
 """Another reading of the cases, for the pairs to answer."""
@@ -69,15 +69,14 @@ def compare(
     if stored and job.options.quick:
         raise UsageError("--stored runs nothing, not even once: give --stored or --quick.")
     request = Request(job.selection, pull_request, force or bool(pythons), pairs)
-    revisions = resolve_revisions(
-        job.project, base or "HEAD", head, worktree, not (stored or pythons)
-    )
-    explaining = Explaining.asked(explain, profiles)
-    if stored:
-        comparison = judge_stored(job.project, revisions, request, machine)
-    else:
-        with job.session() as session:
-            comparison = judge_revisions(session, revisions, request, explaining=explaining)
+    warn = not (stored or pythons)
+    with open_revisions(job.project, base or "HEAD", head, worktree, warn) as revisions:
+        explaining = Explaining.asked(explain, profiles)
+        if stored:
+            comparison = judge_stored(job.project, revisions, request, machine)
+        else:
+            with job.session() as session:
+                comparison = judge_revisions(session, revisions, request, explaining=explaining)
     repeated = list(job.repeated)
     if pythons:
         comparison = replace(comparison, labels=pythons, commits=1)

@@ -45,7 +45,7 @@ def continuous(
     """Have asv measure both commits, then answer its reading in pairs. Nothing is stored."""
     job = Job.of(config, bench, threshold, shared)
     request = Request(job.selection, pull_request, force)
-    revisions = resolve_revisions(job.project, base, head, worktree=False)
+    revisions = resolve_revisions(job.project, base, head)
     explaining = Explaining.asked(explain, profiles)
     with job.session() as session:
         comparison = judge_revisions(

@@ -14,7 +14,7 @@ from asvgate.actions.request import (
 from asvgate.model.errors import UsageError
 from asvgate.output.reports.explanation import explanation_report
 from asvgate.output.results import CompareResult
-from asvgate.project.revisions import resolve_revisions
+from asvgate.project.revisions import open_revisions
 
 
 def explain(
@@ -34,10 +34,9 @@ def explain(
     job = Job.of(config, bench, threshold, shared)
     if job.options.quick:
         raise UsageError("One call a side gives nothing to explain: leave out --quick.")
-    revisions = resolve_revisions(job.project, base, head, worktree)
     request = Request(job.selection, force=True)
     explaining = Explaining.asked(True, profiles, thorough=True)
-    with job.session() as session:
+    with open_revisions(job.project, base, head, worktree) as revisions, job.session() as session:
         comparison = judge_revisions(session, revisions, request, explaining=explaining)
     return CompareResult.of(
         explanation_report(comparison, job.repeated, worktree).timed(session.spent)

@@ -1,5 +1,6 @@
 """The questions that asvgate asks of git. None of them moves the user's checkout or index."""
 
+import json
 import os
 import shlex
 import subprocess
@@ -38,6 +39,7 @@ _INHERITED = [
     *(f"GIT_{name}" for name in ("DIR", "COMMON_DIR", "WORK_TREE", "INDEX_FILE", "PREFIX")),
     *(f"GIT_{name}_PATHSPECS" for name in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
 ]
+_ALTERNATES = "GIT_ALTERNATE_OBJECT_DIRECTORIES"
 _SUBMODULE_MODE = "160000 "
 
 
@@ -177,23 +179,40 @@ class Git:
             found |= submodule.export(inner, rest, place)
         return found
 
-    def snapshot(self, excluding: Sequence[str]) -> str:
-        """Store the working tree as a child of HEAD that no branch points to.
+    @contextmanager
+    def snapshot(self, excluding: Sequence[str]) -> Iterator[str]:
+        """The working tree as a child of HEAD, which exists only during the block.
 
-        A changed submodule becomes plain files, as no other clone of it could supply them.
+        Untracked files may hold secrets, so its objects go to a private folder, not the user's
+        repository. Every git that starts during the block, a build's too, can read that folder.
         """
+        theirs = (self.path / self.run("rev-parse", "--git-path", "objects")).absolute()
+        usual = os.environ.get(_ALTERNATES)
+        with tempfile.TemporaryDirectory(prefix="asvgate-objects-") as objects:
+            writing = {"GIT_OBJECT_DIRECTORY": objects, _ALTERNATES: _alternates(theirs, usual)}
+            commit = self._commit_worktree(excluding, writing)
+            os.environ[_ALTERNATES] = _alternates(Path(objects), usual)
+            try:
+                yield commit
+            finally:
+                del os.environ[_ALTERNATES]
+                os.environ.update({_ALTERNATES: usual} if usual else {})
+
+    def _commit_worktree(self, excluding: Sequence[str], writing: Mapping[str, str]) -> str:
+        """A changed submodule becomes plain files, as no other clone of it could supply them."""
         changed = self.uncommitted([".", *(f":(exclude){path}" for path in excluding)])
         nested = [name for name in changed if (self.path / name / ".git").exists()]
         # A folder's own entry goes, and its files are listed by themselves.
         folders = [n.rstrip("/") for n in changed if _is_folder(self.path / n)]
         files = [name for name in changed if not _is_folder(self.path / name)]
         files += [file for name in nested for file in self._files_in(name.rstrip("/"))]
-        with _scratch_index() as env:
+        with _scratch_index() as index:
+            env = {**index, **writing, **ANONYMOUS}
             self.run("read-tree", "HEAD", env=env)
             for names, how in ((folders, ["--force-remove"]), (files, ["--add", "--remove"])):
                 self._stage(names, how, env)
             tree = self.run("write-tree", env=env)
-        return self.run("commit-tree", tree, "-p", "HEAD", "-m", "Uncommitted work", env=ANONYMOUS)
+        return self.run("commit-tree", tree, "-p", "HEAD", "-m", "Uncommitted work", env=env)
 
     def _overlooked(self, paths: Sequence[str]) -> Iterator[str]:
         """Edits that git was told to ignore: by assume-unchanged, skip-worktree or ignoreStat."""
@@ -234,6 +253,11 @@ class Git:
 
     def _listed(self, verb: str, *words: str, env: Mapping[str, str] | None = None) -> list[str]:
         return os.fsdecode(self.output(verb, "-z", *words, env=env)).split("\0")[:-1]
+
+
+def _alternates(folder: Path, others: str | None) -> str:
+    """Quoted, since a colon would end the path."""
+    return os.pathsep.join(filter(None, [json.dumps(str(folder), ensure_ascii=False), others]))
 
 
 def _is_folder(path: Path) -> bool:

@@ -1,11 +1,14 @@
 """Which two commits a request means."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from asvgate.model.errors import UsageError
 from asvgate.model.numbers import count
 from asvgate.project.events import EVENT_BASE, base_of_event
+from asvgate.project.git import Git
 from asvgate.project.project import Project
 
 
@@ -18,22 +21,35 @@ class Revisions:
     """`head` is a snapshot of the working tree, known to no other clone."""
 
 
-def resolve_revisions(
+@contextmanager
+def open_revisions(
     project: Project, base: str, head: str | None, worktree: bool, warn: bool = True
-) -> Revisions:
+) -> Iterator[Revisions]:
+    """With `worktree`, HEAD is a snapshot of the checkout, which lasts as long as the block."""
+    if not worktree:
+        yield resolve_revisions(project, base, head, warn)
+        return
     git = project.git
-    if ".." in base and head in (None, "HEAD") and git.find(base) is None:
-        base, head = (end or "HEAD" for end in re.split(r"\.\.\.?", base, maxsplit=1))
-    if worktree and (head not in (None, "HEAD") or git.is_bare):
+    if _ends(git, base, head)[1] not in (None, "HEAD") or git.is_bare:
         raise UsageError(
             "--worktree takes the checkout as HEAD: name BASE alone, and use a local `repo`."
         )
+    git.resolve("HEAD")
+    with git.snapshot(excluding=_outputs(project)) as snapshot:
+        yield resolve_revisions(project, base, head, warn, snapshot)
+
+
+def resolve_revisions(
+    project: Project, base: str, head: str | None, warn: bool = True, snapshot: str | None = None
+) -> Revisions:
+    git = project.git
+    base, head = _ends(git, base, head)
     last = git.resolve(head or "HEAD")
     base = base_of_event(git, last) if base == EVENT_BASE else base
     first = git.resolve(base)
     notices = []
-    if worktree:
-        last = git.snapshot(excluding=_outputs(project))
+    if snapshot:
+        last = snapshot
     elif (
         warn and not git.is_bare and last == git.find("HEAD") and (changed := _uncommitted(project))
     ):
@@ -54,7 +70,14 @@ def resolve_revisions(
         )
     elif fork == last != first:
         notices.append("HEAD is older than BASE, so a slowdown between them reads as faster.")
-    return Revisions(first, last, tuple(notices), worktree)
+    return Revisions(first, last, tuple(notices), snapshot is not None)
+
+
+def _ends(git: Git, base: str, head: str | None) -> tuple[str, str | None]:
+    """BASE may be a range, such as `main..work`."""
+    if ".." in base and head in (None, "HEAD") and git.find(base) is None:
+        base, head = (end or "HEAD" for end in re.split(r"\.\.\.?", base, maxsplit=1))
+    return base, head
 
 
 def _outputs(project: Project) -> list[str]:

@@ -100,8 +100,8 @@ def test_edits_of_what_is_measured_are_told_and_a_peers_bump_in_the_matrix_count
 def test_ends_that_cannot_show_a_slowdown_are_told(toy):
     toy.commit_costs(a=1.0)
     toy.commit_costs(a=2.0)
-    same, swapped = (resolve_revisions(load(toy), "main", h, False) for h in ("HEAD", "main~1"))
-    assert resolve_revisions(load(toy), "main..main~1", None, False) == swapped
+    same, swapped = (resolve_revisions(load(toy), "main", h) for h in ("HEAD", "main~1"))
+    assert resolve_revisions(load(toy), "main..main~1", None) == swapped
     assert "same commit" in same.notices[0]
     assert "HEAD is older" in swapped.notices[0]
 
