@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ import pytest
 
 from asvgate.model.errors import UsageError
 from asvgate.output.site.addresses import slug
+from asvgate.output.site.explorer.scripts import PACKAGES, bundle_scripts
 from asvgate.output.site.swap import MANIFEST, drafting
 from tests.asvgate.output.site.sites import publish, words
 from tests.support.stored import Past, snapshot
@@ -23,6 +25,11 @@ def write(folder, files):
         (folder / name).write_text(text)
 
 
+def tree(folder):
+    """Folders too, unlike `snapshot`."""
+    return {str(p.relative_to(folder)): p.is_dir() or p.read_bytes() for p in folder.rglob("*")}
+
+
 def swap_in(target, files, meanwhile=lambda: None):
     with drafting(target) as draft:
         write(draft.site, {"asv/index.html": "explorer", "asv/asv.js": "", **files})
@@ -31,12 +38,14 @@ def swap_in(target, files, meanwhile=lambda: None):
 
 def test_files_that_we_did_not_write_survive_and_our_old_ones_go(tmp_path):
     theirs = {"CNAME": "perf.invalid", ".git/HEAD": "x", "machines/a/notes.txt": "x", "asv/x": "x"}
+    theirs |= {"asv/graphs/mine.svg": "x", "asv/graphs/mine.json": "x", "asv/vendor/mine.js": "x"}
     write(tmp_path, theirs)
-    old = ["machines/a/old.html", "machines/b/index.html", "asv/graphs/old.json", "asv/vendor/a.js"]
+    old = ["machines/a/old.html", "machines/b/index.html", "asv/graphs/o d.json", "asv/vendor/a.js"]
     swap_in(tmp_path, {"index.html": "old", **dict.fromkeys(old, "old")})
     swap_in(tmp_path, {"index.html": "new"})
     left = {path.relative_to(tmp_path).as_posix() for path in snapshot(tmp_path)}
-    assert left == {*theirs, MANIFEST, "index.html", "asv/index.html", "asv/asv.js"}
+    ours = {MANIFEST, "index.html", f"asv/{MANIFEST}", "asv/index.html", "asv/asv.js"}
+    assert left == {*theirs, *ours}
     assert (tmp_path / "index.html").read_text() == "new"
     assert not (tmp_path / "machines/b").exists()
 
@@ -49,6 +58,88 @@ def test_a_page_that_is_not_ours_is_not_overwritten_unless_plain_asv_made_it(tmp
     write(tmp_path, {"asv.js": ""})
     swap_in(tmp_path, {"index.html": "ours"})
     assert (tmp_path / "index.html").read_text() == "ours"
+
+
+@pytest.mark.parametrize("name", ["asv/asv.css", "asv/index.html", "asv/graphs/a.json"])
+def test_a_file_in_the_way_of_the_explorer_is_not_overwritten(tmp_path, name):
+    write(tmp_path, {name: "mine"})
+    with pytest.raises(UsageError, match=f"{name} is in the way"):
+        swap_in(tmp_path, {"index.html": "ours", name: "ours"})
+    assert list(snapshot(tmp_path).values()) == [b"mine"]
+
+
+def test_an_explorer_without_a_manifest_is_renewed_and_the_users_files_in_it_stay(toy):
+    past = Past(toy, 3)
+    past.store([1.0] * 3, name="suite.time_gone", machine="an old rig")
+    site = publish(toy)
+    (site / "asv" / MANIFEST).unlink()
+    bundle_scripts(site / "asv", {copy: b"" for p in PACKAGES for copy in p.copies.values()})
+    theirs = {"asv/graphs/mine.json": "[]", "asv/graphs/summary/mine.svg": "", "asv/vendor/a": ""}
+    write(site, theirs)
+    shutil.rmtree(past.results)
+    past.store([1.0] * 3)
+
+    publish(toy)
+
+    assert toy.asvgate("publish", "-o", toy.scratch / "fresh").status == 0
+    assert tree(site).keys() == {*tree(toy.scratch / "fresh"), *theirs, "asv/vendor"}
+
+
+def test_a_stand_in_without_a_manifest_gives_way_to_the_explorer(tmp_path):
+    with drafting(tmp_path):
+        pass
+    (tmp_path / "asv" / MANIFEST).unlink()
+    swap_in(tmp_path, {})
+    assert (tmp_path / "asv/index.html").read_text() == "explorer"
+
+
+# Publishes into copies of a site. The nth is killed just before its nth change to a file.
+KILLED_AT_EACH_STEP = """
+import itertools, os, pathlib, shutil, signal, sys
+from asvgate.output.site.swap import drafting
+
+def publish(target, steps):
+    def count(event, _):
+        changes = ("open", "os.rename", "os.remove", "os.mkdir", "os.rmdir")
+        if event in changes and next(steps, None) is None:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    with drafting(target) as draft:
+        shutil.copytree("draft", draft.site, dirs_exist_ok=True)
+        sys.addaudithook(count)
+
+for step in itertools.count():
+    target = pathlib.Path(shutil.copytree("site", f"killed/{step}"))
+    if not os.fork():
+        publish(target, iter(range(step)))
+        os._exit(0)
+    if (status := os.waitstatus_to_exitcode(os.wait()[1])) != -signal.SIGKILL:
+        sys.exit(status)
+"""
+
+
+@pytest.mark.parametrize("earlier", ["nothing", "a site", "an explorer without a manifest"])
+def test_after_a_kill_at_any_step_the_next_publish_leaves_what_it_would_have(tmp_path, earlier):
+    def version(name):
+        files = ["index.html", f"{name}/a.html", "asv/index.html", "asv/asv.js"]
+        return dict.fromkeys(files + [f"asv/graphs/{name}/a.json"] * (earlier == "a site"), name)
+
+    theirs = {"CNAME": "mine", "asv/graphs/mine.svg": "mine"}
+    for name in ("site", "expected"):
+        write(tmp_path / name, theirs)
+    if earlier != "nothing":
+        swap_in(tmp_path / "site", version("first"))
+    if earlier == "an explorer without a manifest":
+        (tmp_path / "site/asv" / MANIFEST).unlink()
+    write(tmp_path / "draft", version("second"))
+    subprocess.run([sys.executable, "-c", KILLED_AT_EACH_STEP], cwd=tmp_path, check=True)
+
+    swap_in(tmp_path / "expected", version("third"))
+    killed = list((tmp_path / "killed").iterdir())
+    assert len(killed) > 20
+    for site in killed:
+        swap_in(site, version("third"))
+        assert tree(site) == tree(tmp_path / "expected"), f"killed at step {site.name}"
 
 
 def test_a_manifest_cannot_name_files_outside_the_site(tmp_path):

@@ -1,18 +1,25 @@
-"""A site is built in a draft folder and moved in by renames. Only our own files are touched."""
+"""A site is built in a draft folder and moved in by renames. Only our own files are touched.
+
+A manifest lists the files that are ours. It names each before it arrives and until it has gone,
+so a publish that is killed at any moment leaves nothing that the next takes for the user's.
+"""
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from asvgate.model.errors import UsageError
 from asvgate.output.site.explorer import scripts
+from asvgate.project.asv_api.publish import graph_files
 from asvgate.project.locking import acquire
 
 EXPLORER = "asv"
 MANIFEST = "asvgate-files.txt"
+_FRONT = "index.html"
 _DRAFT = ".asvgate-draft"
 _STAND_IN = b"""\
 <!doctype html><html lang="en"><meta charset="utf-8"><title>No explorer</title>
@@ -24,6 +31,17 @@ _STAND_IN = b"""\
 class Draft:
     site: Path
     scratch: Path
+
+
+@dataclass(frozen=True)
+class _Part:
+    """Our pages, or the explorer. Each has its own manifest, as only the pages are committed."""
+
+    draft: Path
+    target: Path
+    old: set[str]
+    """The names in `target` that are ours. After a kill, some have no file."""
+    new: set[str]
 
 
 @contextmanager
@@ -39,7 +57,7 @@ def drafting(target: Path) -> Iterator[Draft]:
             draft.site.mkdir(parents=True)
             (work / ".gitignore").write_text("*\n")
             yield draft
-            _swap(draft.site, target, work / "old")
+            _swap(_plan(draft.site, target), work / "old")
         finally:
             shutil.rmtree(work, ignore_errors=True)
 
@@ -55,28 +73,100 @@ def _alone_in(folder: Path) -> Iterator[None]:
         os.close(handle)
 
 
-def _swap(draft: Path, target: Path, attic: Path) -> None:
-    # The explorer is not committed and depends on --offline, so it stays out of the manifest.
-    explorer = _explorer_parts(draft, target)
-    tops = [each for each in draft.iterdir() if each.name != EXPLORER]
-    files = [path for top in tops for path in (top, *top.rglob("*")) if path.is_file()]
-    pages = sorted(path.relative_to(draft).as_posix() for path in files)
-    (draft / MANIFEST).write_text("".join(f"{name}\n" for name in pages))
+def _plan(draft: Path, target: Path) -> list[_Part]:
+    """A draft without an explorer leaves the old one, and no dead link."""
+    pages = {name for name in _files_in(draft) if not name.startswith(f"{EXPLORER}/")}
+    # Plain asv may have published here. Our front page takes the place of its own.
+    old = _listed(target) | ({_FRONT} if _is_explorer(target) else set())
+    parts = [_Part(draft, target, old, pages)]
+    built, explorer = draft / EXPLORER, target / EXPLORER
+    if not built.is_dir() and not os.path.lexists(explorer / _FRONT):
+        built.mkdir()
+        (built / _FRONT).write_bytes(_STAND_IN)
+    if files := _files_in(built):
+        old = _listed(explorer) | _unlisted(explorer, files)
+        parts.insert(0, _Part(built, explorer, old, files))
+    for part in parts:
+        _refuse_to_overwrite(part)
+    return parts
 
-    ours = _written_before(target)
-    front = [name for name in explorer if name == f"{EXPLORER}/index.html"]
-    _refuse_to_overwrite(target, [name for name in (*pages, *front) if name not in ours])
-    stale = sorted(ours - {*pages, *explorer})
-    # A file that stays as it is keeps its date, so that a copy of the site need not fetch it again.
-    changed = [
-        name
-        for name in pages
-        if name not in ours or (target / name).read_bytes() != (draft / name).read_bytes()
-    ]
-    # The front page comes last, so that it never links to what is not there yet.
-    fresh = [MANIFEST, *explorer, *sorted(changed, key=lambda name: name == "index.html")]
-    done: list[tuple[Path, Path]] = []
+
+def _files_in(folder: Path) -> set[str]:
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+
+
+def _listed(folder: Path) -> set[str]:
+    path = folder / MANIFEST
+    text = path.read_text("utf-8", "surrogateescape") if path.is_file() else ""
+    return _inside(folder, text.split("\n"))
+
+
+def _unlisted(explorer: Path, drafted: set[str]) -> set[str]:
+    """The files of an explorer without a manifest, as release 0.1.0 and plain asv write it."""
+    front = explorer / _FRONT
+    if (explorer / MANIFEST).exists():
+        return set()
+    if front.is_file() and front.read_bytes() == _STAND_IN:
+        return {_FRONT}
+    if not _is_explorer(explorer):
+        return set()
+    from_asv = [name for name in drafted if not name.startswith(f"{scripts.FOLDER}/")]
+    return _inside(explorer, [*from_asv, *graph_files(explorer), *scripts.bundled(explorer)])
+
+
+def _is_explorer(folder: Path) -> bool:
+    return (folder / "asv.js").is_file() and (folder / _FRONT).is_file()
+
+
+def _inside(folder: Path, names: Iterable[str]) -> set[str]:
+    """A list that was read from a file cannot claim a folder, or anything outside `folder`."""
+    root = folder.resolve()
+    places = {name: (root / name).resolve() for name in names if "\0" not in name}
+    return {name for name, at in places.items() if root in at.parents and not at.is_dir()}
+
+
+def _refuse_to_overwrite(part: _Part) -> None:
+    for name in sorted(part.new - part.old):
+        if os.path.lexists(part.target / name):
+            raise UsageError(
+                f"{part.target / name} is in the way, and asvgate did not write it. "
+                "Move it, or publish elsewhere with -o."
+            )
+
+
+@dataclass(frozen=True)
+class _Manifest:
+    """What a manifest says before, during and after the swap. Each comes in by one rename."""
+
+    path: Path
+    versions: Path
+
+    @classmethod
+    def draft(cls, part: _Part, versions: Path) -> "_Manifest":
+        versions.mkdir()
+        if (before := _bytes(part.target / MANIFEST)) is not None:
+            (versions / "before").write_bytes(before)
+        for moment, names in (("during", part.old | part.new), ("after", part.new)):
+            text = "".join(f"{name}\n" for name in sorted(names))
+            (versions / moment).write_text(text, "utf-8", "surrogateescape")
+        return cls(part.target / MANIFEST, versions)
+
+    def install(self, moment: Literal["before", "during", "after"]) -> None:
+        version = self.versions / moment
+        if _bytes(version) == _bytes(self.path):
+            return
+        if version.exists():
+            self.path.parent.mkdir(exist_ok=True)
+            version.replace(self.path)
+        else:
+            self.path.unlink()
+
+
+def _swap(parts: list[_Part], attic: Path) -> None:
     attic.mkdir()
+    # All that needs room on the disk comes first. Only renames follow.
+    manifests = [_Manifest.draft(part, attic / f"manifest-{at}") for at, part in enumerate(parts)]
+    done: list[tuple[Path, Path]] = []
 
     def move(source: Path, destination: Path) -> None:
         destination.parent.mkdir(parents=True, exist_ok=True)
@@ -84,48 +174,37 @@ def _swap(draft: Path, target: Path, attic: Path) -> None:
         done.append((source, destination))
 
     try:
-        for name in (*stale, *fresh):
-            if os.path.lexists(target / name):
-                move(target / name, attic / str(len(done)))
-            if (draft / name).exists():
-                move(draft / name, target / name)
+        for part, manifest in zip(parts, manifests, strict=True):
+            manifest.install("during")
+            for name in _differing(part):
+                if os.path.lexists(part.target / name):
+                    move(part.target / name, attic / str(len(done)))
+                if name in part.new:
+                    move(part.draft / name, part.target / name)
     except BaseException:
         for source, destination in reversed(done):
             destination.rename(source)
+        for manifest in manifests:
+            manifest.install("before")
         raise
-    for folder in sorted({each for name in stale for each in Path(name).parents[:-1]})[::-1]:
+    for part, manifest in zip(parts, manifests, strict=True):
+        _remove_emptied_folders(part)
+        manifest.install("after")
+
+
+def _differing(part: _Part) -> list[str]:
+    """A file that stays as it is keeps its date, so that a copy of the site need not fetch it."""
+    changed = [name for name in part.new if _bytes(part.target / name) != _bytes(part.draft / name)]
+    # The front page comes last, so that it never links to what is not there yet.
+    return [*sorted(part.old - part.new), *sorted(changed, key=lambda name: (name == _FRONT, name))]
+
+
+def _bytes(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
+
+
+def _remove_emptied_folders(part: _Part) -> None:
+    folders = {folder for name in part.old - part.new for folder in Path(name).parents[:-1]}
+    for folder in sorted(folders, reverse=True):
         with suppress(OSError):
-            (target / folder).rmdir()
-
-
-def _explorer_parts(draft: Path, target: Path) -> list[str]:
-    """What to replace. A draft without an explorer leaves the old one, and no dead link."""
-    if (draft / EXPLORER).is_dir():
-        names = {scripts.FOLDER, "graphs", *(each.name for each in (draft / EXPLORER).iterdir())}
-        return [f"{EXPLORER}/{name}" for name in sorted(names)]
-    if os.path.lexists(target / EXPLORER / "index.html"):
-        return []
-    (draft / EXPLORER).mkdir()
-    (draft / EXPLORER / "index.html").write_bytes(_STAND_IN)
-    return [f"{EXPLORER}/index.html"]
-
-
-def _written_before(target: Path) -> set[str]:
-    path = target / MANIFEST
-    names = path.read_text(errors="replace").split() if path.is_file() else []
-    root = target.resolve()
-    return {
-        name for name in names if root in (at := (root / name).resolve()).parents and at.is_file()
-    }
-
-
-def _refuse_to_overwrite(target: Path, new: list[str]) -> None:
-    for name in new:
-        path = target / name
-        is_from_asv = path.name == "index.html" and path.with_name("asv.js").exists()
-        is_stand_in = path.is_file() and path.read_bytes() == _STAND_IN
-        if os.path.lexists(path) and not is_from_asv and not is_stand_in:
-            raise UsageError(
-                f"{path} is in the way, and asvgate did not write it. "
-                "Move it, or publish elsewhere with -o."
-            )
+            (part.target / folder).rmdir()

@@ -3,13 +3,16 @@
 Left to read git itself, asv needs a local branch and drops whatever a shallow clone lacks.
 """
 
+import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from asv import util
 from asv.commands.publish import Publish
 from asv.config import Config
+from asv.graph import Graph
 from asv.repo import Repo
 
 from asvgate.model.errors import CannotMeasure
@@ -81,3 +84,15 @@ def publish_explorer(config: Mapping[str, Any], lineage: Lineage) -> None:
         Publish.run(Config.from_json({**config, **keys}), pull=False)
     except (util.UserError, util.ParallelFailure) as error:
         raise CannotMeasure(f"asv says: {error}") from None
+
+
+def graph_files(explorer: Path) -> list[str]:
+    """Where a published explorer may have graphs, by its index. A damaged index names none."""
+    try:
+        index = json.loads((explorer / "index.json").read_bytes())
+        names, series = list(index["benchmarks"]), index["graph_param_list"]
+        places = [(params, name) for params in series for name in (*names, "summary")]
+        places += [({"summary": ""}, name) for name in names]
+        return [f"{Graph.get_file_path(params, name)}.json" for params, name in places]
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return []

@@ -26,6 +26,11 @@ class Package:
     def tarball(self) -> str:
         return f"{self.spec.replace('@', '-')}.tgz"
 
+    @property
+    def copies(self) -> dict[str, str]:
+        """Where each file goes under `FOLDER`."""
+        return {name: f"{self.spec.partition('@')[0]}/{Path(name).name}" for name in self.files}
+
 
 PACKAGES = (
     Package(
@@ -93,6 +98,13 @@ def bundle_scripts(explorer: Path, scripts: Mapping[str, bytes]) -> None:
     page.write_text(text, "utf-8")
 
 
+def bundled(explorer: Path) -> list[str]:
+    """The files that `bundle_scripts` wrote there, if the front page shows that it ran."""
+    if f'<script src="{FOLDER}/'.encode() not in (explorer / "index.html").read_bytes():
+        return []
+    return [f"{FOLDER}/{copy}" for package in PACKAGES for copy in package.copies.values()]
+
+
 def _library(path: str) -> str:
     """`jquery.js`, for `jquery-3.3.1.min.js` as for `jquery.js`."""
     return re.sub(r"-[\d.]+\d|\.min", "", PurePosixPath(path).name)
@@ -106,8 +118,8 @@ def _unpack(folder: Path) -> dict[str, bytes]:
         if hashlib.sha256(path.read_bytes()).hexdigest() != package.sha256:
             raise UsageError(f"{path} is not the published {package.spec}: its checksum differs.")
         with tarfile.open(path) as archive:
-            for name in package.files:
+            for name, copy in package.copies.items():
                 member = archive.extractfile(f"package/{name}")
                 assert member is not None
-                scripts[f"{package.spec.partition('@')[0]}/{Path(name).name}"] = member.read()
+                scripts[copy] = member.read()
     return scripts
