@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,10 @@ def path(tmp_path):
     return tmp_path / "asvgate.toml"
 
 
+def accept(path, *entries):
+    add_entries(path, "accept", entries, replaces=lambda new, old: new.after == old.after)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_a_file_reads_the_same_however_it_was_saved_and_survives_an_addition(
@@ -28,10 +33,72 @@ def test_a_file_reads_the_same_however_it_was_saved_and_survives_an_addition(
     assert load_settings(path).criterion("time_größe", "GB/s") == Criterion(0.2, 0, True)
 
     for _ in range(2):
-        add_entries(path, "accept", [ENTRY], replacing=lambda table: table["case"] == "a")
+        accept(path, ENTRY)
 
     assert load_settings(path).accept == (ENTRY,)
     assert path.read_bytes().startswith(CLEAN.replace("\n", newline).encode())
+
+
+COMMENTED = """\
+# Why it is slower.
+[[ accept ]]  # On the header.
+case = 'a'  # On the case.
+after = "1"
+# Between keys.
+commit = "2"
+reason = '''
+[[accept]]
+# Not a comment.'''  # On the reason.
+value = 3  # On a key that goes.
+
+# Agreed for the release.
+[[rule]]
+bench = "#"
+
+[[accept]]
+case = "b"
+after = "1"
+commit = "2"
+reason = "Meant"
+ratio = 2
+# Above the last table.
+[[rule]]
+bench = "b"  # With no newline."""
+
+
+def test_a_replaced_entry_keeps_its_place_and_all_comments_theirs(path):
+    path.write_text(COMMENTED)
+
+    accept(path, Acceptance("a", "1", "3", "Again", 1.5), Acceptance("c", "1", "3", "New", 2.5))
+
+    reason = "'''\n[[accept]]\n# Not a comment.'''"
+    expected = COMMENTED.replace('keys.\ncommit = "2"', 'keys.\ncommit = "3"')
+    expected = expected.replace(reason, '"Again"').replace("value = 3  ", "ratio = 1.5\n")
+    added = '[[accept]]\ncase = "c"\nafter = "1"\ncommit = "3"\nreason = "New"\nratio = 2.5\n'
+    assert path.read_text() == f"{expected}\n\n{added}"
+
+
+INLINE = """\
+accept = [  # On the list.
+    # Why it is slower.
+    {case = "a", after = "1", commit = "2", reason = "# Not a comment.", ratio = 2},  # On it.
+    {case = "b", after = "1", commit = "2", reason = "Meant", ratio = 2},  # On the other.
+]  # After the list.
+"""
+
+
+@pytest.mark.parametrize("text", [COMMENTED, INLINE], ids=["tables", "inline"])
+def test_the_newest_acceptance_of_a_case_comes_last_and_no_comment_is_lost(path, text):
+    path.write_text(text)
+    for ratio, after in enumerate("1011", start=2):
+        accept(path, entry := Acceptance("a", after, "3", "Again", ratio))
+        found = [each for each in load_settings(path).accept if each.case == "a"]
+        assert found[-1] == entry
+
+    assert [(each.after, each.ratio) for each in found] == [("0", 3), ("1", 5)]
+    comments = [re.findall(r"# [A-Z][\w ]+\.", each) for each in (text, path.read_text())]
+    comments[0].remove("# Not a comment.")
+    assert sorted(comments[0]) == sorted(comments[1])
 
 
 @pytest.mark.parametrize(

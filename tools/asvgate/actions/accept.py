@@ -96,7 +96,7 @@ def _record(project: Project, verdict: Any, selection: Selection, reason: str) -
         project.settings_path,
         "accept",
         list(entries.values()),
-        replacing=lambda table: (masked(table["case"]), table["after"]) in entries,
+        replaces=lambda new, old: new.after == old.after,
     )
     return list(entries.values())
 

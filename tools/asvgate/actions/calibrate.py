@@ -125,10 +125,7 @@ def _write_budgets(
             project.settings_path,
             "budget",
             [budgets[case] for case in sorted(budgets)],
-            replacing=lambda old: (
-                (old["machine"], old.get("method", "").partition(":")[0]) == (name, _METHOD)
-                and old["case"] in budgets
-            ),
+            replaces=lambda _, old: (old.machine, old.method.partition(":")[0]) == (name, _METHOD),
         )
     rows = sorted((row for _, row in outcomes), key=lambda row: row.level.value)
     unmeasured = not budgets or any(row.level is Severity.ERROR for row in rows)

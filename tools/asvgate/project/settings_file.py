@@ -1,13 +1,10 @@
 """Reads asvgate.toml, and adds to it without disturbing what the user wrote."""
 
 import dataclasses
-import re
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
-
-import tomlkit
+from typing import Any, TypeVar
 
 from asvgate.model.errors import UsageError
 from asvgate.model.masking import environment_masker
@@ -15,9 +12,12 @@ from asvgate.model.settings import Acceptance, Budget, Settings
 from asvgate.project.files import read_text, write_atomically
 from asvgate.project.inherited import inherited_from
 from asvgate.project.tables import from_toml
+from asvgate.project.toml_editing import Table, edit_tables
 
 FILE_NAME = "asvgate.toml"
 MAX_BYTES = 4 << 20
+
+Entry = TypeVar("Entry", Acceptance, Budget)
 
 
 def parse_settings(text: str, source: str, config: Mapping[str, Any] | None = None) -> Settings:
@@ -50,23 +50,24 @@ def load_settings(path: Path, config: Mapping[str, Any] | None = None) -> Settin
 
 
 def add_entries(
-    path: Path,
-    key: str,
-    entries: Sequence[Acceptance | Budget],
-    replacing: Callable[[Mapping[str, Any]], bool],
+    path: Path, key: str, entries: Sequence[Entry], replaces: Callable[[Entry, Entry], bool]
 ) -> None:
-    """Append `[[key]]` tables, dropping the existing ones for which `replacing` holds."""
-    document = tomlkit.parse(_read(path))
-    tables = document.get(key, tomlkit.aot())
-    for position in reversed(range(len(tables))):
-        if replacing(tables[position]):
-            del tables[position]
+    """Write `[[key]]` tables. Each ousts those of its case for which `replaces(new, old)`."""
+    text = _read(path)
+    existing: Sequence[Entry] = getattr(parse_settings(text, str(path)), key)
+    changes: dict[int, Table | None] = {}
+    added = []
     for entry in entries:
-        tables.append({k: v for k, v in dataclasses.asdict(entry).items() if v is not None})
-    if key not in document:
-        document[key] = tables
-    # tomlkit leaves a new table right under the one before it.
-    text = re.sub(rf"(?m)^([^#\n].*\n)(?=\[\[{key}\]\]$)", r"\1\n", tomlkit.dumps(document))
+        table = {k: v for k, v in dataclasses.asdict(entry).items() if v is not None}
+        same_case = [at for at, old in enumerate(existing) if old.case == entry.case]
+        replaced = [at for at in same_case if replaces(entry, existing[at])]
+        changes |= dict.fromkeys(replaced)
+        # Of a case's acceptances the later stands, so a new one must not stay above another.
+        if replaced and (isinstance(entry, Budget) or replaced[-1] == same_case[-1]):
+            changes[replaced[-1]] = table
+        else:
+            added.append(table)
+    text = edit_tables(text, key, changes, added)
     parse_settings(text, str(path))
     crlf = path.exists() and b"\r" in path.read_bytes()
     write_atomically(path, text.replace("\n", "\r\n") if crlf else text)
