@@ -1,14 +1,15 @@
 """Files other tools' results under a commit, a machine and an environment."""
 
 import socket
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from asvgate.actions.request import Location, load_project
 from asvgate.measure.machine.identity import Hardware, machine_record
 from asvgate.model.errors import CannotMeasure, UsageError
 from asvgate.model.numbers import count
-from asvgate.model.progress import say
 from asvgate.model.records import Measured
 from asvgate.model.results import ResultFile
 from asvgate.output.results import Result
@@ -23,6 +24,33 @@ from asvgate.store.parsing import folder_name
 from asvgate.store.writing import write_machine
 
 
+@dataclass(frozen=True)
+class Import:
+    results: list[ResultFile]
+    left_out: list[str]
+    """A sentence for each file, or part of one, that does not count."""
+
+
+@dataclass(frozen=True)
+class _Run:
+    """One case of one file, and where it would be stored."""
+
+    path: Path
+    commit: str
+    env: str
+    case: Imported
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        """Under another commit than its own, a run's edits are taken to be that commit."""
+        is_clean = not self.case.dirty or self.case.commit != self.commit
+        return is_clean, self.case.reading.started_at or 0
+
+
+_Groups = dict[tuple[str, str], dict[str, _Run]]
+"""By environment and commit, and then by case."""
+
+
 def import_(
     *files: Location,
     commit: str | None = None,
@@ -33,20 +61,21 @@ def import_(
 ) -> Result:
     """Store the JSON of pyperf or pytest-benchmark as asv results.
 
-    They go under `commit`, or else the one that the file names, or else HEAD.
+    They go under `commit`, or else the one that the file names, or else HEAD. A folder stands
+    for the files in it. Of several runs of a commit, the newest clean one counts.
     """
     project = load_project(config) if config or find_config() else None
     git = project.git if project else Git(Path.cwd())
     results_dir = Path(results or (project.results_dir if project else "results"))
     suite = (project and project.in_repository(project.benchmark_dir)) or ""
+    paths = [path for each in files for path in _files_at(Path(each))]
+    done = import_files(paths, results_dir, git, commit, machine, env, suite)
     lines = [
         f"Imported {count(len(result.readings), 'benchmark')} for {result.commit[:8]} "
         f"into {results_dir / result.machine}, as {result.env}."
-        for result in import_files(
-            list(map(Path, files)), results_dir, git, commit, machine, env, suite
-        )
+        for result in done.results
     ]
-    return Result.done("import", *lines)
+    return Result.done("import", *lines, *done.left_out)
 
 
 def import_files(
@@ -57,30 +86,45 @@ def import_files(
     machine: str | None,
     env: str | None,
     suite: str = "",
-) -> list[ResultFile]:
+) -> Import:
     """Nothing is written unless every file reads."""
     if git.find("HEAD") is None:
         raise UsageError(f"Run it in the measured project's git repository; {git.path} is none.")
-    groups: dict[tuple[str, str], dict[str, Imported]] = {}
-    for path in paths:
+    runs, left_out = [], []
+    for path in dict.fromkeys(paths):
         found = _read(path, suite)
-        commit = git.resolve(revision) if revision else _commit_of(path, found[0], git)
-        for each in found:
-            name = env or (f"{each.tool}-py{each.python}" if each.python else each.tool)
-            group = groups.setdefault((name, commit), {})
-            if group.setdefault(each.reading.name, each) is not each:
-                raise UsageError(
-                    f"{path} holds {each.reading.name} a second time. "
-                    "Import it on its own, for another --commit or --env."
-                )
-    imported = [each for group in groups.values() for each in group.values()]
+        if revision is None and (reason := _why_left_out(found[0], git)):
+            left_out.append(f"Left out {path}: {reason}.")
+        else:
+            commit = git.resolve(revision or found[0].commit or "HEAD")
+            runs += [_Run(path, commit, env or each.environment, each) for each in found]
+    if not runs:
+        advice = "Nothing was imported. To store a run all the same, name its commit with --commit."
+        raise UsageError("\n".join([*left_out, advice]))
+    groups = _best_runs(runs, is_commit_given=revision is not None)
+    left_out += _superseded(runs, groups)
+    imported = [run.case for group in groups.values() for run in group.values()]
     record = _machine(results_dir, imported, machine)
     write_catalogue(results_dir, _catalogue(results_dir, imported))
     write_machine(results_dir, record)
-    return [
-        _store(results_dir, record, name, commit, git.date(commit), group)
-        for (name, commit), group in groups.items()
-    ]
+    results = []
+    for (_, commit), group in groups.items():
+        result, displaced = _store(results_dir, record, git.date(commit), list(group.values()))
+        results.append(result)
+        if displaced:
+            left_out.append(
+                f"{commit[:8]} had results already, and the newer count. "
+                f"{count(displaced, 'older value')} went to the sidecar."
+            )
+    return Import(results, left_out)
+
+
+def _files_at(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if found := sorted([*path.rglob("*.json"), *path.rglob("*.json.gz")]):
+        return found
+    raise UsageError(f"{path} holds no .json or .json.gz file.")
 
 
 def _read(path: Path, suite: str) -> list[Imported]:
@@ -92,16 +136,43 @@ def _read(path: Path, suite: str) -> list[Imported]:
         raise CannotMeasure(f"Cannot import {path}: {error}") from None
 
 
-def _commit_of(path: Path, imported: Imported, git: Git) -> str:
-    commit = git.find(imported.commit or "HEAD")
-    if commit is None:
-        raise UsageError(
-            f"{path} is of commit {imported.commit}, which this repository lacks. "
-            "Fetch it, or name another with --commit."
-        )
+def _why_left_out(imported: Imported, git: Git) -> str | None:
+    """A folder of saved runs holds some of work in progress, and of commits since rebased."""
     if imported.dirty:
-        say(f"{path} was measured with uncommitted changes to {commit[:8]}.", "yellow")
-    return commit
+        return f"it was measured with uncommitted changes to {(imported.commit or 'HEAD')[:8]}"
+    if imported.commit and git.find(imported.commit) is None:
+        return f"it is of commit {imported.commit}, which this repository lacks"
+    return None
+
+
+def _best_runs(runs: Sequence[_Run], is_commit_given: bool) -> _Groups:
+    """Of two runs of a case at one commit, the clean one counts, and then the newer."""
+    groups: _Groups = {}
+    for run in runs:
+        group, name = groups.setdefault((run.env, run.commit), {}), run.case.reading.name
+        rival = group.setdefault(name, run)
+        if rival.case == run.case:
+            continue
+        # Files that name no commit may well be of two.
+        is_rerun = rival.case.commit == run.case.commit and (run.case.commit or is_commit_given)
+        if not is_rerun or rival.rank == run.rank:
+            raise UsageError(
+                f"{run.path} holds {name} a second time, and nothing shows that it or "
+                f"{rival.path} is a later run of the same commit. "
+                "Import it on its own, for another --commit or --env."
+            )
+        group[name] = max(rival, run, key=lambda each: each.rank)
+    return groups
+
+
+def _superseded(runs: Sequence[_Run], groups: _Groups) -> list[str]:
+    best = ((run, groups[run.env, run.commit][run.case.reading.name]) for run in runs)
+    lost = Counter((run.path, kept.path, run.commit) for run, kept in best if run is not kept)
+    return [
+        f"Left out {count(number, 'benchmark')} of {path}: "
+        f"{kept} is the run of {commit[:8]} that counts."
+        for (path, kept, commit), number in lost.items()
+    ]
 
 
 def _machine(results_dir: Path, imported: list[Imported], name: str | None) -> dict[str, str]:
@@ -147,24 +218,19 @@ def _catalogue(results_dir: Path, imported: list[Imported]) -> Catalogue:
 
 
 def _store(
-    results_dir: Path,
-    record: dict[str, str],
-    env: str,
-    commit: str,
-    date: int,
-    group: dict[str, Imported],
-) -> ResultFile:
-    first, now = next(iter(group.values())), sidecar.now()
+    results_dir: Path, record: dict[str, str], date: int, runs: Sequence[_Run]
+) -> tuple[ResultFile, int]:
+    """The runs share a commit and an environment. Also returns how many values were displaced."""
+    newest, now = max(runs, key=lambda run: run.rank), sidecar.now()
+    env, commit, case = newest.env, newest.commit, newest.case
     readings = {
-        name: each.reading._replace(started_at=each.reading.started_at or now)
-        for name, each in group.items()
+        reading.name: reading._replace(started_at=reading.started_at or now)
+        for reading in (run.case.reading for run in runs)
     }
     at = int(min(reading.started_at or now for reading in readings.values()))
     measured = Measured(
-        machine=record["machine"], env=env, at=at, commit=commit, conditions=first.conditions
+        machine=record["machine"], env=env, at=at, commit=commit, conditions=case.conditions
     )
     sidecar.write_records(results_dir, [measured])
-    params = record | {"python": first.python}
-    result = ResultFile(commit, env, date, params, first.python, readings)
-    merge_result(results_dir, result)
-    return result
+    result = ResultFile(commit, env, date, record | {"python": case.python}, case.python, readings)
+    return result, merge_result(results_dir, result)

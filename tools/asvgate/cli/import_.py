@@ -12,7 +12,8 @@ from asvgate.cli.delivery import recount
 
 def command(
     files: Annotated[
-        list[Path], Argument(metavar="FILE...", help="JSON of pyperf or pytest-benchmark.")
+        list[Path],
+        Argument(metavar="FILE...", help="JSON of pyperf or pytest-benchmark, or a folder of it."),
     ],
     commit: Annotated[
         str | None, Option(metavar="REV", help="What was measured; what the file says, or HEAD.")

@@ -2,6 +2,8 @@
 
 import json
 import math
+import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -34,7 +36,8 @@ def dump(path, value, name="launch.empty_kernel", **metadata):
 
 
 def imported(past, *paths, at=0, machine=None):
-    return import_files(paths, past.results, Git(past.toy.path), past.commits[at], machine, None)
+    git = Git(past.toy.path)
+    return import_files(paths, past.results, git, past.commits[at], machine, None).results
 
 
 def test_a_real_run_becomes_results_that_asv_publishes(toy):
@@ -138,3 +141,82 @@ def test_pytest_benchmarks_files_go_under_the_commits_that_they_name(toy):
     brief.write_text(json.dumps(document))
     with pytest.raises(UsageError, match="this repository lacks"):
         api.import_(brief, config=toy.path / "asv.conf.json")
+
+
+def autosave(toy, day, commit, dirty=False, **medians):
+    document = {
+        "machine_info": {"node": "ci", "cpu": {"brand_raw": "Xeon"}, "python_version": "3.11.2"},
+        "commit_info": {"id": commit, "dirty": dirty},
+        "datetime": f"2026-01-{day:02}T00:00:00+00:00",
+        "benchmarks": [
+            {"fullname": f"t.py::{name}", "stats": {"median": median}}
+            for name, median in medians.items()
+        ],
+    }
+    return toy.write(f".benchmarks/Linux-CPython-3.11-64bit/{day:04}.json", json.dumps(document))
+
+
+def values(past):
+    return {
+        past.commits.index(file.commit): {name: r.value for name, r in file.readings.items()}
+        for file in read_folder(past.results)
+    }
+
+
+def test_of_an_autosave_folder_the_newest_clean_run_counts_and_the_rest_is_named(toy):
+    past = Past(toy, 2)
+    first, second = past.commits
+    autosave(toy, 1, first, a=4.0, b=7.0)
+    autosave(toy, 2, first, a=3.0)
+    autosave(toy, 3, first, dirty=True, a=1.0, c=1.0)
+    autosave(toy, 4, "f" * 40, a=9.0)
+    autosave(toy, 5, second, dirty=True, a=9.0)
+
+    outcome = toy.asvgate("import", ".benchmarks")
+
+    assert (outcome.status, values(past)) == (0, {0: {"t.a": 3.0, "t.b": 7.0}})
+    assert list(read_catalogue(past.results)) == ["t.a", "t.b"]
+    for said in (
+        r"1 benchmark of \S+0001.json: \S+0002.json is the run",
+        r"0003.json: it was measured with uncommitted changes",
+        r"0004.json: .* this repository lacks",
+        r"0005.json: it was measured with uncommitted changes",
+    ):
+        assert re.search(said, outcome.stdout)
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0)])
+def test_runs_count_alike_in_any_order_and_one_at_a_time(toy, order):
+    past = Past(toy, 1)
+    runs = [autosave(toy, day, past.commits[0], day == 3, a=5.0 - day) for day in (1, 2, 3)]
+
+    outcomes = {at: toy.asvgate("import", runs[at]) for at in order}
+
+    assert values(past) == {0: {"t.a": 3.0}}
+    assert "1 older value went to the sidecar" in outcomes[0].stdout + outcomes[1].stdout
+    assert (outcomes[2].status, "--commit" in outcomes[2].stderr) == (2, True)
+    shutil.rmtree(past.results)
+    toy.asvgate("import", *(runs[at] for at in order))
+    assert values(past) == {0: {"t.a": 3.0}}
+
+
+def test_a_run_with_edits_counts_for_the_commit_that_they_became(toy):
+    past = Past(toy, 2)
+    runs = [autosave(toy, day, past.commits[0], day == 2, a=float(day)) for day in (1, 2)]
+    for at in (0, 1):
+        imported(past, *runs, at=at)
+    assert values(past) == {0: {"t.a": 1.0}, 1: {"t.a": 2.0}}
+
+
+def test_runs_that_may_be_of_two_commits_are_refused_and_so_is_an_empty_folder(toy):
+    past = Past(toy, 2)
+    named = [autosave(toy, day, past.commits[day - 1], a=1.0) for day in (1, 2)]
+    unnamed = [autosave(toy, day, "unversioned", a=1.0) for day in (3, 4)]
+    for arguments, cause in (
+        ([*named, "--commit", "HEAD"], "a second time"),
+        (unnamed, "a second time"),
+        (["benchmarks"], "holds no .json"),
+    ):
+        outcome = toy.asvgate("import", *arguments)
+        assert (outcome.status, cause in outcome.stderr) == (2, True)
+    assert not past.results.exists()

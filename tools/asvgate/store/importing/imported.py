@@ -24,6 +24,10 @@ class Imported:
         return ".".join(self.conditions.get("python", "").split(".")[:2])
 
     @property
+    def environment(self) -> str:
+        return f"{self.tool}-py{self.python}" if self.python else self.tool
+
+    @property
     def entry(self) -> dict[str, Any]:
         """For benchmarks.json. Neither tool keeps a trace of a benchmark's source."""
         return {
