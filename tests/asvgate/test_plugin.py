@@ -64,6 +64,27 @@ def test_continuous_find_profile_publish_and_preview_need_no_prompt(toy):
             server.kill()
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "compare HEAD^ --no-explain",
+        "run HEAD^! --rounds 1",
+        pytest.param("continuous HEAD^ HEAD --no-explain", marks=pytest.mark.lengthy),
+        pytest.param("doctor", marks=pytest.mark.lengthy),
+    ],
+)
+def test_our_verbs_leave_the_users_machine_file_alone(toy, command):
+    path = toy.scratch / "home/.asv-machine.json"
+    path.write_text(theirs := json.dumps({"version": 1, "laptop": {"machine": "laptop"}}))
+    toy.write("theirs.py", "from asvgate.plugin import setup")
+    toy.configure(plugins=[".asvgate.plugin", ".theirs"])
+    toy.commit_costs(a=1.0)
+    toy.commit_costs(a=0.5)
+
+    assert toy.asvgate(*command.split()).status == 0
+    assert path.read_text() == theirs
+
+
 def test_the_pin_refuses_measuring_but_not_publishing(toy):
     toy.write("asvgate.toml", 'pinned = "A100"')
     commit = toy.commit_costs(a=1.0)

@@ -14,6 +14,7 @@ from asv.repo import get_repo
 
 from asvgate.model.errors import CannotMeasure, UsageError
 from asvgate.model.progress import say
+from asvgate.project.asv_api.machine import without_registering
 from asvgate.project.files import read_text
 from asvgate.project.git import without_git_variables
 
@@ -104,7 +105,8 @@ def as_asv_config(keys: dict[str, Any]) -> Any:
     importlib.invalidate_caches()  # asv finds a local plugin in ".", which may have moved.
     for plugin in keys["plugins"]:
         try:
-            plugin_manager.import_plugin(plugin)
+            with without_registering():
+                plugin_manager.import_plugin(plugin)
         except (ImportError, util.UserError) as error:
             raise UsageError(f"The asv plugin {plugin} does not load: {error}") from None
     return Config.from_json(dict(keys))

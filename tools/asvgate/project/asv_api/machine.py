@@ -1,12 +1,31 @@
-"""Tells asv which machine this is, so that it never prompts."""
+"""Tells plain asv which machine this is, so that it never prompts."""
 
 import contextlib
+from collections.abc import Iterator
+from contextvars import ContextVar
 
 from asv import util
 from asv.machine import Machine, MachineCollection
 
+_is_plain_asv = ContextVar("is_plain_asv", default=True)
+
+
+@contextlib.contextmanager
+def without_registering() -> Iterator[None]:
+    """For our verbs, which load asv's plugins but never read ~/.asv-machine.json.
+
+    With a second record there, the user's other asv projects may stop and ask for --machine.
+    """
+    token = _is_plain_asv.set(False)
+    try:
+        yield
+    finally:
+        _is_plain_asv.reset(token)
+
 
 def register(record: dict[str, str]) -> None:
+    if not _is_plain_asv.get():
+        return
     name = Machine.hardcoded_machine_name = record["machine"]
     with contextlib.suppress(util.UserError):
         if MachineCollection.load(name) == record:
