@@ -12,6 +12,9 @@ BOT, TOKEN, REPOSITORY, NUMBER = "github-actions[bot]", "not-a-real-token", "our
 class GitHub:
     url: str = ""
     head: dict = field(default_factory=lambda: {"label": "fork:slow", "sha": "a" * 40})
+    owner: str = BOT
+    """Of the token."""
+    has_graphql: bool = True
     comments: list = field(default_factory=list)
     faults: list = field(default_factory=list)
     """Statuses with which to answer the next requests."""
@@ -27,10 +30,14 @@ class GitHub:
     def answer(self, method, path, query, body):
         if self.faults:
             return self.faults.pop(0), {}
-        if body and len(body["body"]) > 65_536:
+        if body and len(body.get("body", "")) > 65_536:
             return 422, {}
         size, page = int(query.get("per_page", 30)), int(query.get("page", 1))
         match method, path.removeprefix(f"/repos/{REPOSITORY}/").split("/"):
+            case "GET", ["", "user"]:
+                return (403, {}) if self.owner.endswith("[bot]") else (200, {"login": self.owner})
+            case "POST", ["", "graphql"] if self.has_graphql and "viewer" in body["query"]:
+                return 200, {"data": {"viewer": {"login": self.owner}}}
             case "GET", ["pulls"]:
                 return 200, [{"number": NUMBER, "head": self.head}] * (
                     query["head"] == self.head["label"]
@@ -38,7 +45,7 @@ class GitHub:
             case "GET", ["issues", number, "comments"] if number == str(NUMBER):
                 return 200, self.comments[size * (page - 1) : size * page]
             case "POST", ["issues", number, "comments"] if number == str(NUMBER):
-                return 201, self.add(BOT, body["body"])
+                return 201, self.add(self.owner, body["body"])
             case "PATCH", ["issues", "comments", number]:
                 self.comments[int(number)].update(body)
                 return 200, self.comments[int(number)]

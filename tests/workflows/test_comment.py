@@ -54,6 +54,26 @@ def test_the_marker_in_another_authors_comment_or_of_another_gate_is_left_alone(
     assert "on the GPU" in github.comments[1]["body"]
 
 
+@pytest.mark.parametrize("owner", ["someone", "our-app[bot]"])
+def test_with_another_token_its_owners_comment_is_rewritten(github, comment, owner):
+    jobs = github.add(BOT, "<!-- asvgate: gate -->\nby the job's token")["body"]
+    github.owner = owner
+    comment("slower")
+    comment("the same")
+    assert [each["user"]["login"] for each in github.comments] == [BOT, owner]
+    assert github.comments[0]["body"] == jobs
+    assert "the same" in github.comments[1]["body"]
+
+
+@pytest.mark.parametrize(("owner", "author"), [(BOT, None), ("our-app[bot]", "our-app[bot]")])
+def test_an_owner_that_github_does_not_name_is_the_job_or_as_given(github, comment, owner, author):
+    github.owner, github.has_graphql = owner, False
+    comment("slower", author=author)
+    comment("the same", author=author)
+    (only,) = github.comments
+    assert "the same" in only["body"]
+
+
 def test_a_report_on_an_older_commit_does_not_replace_a_newer_one(github, comment):
     github.head = github.head | {"sha": "b" * 40}
     assert "nothing was posted" in comment("late")

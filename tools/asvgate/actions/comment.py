@@ -14,7 +14,7 @@ _MAX_BYTES = 1 << 20
 _NO_REPORT = "### asvgate: no verdict\n\nThe job stopped before it wrote a report."
 
 
-def comment(report: Location, *, key: str = "gate", author: str = "github-actions[bot]") -> Result:
+def comment(report: Location, *, key: str = "gate", author: str | None = None) -> Result:
     """In GitHub Actions: post the file that `--markdown` wrote, over this key's earlier one."""
     report, lines = Path(report), []
     if not re.fullmatch(r"[\w. ]+(-[\w. ]+)*", key):

@@ -15,8 +15,8 @@ def command(
         str, Option(metavar="NAME", help="Tells the comments of several gates apart.")
     ] = "gate",
     author: Annotated[
-        str, Option(metavar="LOGIN", help="Whose token GITHUB_TOKEN is.")
-    ] = "github-actions[bot]",
+        str | None, Option(metavar="LOGIN", help="Whose comment to replace; the token's owner's.")
+    ] = None,
 ) -> None:
     """In GitHub Actions: keep a report as the pull request's one comment."""
     recount(api.comment(report, key=key, author=author))

@@ -1,5 +1,6 @@
-"""The little of GitHub's REST API that a comment needs, set up from a job's environment."""
+"""The little of GitHub's API that a comment needs, set up from a job's environment."""
 
+import contextlib
 import itertools
 import json
 import time
@@ -31,13 +32,24 @@ class _RateLimited(OSError):
 
 @dataclass(frozen=True)
 class Repository:
-    url: str
+    api: str
+    name: str
     token: str = field(repr=False)
 
     @classmethod
     def of_this_job(cls) -> "Repository":
-        api, name = job_variable("GITHUB_API_URL"), job_variable("GITHUB_REPOSITORY")
-        return cls(f"{api}/repos/{name}", job_variable("GITHUB_TOKEN"))
+        return cls(*map(job_variable, ("GITHUB_API_URL", "GITHUB_REPOSITORY", "GITHUB_TOKEN")))
+
+    def login(self) -> str | None:
+        """Whose token this is, if the server tells. REST refuses to for an app's, or a job's."""
+        # GitHub Enterprise Server has /api/graphql beside /api/v3.
+        graphql, query = f"{self.api.removesuffix('/v3')}/graphql", "{ viewer { login } }"
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+            return str(self._request("GET", f"{self.api}/user")["login"])
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+            answer = self._request("POST", graphql, {"query": query})
+            return str(answer["data"]["viewer"]["login"])
+        return None
 
     def items(self, path: str, **query: str) -> Iterator[Any]:
         for page in itertools.count(1):
@@ -47,22 +59,29 @@ class Repository:
                 return
 
     def call(self, method: str, path: str, body: object = None) -> Any:
+        # A POST that seemed to fail may have made its comment.
+        url, is_repeatable = f"{self.api}/repos/{self.name}/{path}", method != "POST"
+        try:
+            return self._request(method, url, body, is_repeatable)
+        except (OSError, ValueError) as error:
+            advice = " The job needs `pull-requests: write`." if _status(error) == 403 else ""
+            raise CannotMeasure(f"GitHub: {method} {path}: {error}.{advice}") from None
+
+    def _request(
+        self, method: str, url: str, body: object = None, is_repeatable: bool = True
+    ) -> Any:
         data = None if body is None else json.dumps(body).encode()
         headers = {"Accept": "application/vnd.github+json", "Content-Type": "application/json"}
-        request = urllib.request.Request(f"{self.url}/{path}", data, headers, method=method)
+        request = urllib.request.Request(url, data, headers, method=method)
         request.add_unredirected_header("Authorization", f"Bearer {self.token}")
         retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(lambda error: _may_repeat(method, error)),
+            retry=tenacity.retry_if_exception(lambda error: _may_repeat(error, is_repeatable)),
             stop=tenacity.stop_after_attempt(4) | tenacity.stop_before_delay(_PATIENCE_SECONDS),
             wait=_pause,
             before_sleep=lambda state: say(f"GitHub: trying again in {state.upcoming_sleep:.0f} s"),
             reraise=True,
         )
-        try:
-            return retrying(_send, request)
-        except (OSError, ValueError) as error:
-            advice = " The job needs `pull-requests: write`." if _status(error) == 403 else ""
-            raise CannotMeasure(f"GitHub: {method} {path}: {error}.{advice}") from None
+        return retrying(_send, request)
 
 
 def _send(request: urllib.request.Request) -> Any:
@@ -82,9 +101,8 @@ def _send(request: urllib.request.Request) -> Any:
         raise
 
 
-def _may_repeat(method: str, error: BaseException) -> bool:
-    # A POST that seemed to fail may have made its comment.
-    return isinstance(error, _RateLimited) or (method != "POST" and _status(error) >= 500)
+def _may_repeat(error: BaseException, is_repeatable: bool) -> bool:
+    return isinstance(error, _RateLimited) or (is_repeatable and _status(error) >= 500)
 
 
 def _pause(state: tenacity.RetryCallState) -> float:

@@ -1,13 +1,14 @@
 """One comment on a pull request, rewritten by each run."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from asvgate.model.errors import UsageError
+from asvgate.model.progress import say
 from asvgate.output.github.client import Repository
 from asvgate.project.events import job_variable, read_event
 
 LIMIT = 65_536
+_JOB = "github-actions[bot]"
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,13 @@ def open_pull_requests(repository: Repository, subject: Subject) -> list[int]:
 
 
 def post(
-    repository: Repository, number: int, report: str, subject: Subject, *, key: str, author: str
+    repository: Repository,
+    number: int,
+    report: str,
+    subject: Subject,
+    *,
+    key: str,
+    author: str | None,
 ) -> str:
     """Returns the comment's address. Anyone can quote the marker, so the author must fit too."""
     marker = f"<!-- asvgate: {key} -->\n"
@@ -50,11 +57,17 @@ def post(
     room = LIMIT - len((marker + footer).encode())
     body = {"body": marker + report.rstrip().encode()[:room].decode(errors="ignore") + footer}
 
-    def is_ours(comment: Any) -> bool:
-        login = (comment.get("user") or {}).get("login")
-        return bool(login == author and comment["body"].startswith(marker.rstrip()))
-
     comments = f"issues/{number}/comments"
-    if earlier := next(filter(is_ours, repository.items(comments)), None):
+    marked = [c for c in repository.items(comments) if c["body"].startswith(marker.rstrip())]
+    if marked and author is None:
+        author = _author(repository)
+    if earlier := next((c for c in marked if (c.get("user") or {}).get("login") == author), None):
         return str(repository.call("PATCH", f"issues/comments/{earlier['id']}", body)["html_url"])
     return str(repository.call("POST", comments, body)["html_url"])
+
+
+def _author(repository: Repository) -> str:
+    """A second comment is better than no verdict, so an unknown owner is no error."""
+    if (login := repository.login()) is None:
+        say(f"GitHub did not say whose token this is. Taking it for {_JOB}'s; see --author.")
+    return login or _JOB
