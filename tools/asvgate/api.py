@@ -8,6 +8,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from asvgate.model.errors import CannotMeasure, Exit, GateError, UsageError
+from asvgate.model.platforms import require_posix
 from asvgate.model.progress import Listener, listening
 from asvgate.model.verdicts import Verdict
 from asvgate.output.results import (
@@ -74,6 +75,7 @@ else:
         """A verb is loaded when first used, so that `check` does not wait for the others."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        require_posix()
         return getattr(importlib.import_module(f"asvgate.actions.{name}"), name)
 
 

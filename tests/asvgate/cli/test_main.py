@@ -1,4 +1,4 @@
-"""A signal ends the command quietly, wherever it finds it."""
+"""The command's start: a signal ends it quietly, and Windows gets a plain refusal."""
 
 import signal
 import sys
@@ -50,3 +50,25 @@ def test_a_signal_during_the_imports_leaves_no_traceback(toy, number, module, ho
     outcome = toy.execute(sys.executable, "-c", listen + program)
     assert outcome.status in (128 + number, -number)
     assert outcome.stderr == ""
+
+
+LIKE_WINDOWS = """
+import os, runpy, signal, sys
+del os.fork, os.killpg, signal.SIGHUP, signal.SIGKILL, signal.SIGALRM, signal.alarm
+sys.modules.update(dict.fromkeys(["fcntl", "resource", "pwd", "grp", "termios"]))
+"""
+
+
+@pytest.mark.parametrize("verb", ["compare", "run", "init"])
+def test_on_windows_a_verb_is_refused_in_one_line(toy, verb):
+    program = LIKE_WINDOWS + "runpy.run_module('asvgate', run_name='__main__')"
+    outcome = toy.execute(sys.executable, "-c", program, verb)
+    (line,) = outcome.text.splitlines()
+    assert (outcome.status, "Cannot measure on Windows" in line) == (3, True)
+
+
+def test_on_windows_a_program_gets_an_error_that_it_can_catch(toy):
+    program = (
+        "from asvgate import api\ntry: api.compare('main')\nexcept api.GateError as e: print(e)"
+    )
+    assert "on Windows" in toy.execute(sys.executable, "-c", LIKE_WINDOWS + program).stdout

@@ -11,6 +11,7 @@ import typer
 
 from asvgate.cli.asv_flags import in_our_order, machine, with_asv_flags
 from asvgate.model.errors import Exit, GateError
+from asvgate.model.platforms import require_posix
 from asvgate.model.progress import listening
 from asvgate.output.console import ConsoleListener, tell
 
@@ -70,6 +71,8 @@ def build_application(arguments: list[str]) -> typer.Typer:
 def execute(arguments: list[str], is_stopping: Callable[[], bool]) -> None:
     arguments = in_our_order(arguments)
     try:
+        if arguments != ["--version"]:
+            require_posix()
         with listening(ConsoleListener()):
             build_application(arguments)(arguments, prog_name="asvgate")
     except Exception as error:

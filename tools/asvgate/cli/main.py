@@ -25,7 +25,9 @@ class _Stop:
 
 def main() -> None:
     stop = _Stop()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    # Windows has neither SIGHUP nor an alarm, and `execute` refuses to work there.
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if hasattr(signal, "SIGHUP") else ()
+    for number in numbers:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, stop)
     try:
