@@ -8,7 +8,7 @@ import pytest
 
 from asvgate.model.cases import exactly
 from asvgate.model.results import Reading
-from tests.support.stored import CASE, MACHINE, Past
+from tests.support.stored import CASE, MACHINE, Past, snapshot
 
 PASSWORD = "madeUpPassw0rd"
 URL = f"postgres://ci:{PASSWORD}@db.invalid/x"
@@ -89,10 +89,15 @@ def test_a_secret_planted_anywhere_in_the_output_reaches_no_file(untraced_toy, s
 
     compared = toy.asvgate("compare", "HEAD^", "--show-stderr", *reports(toy))
     recorded = toy.asvgate("run", "HEAD^!", "--rounds", 1)
-    assert toy.asvgate("publish", "--no-explorer").status == 0
+    assert toy.asvgate("publish").status == 0
 
     pieces = [piece for part in parts for piece in (part[:6], part[-6:])]
     assert holding(toy, *pieces, str(toy.path)) == []
+    # Environments and caches hold their own paths, but no secret either.
+    elsewhere = snapshot(toy.path / ".asv") | snapshot(toy.scratch / "home")
+    assert [
+        path for path, data in elsewhere.items() if any(p.encode() in data for p in parts)
+    ] == []
     assert not any(piece in compared.text + recorded.text for piece in pieces)
     told = {path.relative_to(toy.path).parts[0] for path in holding(toy, "the cause")}
     assert told == {"reports", "results", "html"}
