@@ -17,6 +17,9 @@ inputs:
     description: Only the cases that match this regular expression.
   threshold:
     description: The smallest slowdown that fails, as a fraction.
+  allow-inconclusive:
+    description: Pass if cases were measured, but are too noisy to rule a slowdown out.
+    default: "false"
   options:
     description: More options, separated by spaces, such as `--quick` or `--pull-request --strict`.
   executable:
@@ -66,10 +69,11 @@ runs:
         CONFIG: ${{ inputs.config }}
         BENCH: ${{ inputs.bench }}
         THRESHOLD: ${{ inputs.threshold }}
+        ALLOW_INCONCLUSIVE: ${{ inputs.allow-inconclusive == 'true' && 'yes' || '' }}
         OPTIONS: ${{ inputs.options }}
       run: |
         read -ra options <<< "${OPTIONS//$'\n'/ }"
-        "$ASVGATE" "$VERB" "${options[@]}" \
+        exec "$ASVGATE" "$VERB" "${options[@]}" ${ALLOW_INCONCLUSIVE:+--allow-inconclusive} \
           ${CONFIG:+--config="$CONFIG"} ${BENCH:+--bench="$BENCH"} ${THRESHOLD:+--threshold="$THRESHOLD"} \
           --markdown "$REPORT/comment.md" --json "$REPORT/verdict.json" --junit "$REPORT/junit.xml" \
           -- "$BASE" HEAD

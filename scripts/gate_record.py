@@ -10,7 +10,7 @@ from asvgate.actions.pairs.comparison import build_both
 from asvgate.measure.scheduler import Scheduler
 from asvgate.measure.session import open_session
 from asvgate.model.cases import Case, cases_of
-from asvgate.model.samples import LONG_RUN_SECONDS, Evidence, Measurement, Wish
+from asvgate.model.samples import Evidence, Isolation, Measurement, Need
 from asvgate.project.project import Project
 from gate_suites import HARMLESS, SUITES, make_project
 
@@ -21,16 +21,15 @@ def record(suite: str, pairs: int, seconds: float, folder: Path) -> dict[Case, E
     scratch = make_project(folder, package, benchmarks)
     base, head = scratch.commit({}), scratch.commit({"work/__init__.py": package + HARMLESS})
 
-    def wishes(case: Case, evidence: Evidence) -> Wish | None:
-        left = pairs - len(evidence.rounds)
-        is_wanted = left > 0 and time.monotonic() < deadline
-        return Wish(left, LONG_RUN_SECONDS, independent=True) if is_wanted else None
+    def judge(case: Case, evidence: Evidence) -> Need | None:
+        origins = tuple(range(len(evidence.rounds), pairs))
+        is_wanted = origins and time.monotonic() < deadline
+        return Need(origins, Isolation.REUSED) if is_wanted else None
 
     with open_session(Project.load(scratch.path / "asv.conf.json")) as session:
         builds = build_both(session, session.environments[0], base, head)
         cases = cases_of(session.discover(builds[1]))
-        scheduler = Scheduler(session, builds)
-        return scheduler.gather(cases, wishes, lambda case: None, scheduler.rounds_at_once)
+        return Scheduler(session, builds).gather(cases, judge)
 
 
 def _compact(found: Measurement) -> list[int]:
@@ -50,7 +49,7 @@ if __name__ == "__main__":
             given.suite, given.pairs, given.seconds, Path(temporary)
         ).items():
             rounds = [
-                [taken.origin, taken.fidelity, *map(_compact, filter(None, taken.sides))]
+                [taken.origin, taken.isolation, *map(_compact, filter(None, taken.sides))]
                 for taken in evidence.rounds
             ]
             print(json.dumps([each.name, rounds], separators=(",", ":")), file=output)

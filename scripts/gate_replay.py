@@ -13,8 +13,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from asvgate.judge.weighing import weigh
-from asvgate.measure.scheduler import SAMPLES
-from asvgate.model.samples import Fidelity, Measurement, Round
+from asvgate.measure.sampler import BRIEF_GPU_TURNS
+from asvgate.model.samples import Measurement, Round
 from asvgate.model.settings import Criterion
 from asvgate.model.verdicts import Decision, Verdict
 
@@ -70,14 +70,14 @@ def _settle(pairs: Sequence[Pair], family: int) -> tuple[Decision, int]:
     rounds: list[Round] = []
     while True:
         found = weigh(rounds, (0, 1), CRITERION, family)
-        if found.decision.settled or len(rounds) == len(pairs):
+        if (need := found.need) is None or len(rounds) == len(pairs):
             return found.decision, len(rounds)
-        wish = found.wish
-        for sides in pairs[len(rounds) :][: wish.rounds if rounds else 1]:
-            brief = (replace(each, samples=each.samples[:SAMPLES], mean=None) for each in sides)
-            fidelity = max(wish.fidelity, Fidelity.HOSTED if rounds else Fidelity.FIRST)
-            taken = sides if wish.seconds else tuple(brief)
-            rounds.append(Round(taken, len(rounds), len(rounds), fidelity))
+        for origin, sides in zip(need.origins, pairs[len(rounds) :], strict=False):
+            brief = (
+                replace(each, samples=each.samples[:BRIEF_GPU_TURNS], mean=None) for each in sides
+            )
+            taken = sides if need.is_full else tuple(brief)
+            rounds.append(Round(taken, origin, origin, need.isolation, need.is_full))
 
 
 if __name__ == "__main__":

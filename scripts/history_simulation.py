@@ -20,17 +20,16 @@ from pathlib import Path
 import numpy as np
 
 from asvgate.actions.history import judge_project
-from asvgate.actions.recording.batch import BuiltCommit, Measure, Recorder
+from asvgate.actions.recording.batch import SAMPLES, BuiltCommit, Measure, Recorder
 from asvgate.actions.recording.confirmation import remember
 from asvgate.actions.recording.coverage import Coverage
-from asvgate.actions.recording.measuring import SAMPLES
 from asvgate.actions.run import ROUNDS
 from asvgate.judge.history.settling import Ends, settle, unsettled
-from asvgate.judge.rule import MOST_PAIRS, decide
+from asvgate.judge.sequential import LOOKS, MOST_PAIRS, decide
 from asvgate.model.cases import Case, cases_of
 from asvgate.model.history import Floats, History, Series, State
 from asvgate.model.samples import Evidence, Measurement, Round
-from asvgate.model.verdicts import CaseResult
+from asvgate.model.verdicts import CaseResult, Verdict
 from asvgate.project.asv_api.environments import Environment
 from asvgate.project.git import Git
 from asvgate.project.project import Project
@@ -157,7 +156,8 @@ class Simulation:
                 for each in rounds:
                     processes = tuple(Measurement(tuple(samples), 1) for samples in each)
                     number = len(evidence[case].rounds)
-                    evidence[case].rounds.append(Round(processes, origin=number, draw=number))
+                    taken = Round(processes, origin=number, data=number)
+                    evidence[case] = Evidence((*evidence[case].rounds, taken))
             return {case: evidence[case] for case in cases}
 
         return measure
@@ -170,8 +170,9 @@ class Simulation:
             pairs = list(
                 zip(*(np.median(side, axis=(1, 2)).tolist() for side in sides), strict=True)
             )
-            for count in range(4, MOST_PAIRS + 1, 4):
-                if (decision := decide(pairs[:count], each.criterion, len(series))).settled:
+            for count in LOOKS:
+                decision = decide(pairs[:count], each.criterion, len(series))
+                if decision.verdict is not Verdict.UNDECIDED:
                     break
             results.append(CaseResult(each.case, each.env, decision.verdict, decision.estimate))
         return results

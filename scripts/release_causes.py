@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from asvgate.actions.explaining import Explaining, explained
+from asvgate.actions.explaining import Explaining, explanations
 from asvgate.actions.history import judge_project
 from asvgate.actions.pairs.comparison import build_both
 from asvgate.actions.request import load_project
@@ -48,7 +48,7 @@ def explain_all(session: Session, selection: Selection) -> None:
         builds = build_both(session, environments[answer.env], *answer.measured)
         case = next(c for c in cases_of(session.discover(builds[1])) if c.name == answer.case)
         result = CaseResult(case, answer.env, Verdict.SLOWER, estimate_of(history, answer))
-        (result,) = explained(session, builds, [result], Explaining(thorough=True))
+        ((_, result),) = explanations(session, builds, [result], Explaining(thorough=True))
         record = dataclasses.replace(answer, at=now(), explanation=result.explanation)
         write_records(project.results_dir, [record])
         print(title, in_full(result.explanation), sep="\n", end="\n\n", flush=True)

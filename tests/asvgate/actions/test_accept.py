@@ -94,7 +94,7 @@ def test_a_run_that_reads_high_is_measured_on_against_what_was_accepted(toy):
     Past(toy, 0).settings("accept", case=cost("a"), ratio=2.0, reason="Meant", **ends)
 
     hurried = toy.judge("compare", "main~1", "--time-budget", "0")
-    assert (hurried.status, hurried.verdicts) == (0, {cost("a"): "undecided"})
+    assert (hurried.status, hurried.verdicts) == (3, {cost("a"): "undecided"})
     assert hurried.stdout.startswith("Inconclusive")
     assert "too noisy to show that it is past the +100.0%" in hurried.stdout
 

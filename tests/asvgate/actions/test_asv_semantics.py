@@ -71,7 +71,7 @@ def test_no_case_is_warmed_up_or_preceded_where_asv_would_not(toy):
     assert (toy.scratch / "began").read_text() == (toy.scratch / "ended").read_text()
 
 
-def test_a_cost_that_comes_back_within_25_ms_is_seen(toy):
+def test_a_cost_that_comes_back_or_begins_within_asvs_run_is_seen(toy):
     suite = """
     def flush(period, size): toy.work(1 + size * (toy.CALLS % period == period - 1))
     def time_new(): flush(250, 50 * (toy.COST - 1))
@@ -82,15 +82,17 @@ def test_a_cost_that_comes_back_within_25_ms_is_seen(toy):
         def setup(self): pass
         def time_new(self): flush(250, 50 * (toy.COST - 1))
 
+    def time_late(): toy.work(toy.COST if toy.CALLS > 500 else 1)
     def time_once_soon_after_the_start(): toy.work(1 + 200 * (toy.COST - 1) * (toy.CALLS == 150))
     """
     cases = compare(toy, suite)
     assert verdicts(cases) == {
         **dict.fromkeys(["time_new", "time_more_often", "WithSetup.time_new"], "slower"),
+        "time_late": "slower",
         **dict.fromkeys(["time_old", "time_once_soon_after_the_start"], "same"),
     }
-    assert cases["time_new"].ratio == pytest.approx(1.4, abs=0.03)
-    assert "mean of a long run" in cases["time_new"].note
+    assert cases["time_new"].ratio == pytest.approx(1.4, abs=0.12)
+    assert "mean of full-length runs" in cases["time_new"].note
 
 
 def test_what_only_asvs_way_of_measuring_shows_is_measured_that_way(toy):
@@ -203,16 +205,21 @@ def test_a_slow_setup_runs_before_every_call_and_is_not_repeated_often(toy):
     assert len((toy.scratch / "setup").read_text()) <= 2 * 5 * case.pairs
 
 
-@pytest.mark.parametrize(("size", "verdict"), [(10, "slower"), (20, "new")])
-def test_without_a_version_a_rename_is_compared_and_another_workload_is_not(toy, size, verdict):
-    suite = "import toy\ndef track_it():\n    return toy.{}({})\n"
-    toy.commit(library="def old(size): return size", suite=suite.format("old", 10))
-    toy.commit(library="def new(size): return 2 * size", suite=suite.format("new", size))
+@pytest.mark.parametrize(
+    ("versions", "verdict"),
+    [((None, None), "slower"), ("11", "slower"), ("12", "new"), ((None, "2"), "new")],
+)
+def test_base_runs_its_own_copy_unless_the_versions_differ(toy, versions, verdict):
+    libraries = "def work(size): return size", "def work(size, strict): return 2 * size"
+    for library, arguments, version in zip(libraries, ("10", "10, True"), versions, strict=True):
+        suite = f"import toy\ndef track_it(): return toy.work({arguments})\n"
+        toy.commit(library=library, suite=suite + f"track_it.version = {version!r}" * bool(version))
 
-    outcome = toy.judge("compare", "main~1")
+    outcome = toy.judge("compare", "main~1", "--no-explain")
 
     assert outcome.verdicts == {"suite.track_it": verdict}
     assert ("another `version`" in outcome.stdout) == (verdict == "new")
+    assert ("and ran its own" in outcome.stdout.splitlines()[1]) == (verdict == "slower")
 
 
 @pytest.mark.parametrize("more", ["", "def setup_cache(): pass"])

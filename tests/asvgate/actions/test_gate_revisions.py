@@ -103,7 +103,7 @@ def test_a_change_outside_the_paths_is_not_measured_unless_forced(toy):
     assert forced.verdicts == {cost("a"): "same"}
 
 
-def test_a_pull_request_that_loosens_a_threshold_says_so_at_the_top(toy):
+def test_a_pull_request_that_loosens_a_threshold_says_so_and_is_held_to_the_old_one(toy):
     toy.commit_costs(a=1.0)
     toy.write("asvgate.toml", "threshold = 0.5")
     toy.commit_costs(a=1.3)
@@ -111,7 +111,7 @@ def test_a_pull_request_that_loosens_a_threshold_says_so_at_the_top(toy):
 
     outcome = toy.judge("compare", "main~1", "--markdown", comment)
 
-    assert outcome.status == 0
+    assert outcome.status == 1
     assert "loosens the threshold from 5.0% to 50.0%" in outcome.stdout.splitlines()[1]
     assert "loosens the threshold" in comment.read_text().split("\n\n")[1]
 

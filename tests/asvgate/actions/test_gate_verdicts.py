@@ -216,16 +216,33 @@ def test_one_slow_reading_passes_with_a_note(toy, verb):
     assert "did not bear out" in outcome.stdout
 
 
-def test_an_undecided_case_warns_and_fails_only_when_strict(toy):
-    scripted(toy, "base", [1.0])
-    scripted(toy, "head", [1.4, 0.8] * 30)
+def test_a_case_that_is_not_cleared_exits_3_unless_that_is_allowed(untraced_toy):
+    scripted(untraced_toy, "base", [1.0])
+    scripted(untraced_toy, "head", [1.4, 0.8] * 30)
+    flags = [], ["--allow-inconclusive"], ["--allow-inconclusive", "--strict"]
 
-    lenient = toy.judge("compare", "main~1", "--time-budget", "0")
-    strict = toy.judge("compare", "main~1", "--time-budget", "0", "--strict")
+    plain, allowed, strict = (
+        untraced_toy.judge("compare", "main~1", "--time-budget", "0", *each) for each in flags
+    )
 
-    assert (lenient.status, strict.status, strict.verdicts) == (0, 3, {it("a"): "undecided"})
-    assert case(lenient, it("a"))["pairs"] <= 8
-    assert "--time-budget 600" in lenient.stdout
+    assert [each.status for each in (plain, allowed, strict)] == [3, 0, 3]
+    assert [each.stdout[:12] for each in (plain, allowed)] == ["Inconclusive"] * 2
+    assert (case(plain, it("a"))["verdict"], case(plain, it("a"))["doubt"]) == (
+        "undecided",
+        "noisy",
+    )
+    assert case(plain, it("a"))["pairs"] <= 8
+    assert "--time-budget 600" in plain.stdout
+
+
+def test_an_undecided_case_that_can_hide_little_passes_unless_strict(untraced_toy):
+    scripted(untraced_toy, "base", [1.0])
+    scripted(untraced_toy, "head", [1.0, 1.04, 0.99, 1.05] * 2)
+    plain, strict = (
+        untraced_toy.judge("compare", "main~1", "--time-budget", "0", *flags)
+        for flags in ([], ["--strict"])
+    )
+    assert (plain.status, strict.status, plain.verdicts) == (0, 3, {it("a"): "undecided"})
 
 
 def test_a_spent_time_budget_does_not_let_a_plain_slowdown_through(toy):

@@ -10,9 +10,9 @@ import pytest
 from asvgate.judge.acceptance import accepted_among, excuses, ruling, uncertainty_of, weigh_excess
 from asvgate.judge.weighing import weigh
 from asvgate.model.cases import Case
-from asvgate.model.samples import Fidelity, Measurement, Round
+from asvgate.model.samples import Measurement, Round
 from asvgate.model.settings import Acceptance, Criterion
-from asvgate.model.verdicts import CaseResult, Estimate, Verdict
+from asvgate.model.verdicts import CaseResult, Decision, Estimate, Verdict
 
 TIME, RATE = Criterion(0.05), Criterion(0.05, higher_is_better=True)
 ENTRY = Acceptance("x", "a", "b", "Meant", ratio=2.0)
@@ -24,9 +24,9 @@ def slower(estimate):
 
 def measure(rng, ratio, judge, rounds):
     """Adds pairs that scatter by 6% until `judge` has had enough."""
-    while not (found := judge(rounds)).decision.settled:
+    while (found := judge(rounds)).need:
         sides = Measurement((1.0,), 1), Measurement((ratio * rng.lognormvariate(0, 0.06),), 1)
-        rounds.append(Round(sides, len(rounds), len(rounds), Fidelity.FAITHFUL))
+        rounds.append(Round(sides, len(rounds), len(rounds)))
     return found.decision
 
 
@@ -39,7 +39,7 @@ def accept_and_compare(seed, criterion, accepted, later):
     )
     measure(rng, later, plain, rounds)
     against = partial(weigh_excess, entry=entry, criterion=criterion, family=1)
-    excess = measure(rng, later, against, rounds).verdict
+    excess = measure(rng, later, against, rounds)
     return ruling(slower(plain(rounds).decision.estimate), entry, criterion, excess).verdict
 
 
@@ -58,10 +58,10 @@ def test_a_further_slowdown_fails_through_the_same_noise(criterion, ratio, more)
 @pytest.mark.parametrize(
     ("after", "excess", "verdict", "note"),
     [
-        (2.05, Verdict.SAME, "accepted", "Meant"),
-        (2.05, Verdict.UNDECIDED, "accepted", "Meant; too noisy to rule out a further slowdown"),
-        (2.2, Verdict.UNDECIDED, "undecided", "too noisy to show that it is past the +100.0%"),
-        (2.05, Verdict.SLOWER, "slower", "past the +100.0% that was accepted (Meant)"),
+        (2.05, Decision(Verdict.SAME), "accepted", "Meant"),
+        (2.05, Decision(Verdict.UNDECIDED, tolerable=True), "accepted", "Meant; too noisy"),
+        (2.05, Decision(Verdict.UNDECIDED), "undecided", "too noisy to tell whether it is past"),
+        (2.05, Decision(Verdict.SLOWER), "slower", "past the +100.0% that was accepted (Meant)"),
         (2.05, None, "accepted", "Meant"),
         (2.2, None, "slower", "past the +100.0%"),
     ],
@@ -84,7 +84,7 @@ def test_a_large_slowdown_may_move_with_the_host_and_an_exact_one_may_not():
 def test_a_mean_that_grew_more_than_the_typical_call_is_accepted_with_it():
     def rounds(mean):
         sides = Measurement((1.0,) * 4, 1, 1.0), Measurement((3.0,) * 4, 1, mean)
-        return [Round(sides, each, each, Fidelity.FAITHFUL) for each in range(8)]
+        return [Round(sides, each, each) for each in range(8)]
 
     first = weigh(rounds(3.5), (0, 1), TIME, 1).decision.estimate
     entry = replace(ENTRY, ratio=first.ratio, uncertainty=first.uncertainty)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from asvgate.judge.criterion import judge_values
 from asvgate.judge.history.changes import find_changes
 from asvgate.judge.peers import is_yardstick
-from asvgate.judge.rule import decide
+from asvgate.judge.sequential import decide
 from asvgate.model.cases import cases_of
 from asvgate.model.settings import Criterion
 from asvgate.model.verdicts import Verdict

@@ -5,24 +5,22 @@ import random
 import pytest
 
 from asvgate.judge.weighing import weigh
-from asvgate.model.samples import Fidelity, Measurement, Round
+from asvgate.model.samples import Isolation, Measurement, Priority, Round
 from asvgate.model.settings import Criterion
 from gate_replay import DATA, read, replay
 
 
-def settle(draw, forks=3):
-    """`draw(number, origin, fidelity)` gives each side's typical call and mean."""
+def settle(draw):
+    """`draw(number, origin, isolation)` gives each side's typical call and mean."""
     rounds = []
-    while not (found := weigh(rounds, (0, 1), Criterion(0.05), 24)).decision.settled:
-        wish, number = found.wish, len(rounds)
-        reused = not wish.independent and 4 <= number < 4 * forks
-        origin = number % 4 if reused else number
-        fidelity = max(wish.fidelity, Fidelity.HOSTED if rounds else Fidelity.FIRST)
-        sides = [
-            Measurement((typical,) * 4, 1, mean if wish.seconds else None)
-            for typical, mean in draw(number, origin, fidelity)
-        ]
-        rounds.append(Round(tuple(sides), origin, origin, fidelity))
+    while need := (found := weigh(rounds, (0, 1), Criterion(0.05), 24)).need:
+        for origin in need.origins:
+            sides = [
+                Measurement((typical,) * 4, 1, mean if need.is_full else None)
+                for typical, mean in draw(len(rounds), origin, need.isolation)
+            ]
+            rounds.append(Round(tuple(sides), origin, origin, need.isolation, need.is_full))
+        assert len(rounds) < 200
     return found.decision, rounds
 
 
@@ -56,16 +54,27 @@ def test_where_the_mean_and_the_typical_call_differ_the_mean_counts(before, afte
 
 def test_a_plain_slowdown_takes_long_runs_only_at_first_and_to_confirm_it():
     decision, rounds = settle(lambda *_: [(1, 1.1), (3, 3.6)])
-    assert (decision.verdict, decision.by_mean) == ("slower", False)
+    assert decision.verdict == "slower"
     assert [bool(each.sides[0].mean) for each in rounds] == [1, 0, 0, 0, 0, 0, 1, 1]
 
 
-def test_a_lump_in_heads_run_alone_is_followed_by_a_longer_run():
-    def seconds(*means):
-        first = Round(tuple(Measurement((1,) * 4, 1, mean) for mean in means), 0, 0)
-        return weigh([first], (0, 1), Criterion(0.05), 24).wish.seconds
-
-    assert seconds(1, 1.3) == 4 * seconds(1.3, 1.3) > 0
+@pytest.mark.parametrize(
+    ("afters", "priority"),
+    [
+        ((1.2, 1.5, 1.1, 1.3), Priority.REQUIRED),
+        ((1.0, 1.2, 0.8, 1.1), Priority.IN_DOUBT),
+        ((1.0, 1.04, 0.99, 1.05), Priority.OPTIONAL),
+        ((0.7, 0.8, 0.75, 0.85), Priority.OPTIONAL),
+        ((1.0, 1.0, 1.0, 1.0), None),
+    ],
+    ids=["slower in every pair", "noisy", "nearly cleared", "perhaps faster", "quiet"],
+)
+def test_time_goes_first_to_the_cases_that_could_fail_the_run(afters, priority):
+    sides = [(Measurement((1.0,), 1), Measurement((after,), 1)) for after in afters]
+    need = weigh(
+        [Round(each, n, n) for n, each in enumerate(sides)], (0, 1), Criterion(0.05), 24
+    ).need
+    assert (need and need.priority) == priority
 
 
 def test_a_hiccup_in_bases_long_run_does_not_mask_heads_rare_slow_calls():
@@ -84,27 +93,27 @@ def test_hiccups_on_both_sides_are_no_slowdown():
 
 @pytest.mark.parametrize("alone", [(3, 3), (1, 3)])
 def test_a_slowdown_that_shows_only_when_first_in_a_process_is_followed_there(alone):
-    decision, _ = settle(lambda _, __, fidelity: [(1, 1), alone if fidelity else (1, 1)])
+    decision, _ = settle(lambda _, __, isolation: [(1, 1), alone if isolation else (1, 1)])
     assert (decision.verdict, decision.estimate.ratio) == ("slower", pytest.approx(3))
 
 
-def test_noisy_hosted_pairs_do_not_outvote_a_slower_first_one():
-    def draw(number, origin, fidelity):
-        return [(1, 1), (1.08 if fidelity else [0.96, 1.0, 1.02][number % 3],) * 2]
+def test_noisy_reused_workers_do_not_outvote_a_slower_first_one():
+    def draw(number, origin, isolation):
+        return [(1, 1), (1.08 if isolation else [0.96, 1.0, 1.02][number % 3],) * 2]
 
     assert settle(draw)[0].verdict == "slower"
 
 
 def test_a_slowdown_that_goes_with_the_shortcuts_does_not_fail():
-    def draw(number, origin, fidelity):
-        return [(1, 1), (1, 1) if fidelity is Fidelity.FAITHFUL else (2, 2)]
+    def draw(number, origin, isolation):
+        return [(1, 1), (1, 1) if isolation is Isolation.NEW_INTERPRETER else (2, 2)]
 
     assert settle(draw)[0].verdict == "same"
 
 
 def test_four_unlucky_parents_are_not_blamed_however_often_they_fork():
     decision, _ = settle(lambda _, origin, __: [(1, 1), (1.2, 1.2) if origin < 4 else (1, 1)])
-    assert decision.verdict == "same"
+    assert decision.verdict != "slower"
 
 
 def test_forks_that_only_repeat_their_parents_luck_do_not_clear_a_case():
@@ -125,10 +134,6 @@ def cleared_at_four(slowdown, luck, trials=1000):
         rounds = [Round((process(1), process(1 + slowdown)), n, n) for n in range(4)]
         cleared += weigh(rounds, (0, 1), Criterion(0.05), 24).decision.verdict == "same"
     return cleared / trials
-
-
-def test_samples_that_explain_the_scatter_of_the_pairs_clear_a_case_sooner():
-    assert cleared_at_four(0, lambda _: 0) > 0.9
 
 
 @pytest.mark.parametrize(

@@ -90,8 +90,8 @@ def test_a_suite_that_imports_the_checkout_gives_no_verdict(toy, commands):
         verdicts("main~1")
 
 
-@pytest.mark.parametrize(("cwd", "is_own"), [("'.'", True), ("os.environ['ASV_CONF_DIR']", False)])
-def test_a_program_that_a_benchmark_starts_may_not_import_the_checkout_either(toy, cwd, is_own):
+@pytest.mark.parametrize("cwd", ["'.'", "os.environ['ASV_CONF_DIR']"])
+def test_a_program_that_a_benchmark_starts_imports_its_own_side(toy, cwd):
     suite = f"""
     import os, subprocess, sys
     def track_it():
@@ -101,11 +101,7 @@ def test_a_program_that_a_benchmark_starts_may_not_import_the_checkout_either(to
     for value in (1, 2):
         toy.write("toy/level.py", f"VALUE = {value}")
         toy.commit(library="", suite=suite)
-    if is_own:
-        assert [(c.before, c.after) for c in api.compare("main~1", quick=True).cases] == [(1, 2)]
-    else:
-        with pytest.raises(api.CannotMeasure, match=r"toy/level\.py .* the wrong code"):
-            verdicts("main~1")
+    assert [(c.before, c.after) for c in api.compare("main~1", quick=True).cases] == [(1, 2)]
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])

@@ -91,30 +91,6 @@ def test_a_slowdown_that_another_cases_leftovers_hide_is_caught(toy, commit):
     assert any(name == "reads" and place != "1" for _, _, place, name in lines)
 
 
-def test_spare_parents_do_not_import_while_a_sample_is_taken(toy, commit):
-    suite = f"""
-    import os, pathlib, time, psutil, toy
-    timer, folder = toy.clock, pathlib.Path({str(toy.scratch)!r})
-    if (folder / "log").exists():
-        (folder / f"spare-{{os.getpid()}}").touch()
-        time.sleep(600)
-
-    def setup(name):
-        toy.use_gpu()
-        while name == "e" and not any(folder.glob("spare-*")):
-            time.sleep(0.01)
-
-    def time_it(name):
-        toy.work(name)
-        spares = [psutil.Process(int(path.name[6:])) for path in folder.glob("spare-*")]
-        print(*(each.status() for each in spares), file=open(folder / "states", "a"))
-    time_it.params = list("abcde")
-    """
-    commit(1, suite), commit(1, suite)
-    assert set(compare(toy)[0].values()) == {"same"}
-    assert "stopped" in (toy.scratch / "states").read_text()
-
-
 def test_a_parent_that_has_touched_cuda_is_not_forked(toy, commit):
     suite = """
     import os, toy

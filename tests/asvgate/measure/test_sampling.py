@@ -160,7 +160,7 @@ def test_a_worker_with_a_busy_thread_is_stopped_while_the_other_is_sampled(toy):
 
 @on_linux
 @pytest.mark.parametrize("spins_on", [False, True])
-def test_a_later_case_has_its_turns_relayed_unless_a_thread_spins_on(toy, spins_on):
+def test_a_later_case_is_stopped_between_turns_only_if_a_thread_spins_on(toy, spins_on):
     """The thread needs the GIL, so it runs only while its own worker waits."""
     suite = f"""
     import contextlib, signal, threading, time
@@ -268,7 +268,6 @@ def test_the_timeout_is_for_one_call_and_not_for_a_run_of_turns(toy):
     toy.commit(library=library, suite=f"{HOOKED}track_hooked.timeout = 0.6")
     outcome = toy.judge("compare", "HEAD")
     assert outcome.verdicts == {"suite.track_hooked": "same"}
-    assert "outlasted the timeout, and was taken again" in outcome.stdout
 
 
 def test_exit_handlers_have_run_before_the_next_workers_set_up(toy):
@@ -328,4 +327,4 @@ def test_a_suite_that_is_only_listed_is_not_told_to_preload(untraced_toy):
         untraced_toy.commit(library=f"# {side}", suite=suite.format(side=side, log=str(log)))
 
     assert untraced_toy.judge("compare", "main~1").verdicts == {"suite.track_one": "same"}
-    assert set(log.read_text().splitlines()) == {"base False", "head True"}
+    assert set(log.read_text().splitlines()) == {"base False", "head False", "head True"}

@@ -79,13 +79,13 @@ def result(explanation, verdict=Verdict.SLOWER, env="env"):
 )
 def test_the_next_command_is_the_useful_one(commits, explanation, verb):
     comparison = Comparison("a", "b", (result(explanation),), commits=commits)
-    (row,) = comparison_report("compare", comparison, False, ["-E", "thin"]).rows
+    (row,) = comparison_report("compare", comparison, ["-E", "thin"]).rows
     assert row.command.startswith(f"asvgate {verb} a b -b '^c$' -E thin")
 
 
 def test_among_several_environments_a_command_names_its_own_alone():
     comparison = Comparison("a", "b", (result(None, env="x"), result(None, env="y")))
-    rows = comparison_report("compare", comparison, False, ["-E", "thin", "--config", "f"]).rows
+    rows = comparison_report("compare", comparison, ["-E", "thin", "--config", "f"]).rows
     assert [row.command.partition("$' ")[2] for row in rows] == [
         "--config f -E x",
         "--config f -E y",

@@ -38,7 +38,7 @@ def result(name, ratio, verdict=Verdict.SLOWER, **benchmark):
 
 def report_of(*results, commits=1):
     return comparison_report(
-        "compare", Comparison("a" * 40, "b" * 40, results, commits=commits), False, []
+        "compare", Comparison("a" * 40, "b" * 40, results, commits=commits), []
     )
 
 

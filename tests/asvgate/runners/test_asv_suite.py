@@ -6,6 +6,7 @@ import pytest
 
 from asvgate import api
 from asvgate.runners.parameters import stable
+from asvgate.runners.protocol import Place
 from asvgate.store.folder import read_folder
 
 SUITE = """
@@ -142,7 +143,7 @@ def test_a_benchmark_means_what_it_means_to_asv(toy):
 def test_a_parameter_is_spelt_alike_in_every_process_and_as_asv_does_if_it_can_be(
     first, second, spelling
 ):
-    assert stable([[first], [second]], "/suite") == [[spelling]] * 2
+    assert stable([[first], [second]], Place("/tree", "/suite", "/temporary")) == [[spelling]] * 2
 
 
 def test_an_installed_plugin_of_asv_runner_adds_its_kind_of_benchmark(toy):
@@ -165,3 +166,29 @@ def test_an_installed_plugin_of_asv_runner_adds_its_kind_of_benchmark(toy):
 
     assert toy.asvgate("run", "HEAD^!", "--rounds", "1").status == 0
     assert stored(toy)[0] == {"suite.odd_one": "7.0"}
+
+
+def test_a_coroutine_that_nobody_awaits_is_refused_and_a_forks_exit_is_not(toy):
+    suite = """
+    import asyncio, os, sys
+    async def work(): pass
+    async def time_itself(): pass
+    def time_dropped(): work()
+    def time_run(): asyncio.run(work())
+    def track_forks():
+        if not (pid := os.fork()):
+            sys.exit(4)
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    """
+    toy.commit(library="", suite=suite)
+    toy.enter()
+
+    api.run(rounds=1)
+
+    values = stored(toy)[0]
+    assert {name for name in values if values[name] == FAILED} == {
+        "suite.time_itself",
+        "suite.time_dropped",
+    }
+    assert values["suite.track_forks"] == "4.0"
+    assert "never awaited" in next(toy.path.glob("results/*/*.jsonl")).read_text()

@@ -132,3 +132,57 @@ def test_another_branchs_tests_inside_the_package_time_each_sides_build(toy):
 
     assert case.name == "test_new.test_it"
     assert (case.before, case.after) == pytest.approx((1, 3))
+
+
+def test_what_the_projects_settings_deselect_is_named_or_measured(toy):
+    toy.configure(benchmark_dir="tests")
+    toy.write("pytest.ini", "[pytest]\naddopts = -m 'not slow'\nmarkers = slow")
+    tests = "def test_{}(benchmark): benchmark.pedantic(int)\n"
+    toy.write("tests/test_a.py", f"import pytest\n{tests}@pytest.mark.slow\n{tests}".format(*"ab"))
+    toy.commit(library="")
+    toy.enter()
+
+    usual = api.compare("HEAD", quick=True)
+    toy.write("asvgate.toml", 'runner = "pytest-benchmark"\nrunner_args = ["-m", ""]')
+    whole = api.compare("HEAD", quick=True)
+
+    assert [len(each.cases) for each in (usual, whole)] == [1, 2]
+    assert ["leave out test_a.test_b" in str(each.notices) for each in (usual, whole)] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("[B(1), B(2)]", "[B(1), B(5)]", [(1, 1), (2, 5)]),
+        ("[B(1), B(2)]", "[B(3), B(1), B(2)]", ["new", (1, 1), (2, 2)]),
+        ("[B(1), B(2)]", "[B(3), B(1), B(5)]", ["unmeasured", (1, 1), "unmeasured"]),
+    ],
+    ids=["as long", "one more in front", "one more, and one changed"],
+)
+def test_cases_that_pytest_names_by_position_are_matched(toy, before, after, expected):
+    toy.configure(benchmark_dir="tests")
+    tests = """
+    import pytest, toy
+    @pytest.mark.benchmark(timer=toy.clock)
+    @pytest.mark.parametrize("backend", toy.BACKENDS)
+    def test_it(benchmark, backend): benchmark.pedantic(toy.spend, [backend.cost])
+    """
+    toy.write("tests/test_a.py", tests)
+    library = LIBRARY.format(cost=1) + "class B:\n    def __init__(self, cost): self.cost = cost\n"
+    for backends in (before, after):
+        toy.commit(library=f"{library}BACKENDS = {backends}")
+    toy.enter()
+
+    result = api.compare("main~1", quick=True, allow_inconclusive=True)
+
+    cases = sorted(result.cases, key=lambda case: case.name)
+    assert [(c.before, c.after) if c.before else c.doubt or c.verdict for c in cases] == expected
+    assert result.status == 3 * ("unmeasured" in expected)
+
+
+def test_an_attribute_that_pytest_would_ignore_is_refused(toy):
+    toy.configure(benchmark_dir="tests")
+    toy.write("tests/test_a.py", "def test_it(benchmark): benchmark(int)")
+    toy.commit(library="")
+    outcome = toy.asvgate("compare", "HEAD", "-a", "number=3")
+    assert (outcome.status, "would ignore" in outcome.stderr) == (2, True)

@@ -61,8 +61,8 @@ def _measure_verdict(job: Job, base: str, head: str | None) -> Any:
     revisions = resolve_revisions(job.project, base, head)
     with job.session() as session:
         comparison = judge_revisions(session, revisions, Request(job.selection, sizing=True))
-    report = comparison_report("compare", comparison, strict=False, options=job.repeated)
-    if report.status is Exit.UNMEASURED:
+    report = comparison_report("compare", comparison, job.repeated, allow_inconclusive=True)
+    if comparison.stopped or report.status is Exit.UNMEASURED:
         raise CannotMeasure(f"{report.headline} `asvgate compare` shows why.")
     return report.data
 

@@ -60,8 +60,8 @@ def repeat(
         with progress(title, len(cases) * processes) as advance:
             # One after another, not side by side, so that the host has time to change its mind.
             for _ in range(processes):
-                scheduler.measure(cases, 1, advance=advance)
-        yield from (Repeats(case, build, scheduler.evidence[case]) for case in cases)
+                scheduler.measure(cases, 1, advance)
+        yield from (Repeats(case, build, scheduler.states[case].evidence) for case in cases)
 
 
 def derive_budget(

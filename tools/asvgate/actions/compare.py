@@ -6,10 +6,11 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Unpack
 
-from asvgate.actions.explaining import Explaining, explained
+from asvgate.actions.explaining import Explaining, explanations
 from asvgate.actions.job import Job, Judging
-from asvgate.actions.pairs.comparison import BASE, build_both, compare_builds
+from asvgate.actions.pairs.comparison import BASE, Pairing, Terms, build_both
 from asvgate.actions.policy.conclusion import acceptance, conclude, yardsticks
+from asvgate.actions.policy.criteria import criteria_of
 from asvgate.actions.policy.paths import is_unchanged
 from asvgate.actions.policy.suite_edits import SuiteEdits
 from asvgate.actions.request import (
@@ -19,10 +20,12 @@ from asvgate.actions.request import (
 )
 from asvgate.actions.stored import judge_stored
 from asvgate.measure.builds import Build
-from asvgate.measure.session import Session, Suite
+from asvgate.measure.session import Environment, Session, Suite
+from asvgate.model import stopping
 from asvgate.model.cases import Case
 from asvgate.model.errors import UsageError
-from asvgate.model.verdicts import CaseResult, Comparison, Estimate, Verdict
+from asvgate.model.numbers import some_of
+from asvgate.model.verdicts import CaseResult, Comparison, Doubt, Estimate, Verdict
 from asvgate.output.reports.comparison import comparison_report
 from asvgate.output.results import CompareResult
 from asvgate.project.revisions import Revisions, open_revisions
@@ -39,6 +42,8 @@ def compare(
     bench: Texts = None,
     threshold: float | None = None,
     strict: bool = False,
+    allow_inconclusive: bool = False,
+    deadline: float | None = None,
     pull_request: bool = False,
     force: bool = False,
     pairs: int = 0,
@@ -75,13 +80,15 @@ def compare(
         if stored:
             comparison = judge_stored(job.project, revisions, request, machine)
         else:
-            with job.session() as session:
+            with stopping.deadline(deadline), job.session() as session:
                 comparison = judge_revisions(session, revisions, request, explaining=explaining)
     repeated = list(job.repeated)
     if pythons:
         comparison = replace(comparison, labels=pythons, commits=1)
         repeated += ["--base-python", pythons[0], "--head-python", pythons[1]]
-    report = comparison_report("compare", comparison, strict, repeated, worktree)
+    report = comparison_report(
+        "compare", comparison, repeated, strict, allow_inconclusive, worktree
+    )
     return CompareResult.of(report if stored else report.timed(session.spent))
 
 
@@ -92,62 +99,128 @@ def judge_revisions(
     screen: Screen | None = None,
     explaining: Explaining = Explaining(wanted=False),
 ) -> Comparison:
-    project, suite = session.project, _suite_for(session, revisions)
-    unchanged = not request.force and is_unchanged(project, revisions)
-    left = project.settings.time_budget
-    checkout = revisions.head if revisions.uncommitted else "HEAD"
-    accepted = cache(partial(acceptance, project, revisions))
-    results: list[CaseResult] = []
-    compared: list[Build] = []
-    notices: dict[str, None] = {}
-    for position, environment in enumerate(session.environments):
+    """If it is stopped after the first cases are known, it returns what it has."""
+    gate = _Gate(session, revisions, request, screen)
+    stopped = ""
+    try:
+        for environment in session.environments:
+            gate.judge(environment)
+        gate.explain(explaining)
+    except stopping.Stopped as stop:
+        if not gate.results:
+            raise
+        session.is_stopped, stopped = True, stop.cause
+    return replace(gate.conclude(), stopped=stopped)
+
+
+class _Gate:
+    """Holds what is known, whenever the work may be stopped."""
+
+    def __init__(
+        self, session: Session, revisions: Revisions, request: Request, screen: Screen | None
+    ) -> None:
+        self._session, self._project = session, session.project
+        self._revisions, self._request, self._screen = revisions, request, screen
+        self._suite = _suite_for(session, revisions)
+        self._is_unchanged = not request.force and is_unchanged(self._project, revisions)
+        self._budget = self._project.settings.time_budget
+        self._builds: list[Build] = []
+        self._notices: list[str] = []
+        self.results: dict[Environment, list[CaseResult]] = {}
+
+    def judge(self, environment: Environment) -> None:
+        session, revisions, request = self._session, self._revisions, self._request
+        checkout = revisions.head if revisions.uncommitted else "HEAD"
         builds = build_both(session, environment, revisions.base, revisions.head, checkout)
-        notices |= dict.fromkeys(f"{build.note}." for build in builds if build.note)
-        edits = SuiteEdits.between(session, builds, suite)
+        self._builds += builds
+        self._notices += [f"{build.note}." for build in builds if build.note]
+        with session.spending("starting"):
+            slots = 0 if self._is_unchanged or session.options.quick else session.slots(2)
+            session.discovery.prepare(builds, self._suite, slots)
+            edits = SuiteEdits.between(session, builds, self._suite)
         cases = request.among(edits.cases, edits.leaves_the_subset)
-        if unchanged:
-            results += [CaseResult(case, environment.name, Verdict.SKIPPED) for case in cases]
-            continue
-        first_look = screen(session, builds, suite, cases) if screen else {}
-        compared += builds
-        started = time.monotonic()
-        found = compare_builds(
-            session,
-            builds,
-            cases,
-            suite=suite,
-            family=len(cases) * len(session.environments),
-            seconds=left / (len(session.environments) - position),
-            fewest=request.fewest,
-            first_look=first_look,
-            accepted=accepted,
-            sizing=request.sizing,
-            yardsticks=yardsticks(
-                project, revisions, [case for case in cases if not edits.adds_a_peer(case)]
-            ),
-        )
-        left -= time.monotonic() - started
-        found = [
+        if self._is_unchanged:
+            skipped = [CaseResult(case, environment.name, Verdict.SKIPPED) for case in cases]
+            self.results[environment] = skipped
+            return
+        self._note_left_out()
+        pairing = Pairing(session, builds, self._suite, self._terms(cases, edits))
+        try:
+            screen = self._screen
+            first_look = screen(session, builds, self._suite, cases) if screen else {}
+            started = time.monotonic()
+            pairing.measure(first_look)
+        finally:
+            self.results[environment] = found = pairing.results()
+        if self._budget is not None:
+            self._budget -= time.monotonic() - started
+        self.results[environment] = found = [
             CaseResult(case, environment.name, Verdict.REMOVED, gates=edits.removes(case))
             for case in filter(request.chooses, edits.gone(found))
         ] + edits.with_new_skips(session, builds[BASE], found)
-        notices |= dict.fromkeys(edits.notices(found))
-        results += found
-    quick = session.options.quick
-    judged = list(map(_without_speed, results)) if quick else results
-    comparison = conclude(project, revisions, judged, unchanged, list(notices))
-    if quick:
-        return replace(comparison, quick=True)
-    traced = explained(session, compared, comparison.results, explaining, suite)
-    return replace(comparison, results=tuple(traced))
+        self._notices += edits.notices(found)
+
+    def explain(self, explaining: Explaining) -> None:
+        if self._session.options.quick:
+            return
+        places = [(each, at) for each in self.results.values() for at in range(len(each))]
+        results = [each[at] for each, at in places]
+        found = explanations(self._session, self._builds, results, explaining, self._suite)
+        for position, result in found:
+            each, at = places[position]
+            each[at] = result
+
+    def conclude(self) -> Comparison:
+        results = [result for each in self.results.values() for result in each]
+        note = "the run was stopped before this environment"
+        results += [
+            CaseResult(case, each.name, Verdict.UNDECIDED, note=note, doubt=Doubt.UNMEASURED)
+            for each in self._session.environments
+            if each not in self.results and not self._is_unchanged
+            for case in dict.fromkeys(result.case for result in results)
+        ]
+        quick, notices = self._session.options.quick, list(dict.fromkeys(self._notices))
+        judged = list(map(_without_speed, results)) if quick else results
+        comparison = conclude(self._project, self._revisions, judged, self._is_unchanged, notices)
+        return replace(comparison, quick=quick)
+
+    def _terms(self, cases: Sequence[Case], edits: SuiteEdits) -> Terms:
+        project, revisions, request = self._project, self._revisions, self._request
+        criteria, environments = criteria_of(project, revisions), len(self._session.environments)
+        return Terms(
+            criteria={
+                case: [
+                    each
+                    for unit in filter(None, (case.unit or "unit", edits.former_unit(case)))
+                    for each in criteria(case.name, unit)
+                ]
+                for case in cases
+            },
+            family=len(cases) * environments,
+            budget=self._budget and self._budget / (environments - len(self.results)),
+            fewest=request.fewest,
+            yardsticks=yardsticks(
+                project, revisions, [case for case in cases if not edits.adds_a_peer(case)]
+            ),
+            accepted=cache(partial(acceptance, project, revisions)),
+            sizing=request.sizing,
+        )
+
+    def _note_left_out(self) -> None:
+        left_out = self._session.discovery.left_out[self._suite]
+        if names := [name for name in left_out if name in self._request.selection]:
+            self._notices.append(
+                f"pytest's settings leave out {some_of(names)}. To measure what they deselect, "
+                'override them in asvgate.toml, as in runner_args = ["-m", ""].'
+            )
 
 
 def _without_speed(result: CaseResult) -> CaseResult:
     """One call a side shows that a case runs, and no more."""
-    if not result.was_compared:
+    if not result.was_compared or result.doubt is Doubt.UNMEASURED:
         return result
     estimate = Estimate(result.estimate.before, result.estimate.after)
-    return replace(result, verdict=Verdict.UNDECIDED, estimate=estimate, note="")
+    return replace(result, verdict=Verdict.UNDECIDED, estimate=estimate, note="", doubt=None)
 
 
 def _suite_for(session: Session, revisions: Revisions) -> Suite:
@@ -158,4 +231,4 @@ def _suite_for(session: Session, revisions: Revisions) -> Suite:
         return replace(session.suite, commit=revisions.head)
     if session.project.git.is_ancestor(revisions.head, session.suite.commit):
         return session.suite
-    return session.suite_of(revisions.head) or session.suite
+    return session.discovery.suite_of(revisions.head) or session.suite

@@ -1,8 +1,8 @@
 """`asvgate compare`, after asv has read both commits. asv alone neither fails nor clears a case."""
 
+import os
 import tempfile
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -16,6 +16,7 @@ from asvgate.actions.request import (
 )
 from asvgate.measure.builds import Build
 from asvgate.measure.session import Session, Suite
+from asvgate.model import stopping
 from asvgate.model.cases import Case, exactly
 from asvgate.model.results import Reading
 from asvgate.model.samples import fault_in
@@ -24,7 +25,9 @@ from asvgate.output.reports.comparison import comparison_report
 from asvgate.output.results import CompareResult
 from asvgate.project.asv_api.environments import config_for
 from asvgate.project.asv_api.screening import MACHINE, run_asv
+from asvgate.project.compiler_caches import CACHE_VARIABLES
 from asvgate.project.revisions import resolve_revisions
+from asvgate.runners.kinds import needs_the_tree
 from asvgate.store.folder import read_commit
 
 
@@ -36,6 +39,8 @@ def continuous(
     bench: Texts = None,
     threshold: float | None = None,
     strict: bool = False,
+    allow_inconclusive: bool = False,
+    deadline: float | None = None,
     pull_request: bool = False,
     force: bool = False,
     explain: bool = True,
@@ -47,11 +52,11 @@ def continuous(
     request = Request(job.selection, pull_request, force)
     revisions = resolve_revisions(job.project, base, head)
     explaining = Explaining.asked(explain, profiles)
-    with job.session() as session:
+    with stopping.deadline(deadline), job.session() as session:
         comparison = judge_revisions(
             session, revisions, request, None if job.options.quick else screen_with_asv, explaining
         )
-    report = comparison_report("continuous", comparison, strict, job.repeated)
+    report = comparison_report("continuous", comparison, job.repeated, strict, allow_inconclusive)
     return CompareResult.of(report.timed(session.spent))
 
 
@@ -59,7 +64,6 @@ def screen_with_asv(
     session: Session, builds: Sequence[Build], suite: Suite, cases: Sequence[Case]
 ) -> dict[Case, Estimate]:
     """Cases that asv has no two good values for are left out."""
-    session.parents.wait()
     with session.spending("sampling"):
         sides = [_read_with_asv(session, build, suite, cases) for build in builds]
     found = {}
@@ -76,15 +80,22 @@ def _read_with_asv(
     session: Session, build: Build, suite: Suite, cases: Sequence[Case]
 ) -> dict[str, Reading]:
     """In the side's own environment. `asv continuous` would give both HEAD's, and build again."""
-    if build.settings is None or session.source(build, suite, None).runner != "asv_suite":
+    if build.settings is None or needs_the_tree(session.project):
         return {}
     project, environment = build.settings.project, build.settings.environment
     scratch = Path(tempfile.mkdtemp(dir=session.scratch))
-    replaced = {"results_dir": str(scratch / "results"), "benchmark_dir": str(suite.path)}
+    workspace = session.trees.workspace(build, suite, 0)
+    session.redactor.shorten(Path(workspace.place.tree))
+    replaced = {"results_dir": str(scratch / "results"), "benchmark_dir": workspace.place.suite}
     config = config_for(project, build.folder) | replaced | {"branches": [build.commit]}
     wanted = "|".join(exactly(session.redactor.original_name(case)) for case in cases)
     arguments = [f"{build.commit}^!", "-E", environment.spec, "-b", wanted, "--record-samples"]
     masker = session.redactor.masker
-    run = partial(run_asv, project.folder, config, arguments, session.options, scratch, masker)
+    own = {name: workspace.variables[name] for name in ("TMPDIR", *CACHE_VARIABLES)}
+
+    def run() -> None:
+        os.environ.update(own)
+        run_asv(project.folder, config, arguments, session.options, scratch, masker)
+
     session.reaper.in_forks([run], 1)
     return read_commit(scratch / "results", MACHINE, build.commit)[0].get(environment.name, {})

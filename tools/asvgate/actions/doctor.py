@@ -27,7 +27,7 @@ from asvgate.output.results import Result
 from asvgate.project.asv_api.environments import list_environments
 from asvgate.project.backends import require_backends
 from asvgate.project.project import Project
-from asvgate.runners.kinds import runner_for
+from asvgate.runners.kinds import needs_the_tree
 from asvgate.store.folder import read_folder
 
 _STATUSES = {Severity.PASS: "ok", Severity.WARNING: "warning", Severity.ERROR: "problem"}
@@ -152,7 +152,7 @@ def _files(
     sources = [path for path in folder.rglob("*.py") if not path.is_relative_to(project.env_dir)]
     if not sources:
         raise UsageError(f'{folder} holds no Python file. Set "benchmark_dir" in asv.conf.json.')
-    if runner_for(project, folder) is None:
+    if not (needs_the_tree(project) or (folder / "__init__.py").is_file()):
         raise UsageError(f"{folder} lacks __init__.py, or asvgate.toml lacks the suite's `runner`.")
     if hardware.gpu is None and any(_GPU_WORDS.search(path.read_bytes()) for path in sources):
         yield _row("gpu", Severity.WARNING, "NVML sees none, so cases that need CUDA cannot run")

@@ -20,7 +20,7 @@ from asvgate.model.explanation import NOT_TRACED, Explanation
 from asvgate.model.numbers import magnitude, quantity
 from asvgate.model.progress import say
 from asvgate.model.traces import Trace
-from asvgate.model.verdicts import CaseResult, Verdict
+from asvgate.model.verdicts import CaseResult, Doubt, Verdict
 
 _WORST = 5
 _SECONDS = 4.6
@@ -52,20 +52,20 @@ class Explaining:
         return cls(wanted, thorough, Path(profiles))
 
 
-def explained(
+def explanations(
     session: Session,
     builds: Sequence[Build],
     results: Sequence[CaseResult],
-    explaining: Explaining = Explaining(),
+    explaining: Explaining,
     suite: Suite | None = None,
-) -> list[CaseResult]:
-    """The results in their order. `builds` has BASE and then HEAD, for each environment."""
+) -> Iterator[tuple[int, CaseResult]]:
+    """The results that get one, with their positions. `builds` has BASE and then HEAD, for each
+    environment."""
 
     @functools.cache
     def tracer(env: str) -> Tracer:
         return Tracer(session, [each for each in builds if each.environment.name == env], suite)
 
-    found = list(results)
     for position in _worth_explaining(results, explaining):
         result = results[position]
         say(f"Tracing {result.case.name}", "dim")
@@ -76,8 +76,7 @@ def explained(
             reason = f"Reading the trace failed with {type(error).__name__}."
             explanation = Explanation(NOT_TRACED, missing=(reason,))
         if explaining.thorough or explanation.cause or result.verdict is Verdict.SLOWER:
-            found[position] = replace(result, explanation=explanation)
-    return found
+            yield position, replace(result, explanation=explanation)
 
 
 def explained_across(
@@ -89,7 +88,7 @@ def explained_across(
     for position in sorted(worst, key=lambda at: tuple(steps[at][0])):
         commits, result = steps[position]
         builds = session.build(environments[result.env], commits)
-        yield position, explained(session, builds, [result], explaining)[0]
+        yield position, dict(explanations(session, builds, [result], explaining)).get(0, result)
 
 
 def _worth_explaining(results: Sequence[CaseResult], explaining: Explaining) -> list[int]:
@@ -109,6 +108,7 @@ def _worth_explaining(results: Sequence[CaseResult], explaining: Explaining) -> 
         for at in worst
         if results[at].verdict is Verdict.UNDECIDED
         and results[at].gates
+        and results[at].doubt is not Doubt.UNMEASURED
         and results[at].case.unit != "bytes"
     ]
     return slower[:_WORST] + undecided[:_WORST]

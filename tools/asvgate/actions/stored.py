@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from asvgate.actions.policy.conclusion import acceptance, conclude, yardsticks
+from asvgate.actions.policy.criteria import criteria_of
 from asvgate.actions.request import Request
 from asvgate.judge.acceptance import ruling
-from asvgate.judge.criterion import allowing_for_host, judge_values
+from asvgate.judge.criterion import allowing_for_host, is_worse, judge_values
 from asvgate.judge.history.provenance import Provenance
 from asvgate.measure.machine.identity import Hardware
 from asvgate.model.cases import Case, cases_of
@@ -16,7 +17,7 @@ from asvgate.model.numbers import change
 from asvgate.model.results import Reading
 from asvgate.model.samples import fault_in
 from asvgate.model.settings import Criterion
-from asvgate.model.verdicts import CaseResult, Comparison, Estimate, Verdict
+from asvgate.model.verdicts import CaseResult, Comparison, Doubt, Estimate, Verdict
 from asvgate.project.project import Project
 from asvgate.project.revisions import Revisions
 from asvgate.store.catalogue import RETIRED, read_catalogue
@@ -42,21 +43,29 @@ def judge_stored(
     stored = {n: r for side in (base, head) for each in side.values() for n, r in each.items()}
     cases = request.among([known.get(name) or _unlisted(each) for name, each in stored.items()])
     spared = yardsticks(project, revisions, cases)
-    results = []
+    criteria, results = criteria_of(project, revisions), []
+
+    def ruled(result: CaseResult, criterion: Criterion) -> CaseResult:
+        if result.verdict is Verdict.UNDECIDED:
+            before, after = result.estimate.before or 0.0, result.estimate.after or 0.0
+            is_past = is_worse(criterion, before, after)
+            return replace(result, doubt=Doubt.NOISY if is_past else None)
+        is_slower = result.verdict is Verdict.SLOWER
+        entry = acceptance(project, revisions, result.case) if is_slower else None
+        return ruling(result, entry, criterion) if entry else result
+
     for env in sorted(base | head):
         for case in cases:
             before, after = (side.get(env, {}).get(case.name) for side in (base, head))
             if before or after:
                 result = CaseResult(case, env, Verdict.SAME, gates=case not in spared)
-                criterion = project.settings.criterion(case.name, case.unit)
-                judge = partial(
-                    _judge, result, head=after, criterion=criterion, listed=case.name in known
-                )
+                judge = partial(_judge, result, head=after, listed=case.name in known)
                 host = provenance.host_change(machine, env, case.name, first, last)
-                result = _allowing_for(host, before, judge)
-                is_slower = result.verdict is Verdict.SLOWER
-                entry = acceptance(project, revisions, case) if is_slower else None
-                results.append(ruling(result, entry, criterion) if entry else result)
+                found = (
+                    ruled(_allowing_for(host, before, partial(judge, criterion=each)), each)
+                    for each in criteria(case.name, case.unit)
+                )
+                results.append(min(found, key=lambda each: each.severity))
     return conclude(project, replace(revisions, notices=(_CAVEAT,)), results)
 
 

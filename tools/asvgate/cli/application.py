@@ -41,7 +41,7 @@ def _options(
 ) -> None:
     """Measure, judge and publish a Python project's performance.
 
-    Exit status: 0 passed, 1 regression, 2 wrong usage, 3 could not measure.
+    Exit status: 0 passed, 1 regression, 2 wrong usage, 3 could not measure, or inconclusive.
     """
     if show_version:
         print(f"asvgate {version('asvgate')}")

@@ -66,7 +66,7 @@ _HONOURED = {
     ),
     "dry_run": (("run",), _flag("--dry-run", "-n", about="Store nothing.")),
 }
-_VERBOSE = _flag("--verbose", "-v", about="Also show the details, such as build logs.")
+_VERBOSE = _flag("--verbose", "-v", about="Show everything, build logs too.")
 
 _SAMPLES = "--record-samples --no-record-samples"
 # The verbs, why the flags have no effect, and the flags. One that ends in = takes a value.

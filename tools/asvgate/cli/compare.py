@@ -30,6 +30,8 @@ def command(
         str | None, Option(metavar="FILE", help="Likewise for HEAD. With both, BASE is optional.")
     ] = None,
     strict: options.Strict = False,
+    allow_inconclusive: options.AllowInconclusive = False,
+    deadline: options.Deadline = None,
     subset: options.Subset = False,
     force: options.Force = False,
     config: options.Config = None,
@@ -56,6 +58,8 @@ def command(
         explain=explain,
         profiles=profiles,
         strict=strict,
+        allow_inconclusive=allow_inconclusive,
+        deadline=deadline,
         pull_request=subset,
         force=force,
         pairs=pairs,
@@ -73,4 +77,5 @@ def command(
         json_file=json,
         markdown_file=markdown,
         junit_file=junit,
+        one_screen=True,
     )

@@ -12,6 +12,8 @@ def command(
     base: options.Base,
     head: options.Head = None,
     strict: options.Strict = False,
+    allow_inconclusive: options.AllowInconclusive = False,
+    deadline: options.Deadline = None,
     subset: options.Subset = False,
     force: options.Force = False,
     config: options.Config = None,
@@ -38,6 +40,8 @@ def command(
         explain=explain,
         profiles=profiles,
         strict=strict,
+        allow_inconclusive=allow_inconclusive,
+        deadline=deadline,
         pull_request=subset,
         force=force,
         **asv,
@@ -49,4 +53,5 @@ def command(
         json_file=json,
         markdown_file=markdown,
         junit_file=junit,
+        one_screen=True,
     )

@@ -9,6 +9,8 @@ from typing import Any, NoReturn
 import typer
 
 from asvgate.model.errors import CannotMeasure, GateError, UsageError
+from asvgate.model.progress import is_verbose
+from asvgate.model.stopping import Stopped
 from asvgate.output.console import show, tell, write
 from asvgate.output.formats import annotations, junit, markdown, strict_json
 from asvgate.output.formats.terminal import print_report
@@ -25,6 +27,7 @@ def deliver(
     markdown_file: Path | None = None,
     junit_file: Path | None = None,
     brief: bool = False,
+    one_screen: bool = False,
 ) -> NoReturn:
     """The files are written when the work fails too, with `empty` as the JSON's keys.
 
@@ -36,7 +39,10 @@ def deliver(
         _write(path, "")  # An unwritable path is better found before minutes of measuring.
     try:
         report = work().report
-    except GateError as error:
+    except (GateError, Stopped) as cause:
+        error = (
+            cause if isinstance(cause, GateError) else CannotMeasure(f"Stopped by {cause.cause}.")
+        )
         headline, _, detail = str(error).partition("\n")
         rows = (Row(verb, "stopped", Severity.ERROR, output=detail),) if detail else ()
         _export(
@@ -44,7 +50,7 @@ def deliver(
         )
         raise
     _export(report, files)
-    print_report(report.briefly() if brief else report)
+    print_report(report.briefly() if brief else report, one_screen and not is_verbose())
     raise typer.Exit(int(report.status))
 
 

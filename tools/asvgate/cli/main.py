@@ -4,11 +4,13 @@ import os
 import signal
 import sys
 
+from asvgate.model.stopping import Stopped
+
 _SECONDS_TO_CLEAN_UP = 5
 
 
 class _Stop:
-    """Unwinds at the first signal, which removes scratch folders and stops workers."""
+    """Unwinds at the first signal, which stops workers and writes the reports."""
 
     status = 0
 
@@ -20,7 +22,7 @@ class _Stop:
         sys.unraisablehook = lambda _: None
         signal.signal(signal.SIGALRM, lambda *_: os._exit(self.status))
         signal.alarm(_SECONDS_TO_CLEAN_UP)
-        sys.exit(self.status)
+        raise Stopped(signal.Signals(number).name, self.status)
 
 
 def main() -> None:

@@ -10,6 +10,12 @@ Head = Annotated[str | None, Argument(metavar="HEAD", help="The one to judge; HE
 Strict = Annotated[
     bool, Option("--strict", help="Exit 3 if a case stays undecided, or is removed.")
 ]
+AllowInconclusive = Annotated[
+    bool, Option("--allow-inconclusive", help="Exit 0 if cases were measured, but are too noisy.")
+]
+Deadline = Annotated[
+    float | None, Option(metavar="SECONDS", help="Stop then, and report what is known.")
+]
 Subset = Annotated[
     bool, Option("--pull-request", help="Only the cases that set `pull_request = True`.")
 ]
@@ -40,7 +46,9 @@ Threshold = Annotated[
 TimeBudget = Annotated[
     float | None,
     Option(
-        metavar="SECONDS", min=0, help="When a comparison stops adding pairs; 90 unless configured."
+        metavar="SECONDS",
+        min=0,
+        help="When a comparison stops adding pairs; by default 90, or more for a long suite.",
     ),
 ]
 Worktree = Annotated[bool, Option("--worktree", help="Take uncommitted work as HEAD.")]

@@ -9,7 +9,7 @@ from asvgate.judge.criterion import is_worse
 from asvgate.judge.weighing import Weighed, weigh
 from asvgate.model.samples import Round
 from asvgate.model.settings import Acceptance, Criterion
-from asvgate.model.verdicts import CaseResult, Verdict
+from asvgate.model.verdicts import CaseResult, Decision, Doubt, Verdict
 
 Placed = tuple[Acceptance, Collection[str]]
 """An entry, with the commits whose slowdown it accepts."""
@@ -70,20 +70,23 @@ def weigh_excess(
 
     found = weigh([slowed(each) for each in rounds], (0, 1), criterion, family)
     # Whether it is even less than was accepted is worth no pairs.
-    return found.settled(True) if found.decision.verdict is Verdict.SAME else found
+    return replace(found, need=None) if found.decision.verdict is Verdict.SAME else found
 
 
 def ruling(
-    slower: CaseResult, entry: Acceptance, criterion: Criterion, excess: Verdict | None = None
+    slower: CaseResult, entry: Acceptance, criterion: Criterion, excess: Decision | None = None
 ) -> CaseResult:
     """A slower case's verdict under its entry. With no `excess` weighed, its estimate decides."""
     estimate, past = slower.estimate, f"past the {entry.size} that was accepted ({entry.reason})"
-    is_within = excuses(entry, criterion, estimate.before or 0.0, estimate.after or 0.0)
-    if excess is Verdict.SLOWER or (excess is None and not is_within):
+    accepted = replace(slower, verdict=Verdict.ACCEPTED, note=entry.reason)
+    if excess is None:
+        is_within = excuses(entry, criterion, estimate.before or 0.0, estimate.after or 0.0)
+        return accepted if is_within else replace(slower, note=past)
+    if excess.verdict is Verdict.SLOWER:
         return replace(slower, note=past)
-    if excess is not Verdict.UNDECIDED:
-        return replace(slower, verdict=Verdict.ACCEPTED, note=entry.reason)
-    if is_within:
-        note = f"{entry.reason}; too noisy to rule out a further slowdown"
-        return replace(slower, verdict=Verdict.ACCEPTED, note=note)
-    return replace(slower, verdict=Verdict.UNDECIDED, note=f"too noisy to show that it is {past}")
+    if excess.verdict is not Verdict.UNDECIDED:
+        return accepted
+    if excess.tolerable:
+        return replace(accepted, note=f"{entry.reason}; too noisy to rule out a little more")
+    note = f"too noisy to tell whether it is {past}"
+    return replace(slower, verdict=Verdict.UNDECIDED, note=note, doubt=Doubt.NOISY)

@@ -14,6 +14,7 @@ from asvgate.model.errors import GateError
 from asvgate.model.progress import detail, say
 from asvgate.project.asv_api.environments import Copy, Environment, logged
 from asvgate.project.commit_settings import BuildSettings, settings_for
+from asvgate.project.compiler_caches import cache_variables, clear_caches
 from asvgate.project.pins import pins_file
 from asvgate.project.project import Project
 
@@ -38,6 +39,8 @@ class Build:
     modules: frozenset[str] | None = field(default=None, compare=False)
     """The commit's own, which must be imported from `folder`; None to check nothing."""
     settings: BuildSettings | None = field(default=None, compare=False)
+    installed: Mapping[str, Path] = field(default_factory=dict, compare=False)
+    """What was built of the repository's packages and modules, by their paths there."""
     note: str = field(default="", compare=False)
     """How it was built, if not as the checkout's asv.conf.json says."""
 
@@ -159,6 +162,8 @@ def _install(
 ) -> tuple[Build, bool]:
     """Also returns whether an earlier install may still be in place, as pip can leave it."""
     project, commit = settings.project, build.commit
+    if copy.commit != commit:
+        clear_caches(copy.root)
     if (error := copy.install(commit)) is not None:
         return replace(build, error=error), False
     config = project.config
@@ -176,12 +181,20 @@ def _install(
     now = Footprint.of(settings.recipe, found.sites, config["project"], audit)
     before = Footprint.read(copy.root) or now
     now.write(copy.root)
-    interpreter = Interpreter(found.executable, found.variables)
-    build = replace(build, interpreter=interpreter, versions=found.versions, modules=audit.modules)
+    installed = audit.installed
+    if not installed and (source := found.variables.get("ASV_BUILD_DIR")):
+        where = project.git, commit, config["project"], config["repo_subdir"]
+        installed = installs.built_in_place(*where, Path(source))
+    build = replace(
+        build,
+        interpreter=Interpreter(found.executable, found.variables | cache_variables(copy.root)),
+        versions=found.versions,
+        modules=audit.modules,
+        installed=installed,
+    )
     is_stale = (
         since is not None
         and config["install_command"] != []
         and has_leftovers(before, now, found.sites, config["project"], audit, since)
     )
-    installs.watch_children(found.sites[0])
     return build, is_stale

@@ -9,7 +9,6 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from asvgate.project.git import Git
-from asvgate.runners import child_imports
 
 _HELPERS = {"test", "tests", "testing"}
 _TESTS = {"test", "tests", "conftest"}
@@ -24,6 +23,8 @@ class Audit:
     """Installed files that are another commit's."""
     files: frozenset[str]
     """Those that are this commit's."""
+    installed: Mapping[str, Path]
+    """Where each of the repository's packages and modules went."""
 
 
 def audit(git: Git, commit: str, sites: Sequence[Path], project: str, subdir: str) -> Audit:
@@ -51,7 +52,33 @@ def audit(git: Git, commit: str, sites: Sequence[Path], project: str, subdir: st
     named = sources.keys() & {f"{top}.py", f"{top}/__init__.py"}
     code = (name.removesuffix(".py") for name in own | named if name.endswith(".py"))
     modules = (name.removesuffix("/__init__").replace("/", ".") for name in code)
-    return Audit(frozenset(modules), tuple(stale), frozenset(own))
+    installed = {
+        source.removesuffix(name) + name.partition("/")[0]: site / name.partition("/")[0]
+        for (name, path), blob in zip(files, blobs, strict=True)
+        for source, known_blob in sources[name].items()
+        if name in named or (blob == known_blob and path.stat().st_size)
+        for site in [path.parents[name.count("/")]]
+    }
+    return Audit(frozenset(modules), tuple(stale), frozenset(own), installed)
+
+
+def built_in_place(git: Git, commit: str, project: str, subdir: str, top: Path) -> dict[str, Path]:
+    """As `Audit.installed`, where an editable install has left all in the build's folder."""
+    names = (name.replace(".", "/") for name in packages(git, commit, project, subdir))
+    paths = (Path(folder, name) for name in names for folder in ("", "src"))
+    return {str(subdir / path): top / path for path in paths if (top / path).is_dir()}
+
+
+def sources_of(git: Git, commit: str, subdir: str, files: Mapping[str, str]) -> dict[str, Path]:
+    """As `Audit.installed`, given the file that some modules are imported from."""
+    sources, found = _sources(git, commit, subdir), {}
+    for module, file in files.items():
+        name, is_package = module.replace(".", "/"), Path(file).stem == "__init__"
+        for source in sources.get(f"{name}/__init__.py" if is_package else f"{name}.py", ()):
+            found[source.removesuffix("/__init__.py")] = (
+                Path(file).parent if is_package else Path(file)
+            )
+    return found
 
 
 def packages(git: Git, commit: str, project: str, subdir: str) -> list[str]:
@@ -71,16 +98,6 @@ def packages(git: Git, commit: str, project: str, subdir: str) -> list[str]:
 
 def _is_top_module(name: str, paths: Mapping[str, str], subdir: str) -> bool:
     return "/" not in name and any(str(Path(subdir, top, name)) in paths for top in ("", "src"))
-
-
-def watch_children(site: Path) -> None:
-    """Have the Python programs that a benchmark starts tell what they import."""
-    name, source = "_asvgate_child_imports", Path(child_imports.__file__).read_bytes()
-    copy = site / f"{name}.py"
-    if not copy.exists() or copy.read_bytes() != source:
-        copy.write_bytes(source)
-        line = f"import os; {child_imports.VARIABLE!r} in os.environ and __import__({name!r})\n"
-        copy.with_suffix(".pth").write_text(line)
 
 
 def misimported(

@@ -1,14 +1,13 @@
 """Interpreters that have imported the suite, and the workers that come from them.
 
-Parents are numbered. The sides' parents of one number, their *origin*, share a hash seed, which
-then cancels within a pair. Each origin has another.
+Parents are numbered. The sides' parents of one number, their *origin*, share a hash seed and
+their addresses, which then cancel within a pair. Each origin has others.
 """
 
 import random
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,16 +18,21 @@ from asvgate.measure.layout import fixed_addresses, shifts
 from asvgate.measure.processes import Process, end_all
 from asvgate.measure.reaper import Reaper
 from asvgate.measure.redactor import Redactor
+from asvgate.measure.suite import Suite
+from asvgate.measure.trees import Trees
 from asvgate.model.options import MeasureOptions
-from asvgate.model.samples import Failure, Fidelity
+from asvgate.model.samples import Failure, Fault
 from asvgate.project.project import Project
-from asvgate.runners.kinds import runner_settings
-from asvgate.runners.messages import Preload, Ready
+from asvgate.runners.kinds import runner_for, runner_settings
+from asvgate.runners.messages import Discover, Preload, Ready
+from asvgate.runners.protocol import Contents
 
 _MOST_IDLE = 24
 _LEAST_FREE_MEMORY = 0.2
 _MOST_FAILED_STARTS = 8
-_QUICK = {"number": 1, "repeat": 1, "warmup_time": 0, "rounds": 1}
+_LISTING_ORIGIN = -1
+"""No first round may have a listing's, so that a parameter which each process spells otherwise
+is unknown to all of its sides."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +40,8 @@ class Source:
     """What a parent imports."""
 
     build: Build
-    runner: str
-    suite: Path
-    module: str | None
-    """Empty for the whole suite, and None for nothing: it will only list the suite."""
+    suite: Suite
+    modules: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,13 @@ class Order:
 
     sources: Mapping[int, Source]
     origin: int
+    slot: int
     fresh: bool = False
     """New interpreters, and no forks."""
+
+    @property
+    def keys(self) -> list[tuple[Source, int, int]]:
+        return [(source, self.origin, self.slot) for source in self.sources.values()]
 
 
 class Parents:
@@ -58,151 +65,132 @@ class Parents:
         project: Project,
         options: MeasureOptions,
         reaper: Reaper,
-        scratch: Path,
+        trees: Trees,
         redactor: Redactor,
     ) -> None:
         self._project, self._options = project, options
-        self._reaper, self._scratch, self._redactor = reaper, scratch, redactor
+        self._reaper, self._trees, self._redactor = reaper, trees, redactor
         self.launch_method = options.launch_method or project.config["launch_method"] or "auto"
-        self.may_linger = self.launch_method != "spawn"
-        """Whether parents stay alive to be forked."""
-        self._live: dict[tuple[Source, int], Process] = {}
-        """The longest unused comes first."""
+        self._live: dict[tuple[Source, int, int], Process] = {}
+        """By source, origin and slot. The longest unused comes first."""
         self._starting: dict[Process, Source] = {}
-        self._spares: set[Process] = set()
-        """Those that are starting, and that nobody waits for yet."""
-        self._leaving: list[Process] = []
-        self._broken: dict[Process, Failure] = {}
         self._failures: dict[Source, Failure] = {}
         self._failed_starts: Counter[Source] = Counter()
         self._unforkable: set[Source] = set()
+        self._are_used = False
         self._seed = random.randrange(1, 1 << 31)
 
-    def can_fork(self, sources: Iterable[Source]) -> bool:
-        return self.may_linger and self._unforkable.isdisjoint(sources)
+    def will_fork(self, order: Order) -> bool:
+        """If one side cannot be forked then none is, so that all are treated alike."""
+        may_fork = self.launch_method != "spawn" and not order.fresh
+        return may_fork and self._unforkable.isdisjoint(order.sources.values())
 
-    def takes_fresh(self, planned: bool, fidelity: Fidelity) -> bool:
-        """Whether a round needs new interpreters. Forks are faithful if the project chose them."""
-        return planned or (fidelity is Fidelity.FAITHFUL and self.launch_method != "forkserver")
+    def has_parents_for(self, order: Order) -> bool:
+        return self.will_fork(order) and all(key in self._live for key in order.keys)
 
-    def origins(self, sources: Iterable[Source]) -> set[int]:
-        """Those in which all these parents are alive, and would not have to be waited for."""
-        self._spares = {parent for parent in self._spares if not parent.has_replied()}
-        ready = [key for key, parent in self._live.items() if parent not in self._spares]
-        each = [{origin for had, origin in ready if had == source} for source in sources]
-        return set.intersection(*each)
-
-    def preload(self, orders: Iterable[Order]) -> None:
+    def preload(self, orders: Sequence[Order]) -> None:
         """Start the parents that these will be forked from, without waiting for them."""
-        for order in orders:
-            if not order.fresh and self.can_fork(order.sources.values()):
-                for source in order.sources.values():
-                    self._live[source, order.origin] = self._take(source, order.origin)
-
-    def keep_in_reserve(self, sources: Mapping[int, Source], origins: Iterable[int]) -> None:
-        """Start parents on idle cores, in case that they are needed. See `undisturbed`."""
-        for origin in origins:
-            keys = [(source, origin) for source in sources.values()]
-            if self._live.keys().isdisjoint(keys) and not _is_short_of_memory():
-                self.preload([Order(sources, origin)])
-                self._spares.update(self._live[key] for key in keys if key in self._live)
-
-    @contextmanager
-    def undisturbed(self) -> Iterator[None]:
-        """No parent imports during the block."""
-        self.wait()
-        for parent in self._spares:
-            parent.pause()
-        yield
-        for parent in self._spares:
-            parent.resume()
-
-    def wait(self) -> None:
-        """Until all but the spare parents are ready."""
-        for parent in [each for each in self._starting if each not in self._spares]:
-            source = self._starting.pop(parent)
-            ready = parent.receive(Ready, self._project.config["install_timeout"])
-            if isinstance(ready, Failure):
-                self._broken[parent] = self._failures[source] = ready
-                self._failed_starts[source] += 1
-            elif not ready.forkable:
-                self._unforkable.add(source)
+        keys = [key for order in filter(self.will_fork, orders) for key in order.keys]
+        if not all(key in self._live for key in keys):
+            self._make_room(keys)
+        for key in keys:
+            self._live[key] = self._take(*key)
 
     def workers(self, orders: Sequence[Order]) -> list[dict[int, Process | Failure]]:
-        self._make_room(orders)
         self.preload(orders)
-        self.wait()
-        # If one side cannot be forked then none is, so that all are treated alike.
-        fresh = [order.fresh or not self.can_fork(order.sources.values()) for order in orders]
-        if any(fresh):
-            self.see_off()  # A parent that turns worker can no longer reap its forks.
-        own = {
-            at: {side: self._take(source, order.origin) for side, source in order.sources.items()}
-            for at, order in enumerate(orders)
-            if fresh[at]
-        }
-        if any(fresh):
-            self.preload(orders)  # In place of those just taken, if others are to be their forks.
-        self.wait()
-        teams = [
-            {side: self._broken.get(each, each) for side, each in own[at].items()}
-            if fresh[at]
-            else self._forks(order)
-            for at, order in enumerate(orders)
+        self._wait(list(self._starting))
+        self._are_used = True
+        groups = [
+            self._forks(order) if self.will_fork(order) else self._interpreters(order)
+            for order in orders
         ]
-        self.see_off()
-        return teams
+        self._wait(list(self._starting))
+        return [
+            {side: self._or_failure(each, order.sources[side]) for side, each in group.items()}
+            for order, group in zip(orders, groups, strict=True)
+        ]
 
-    def _forks(self, order: Order) -> dict[int, Process | Failure]:
-        team = {side: self._live[source, order.origin] for side, source in order.sources.items()}
-        asked = {side: parent.fork() for side, parent in team.items() if parent not in self._broken}
-        return {side: self._broken.get(parent) or asked[side]() for side, parent in team.items()}
+    def listings(self, sources: Sequence[Source]) -> list[Contents | Failure]:
+        """One that fails in company is asked again alone: its imports may want a port or a file."""
+        is_crowded = len(sources) > 1 and self._project.settings.workers != 1
+        found = self._list(sources) if is_crowded else [self._list([each])[0] for each in sources]
+        is_crowded |= bool(self._live)
+        for at, each in enumerate(found):
+            if is_crowded and isinstance(each, Failure) and each.cause is not Fault.MISSING_MODULE:
+                self.close()
+                (found[at],) = self._list([sources[at]])
+        self._wait(list(self._starting))
+        return found
 
-    def dismiss(self, workers: Sequence[Process]) -> None:
-        """They end while the next ones are forked, and before those run any code of the suite."""
-        for worker in workers:
-            worker.dismiss()
-        self._leaving += workers
+    def forked_listings(self, order: Order) -> list[Contents | Failure]:
+        """From parents that are needed anyway. This is no use of them, as `renew` counts it."""
+        (group,) = self.workers([order])
+        self._are_used = False
+        return self._discover(list(group.values()))
 
-    def see_off(self) -> None:
-        end_all(self._leaving)
-        self._leaving.clear()
+    def renew(self) -> None:
+        """What is measured again is measured in other interpreters."""
+        if self._are_used:
+            self.close()
 
     def close(self) -> None:
-        self.see_off()
-        for parent in self._spares:
-            del self._starting[parent]
-            parent.kill()
-        self._spares.clear()
-        self.wait()
+        self._wait(list(self._starting))
         end_all(self._live.values())
         self._live.clear()
-        self._broken.clear()
+        self._are_used = False
         self._seed = random.randrange(1, 1 << 31)
 
-    def _take(self, source: Source, origin: int) -> Process:
-        parent = self._live.pop((source, origin), None)
-        self._spares -= {parent}
+    def _list(self, sources: Sequence[Source]) -> list[Contents | Failure]:
+        workers = [self._start(source, _LISTING_ORIGIN, 0) for source in sources]
+        self._wait(workers)
+        return self._discover(list(map(self._or_failure, workers, sources)))
+
+    def _discover(self, group: Sequence[Process | Failure]) -> list[Contents | Failure]:
+        workers = [each for each in group if isinstance(each, Process)]
+        for worker in workers:
+            worker.send(Discover())
+        timeout = self._project.config["install_timeout"]
+        found = [
+            each.receive(Contents, timeout) if isinstance(each, Process) else each for each in group
+        ]
+        end_all(workers)
+        return found
+
+    def _forks(self, order: Order) -> dict[int, Process | Failure]:
+        parents = dict(zip(order.sources, map(self._live.__getitem__, order.keys), strict=True))
+        asked = {side: parent.fork() for side, parent in parents.items() if parent.is_alive}
+        return {side: asked[side]() if side in asked else each for side, each in parents.items()}
+
+    def _interpreters(self, order: Order) -> dict[int, Process | Failure]:
+        """A parent that has turned out unforkable is one."""
+        start = self._start if order.fresh else self._take
+        return {side: start(each, order.origin, order.slot) for side, each in order.sources.items()}
+
+    def _take(self, source: Source, origin: int, slot: int) -> Process:
+        parent = self._live.pop((source, origin, slot), None)
         if parent and (parent.is_alive or self._failed_starts[source] >= _MOST_FAILED_STARTS):
             return parent
-        self.see_off()
-        build, options, git = source.build, self._options, self._project.git
-        seed = self._seed + origin
-        variables = {"PYTHONHASHSEED": str(seed), **build.interpreter.variables, **shifts(seed)}
-        cwd = Path(tempfile.mkdtemp(dir=self._scratch))
+        return self._start(source, origin, slot)
+
+    def _start(self, source: Source, origin: int, slot: int) -> Process:
+        build, git, seed = source.build, self._project.git, self._seed + origin
+        workspace = self._trees.workspace(build, source.suite, slot)
+        place = workspace.place
+        self._redactor.shorten(Path(place.tree))
+        variables = {"PYTHONHASHSEED": str(seed), **workspace.variables, **shifts(seed)}
+        cwd = Path(tempfile.mkdtemp(dir=place.temporary))
         with fixed_addresses():
             parent = Process.start(
                 self._reaper, build.interpreter.executable, variables, cwd, self._redactor
             )
         parent.send(
             Preload(
-                runner=source.runner,
-                suite=str(source.suite),
-                module=source.module,
-                attributes=runner_settings(self._project)
-                or {**options.attributes, **(_QUICK if options.quick else {})},
-                cores=list(options.cpu_affinity),
-                is_server=self.launch_method == "forkserver" and source.module is not None,
+                runner=runner_for(self._project),
+                place=place,
+                modules=list(source.modules),
+                settings=runner_settings(self._project, self._options),
+                cores=list(self._options.cpu_affinity),
+                is_server=self.launch_method == "forkserver" and bool(source.modules),
                 home=str(build.folder),
                 own_modules=sorted(build.modules or ()),
                 checkout=None if git.is_bare or build.modules is None else str(git.path),
@@ -211,13 +199,25 @@ class Parents:
         self._starting[parent] = source
         return parent
 
-    def _make_room(self, orders: Sequence[Order]) -> None:
-        needed = {(source, order.origin) for order in orders for source in order.sources.values()}
-        if all(key in self._live for key in needed):
-            return
-        self.see_off()
-        self.wait()
-        idle = [k for k, each in self._live.items() if k not in needed and each not in self._spares]
+    def _or_failure(self, worker: Process | Failure, source: Source) -> Process | Failure:
+        if isinstance(worker, Process) and not worker.is_alive:
+            return self._failures.get(source, Failure("the process has ended"))
+        return worker
+
+    def _wait(self, parents: Sequence[Process]) -> None:
+        for parent in parents:
+            source = self._starting.pop(parent)
+            ready = parent.receive(Ready, self._project.config["install_timeout"])
+            if isinstance(ready, Failure):
+                self._failures[source] = Failure(ready.reason, ready.cause, ready.output, True)
+                self._failed_starts[source] += 1
+            elif not ready.forkable:
+                self._unforkable.add(source)
+
+    def _make_room(self, needed: Iterable[tuple[Source, int, int]]) -> None:
+        kept = set(needed)
+        idle = [key for key, each in self._live.items() if key not in kept and not each.forks]
+        idle = [key for key in idle if self._live[key] not in self._starting]
         while idle and (len(idle) > _MOST_IDLE or _is_short_of_memory()):
             end_all([self._live.pop(idle.pop(0))])
 

@@ -3,7 +3,6 @@
 import contextlib
 import fcntl
 import os
-import select
 import signal
 import socket
 import subprocess
@@ -18,7 +17,8 @@ import psutil
 from asvgate import runners
 from asvgate.measure.reaper import Reaper, with_descendants
 from asvgate.measure.redactor import OUTPUT_BYTES_READ, Redactor
-from asvgate.model.samples import UNKNOWN_PARAMETERS, Failure
+from asvgate.model.samples import Failure, Fault
+from asvgate.model.stopping import check_deadline
 from asvgate.runners import messages
 
 T = TypeVar("T")
@@ -26,6 +26,7 @@ _START = Path(runners.__file__).with_name("start.py")
 _LAUNCH = _START.with_name("launch.py")
 _POLL_SECONDS = 0.1
 _EXIT_SECONDS = 30.0
+_WHILE_OPEN = (messages.Opened, messages.Prepared, messages.Sampled, messages.Probed)
 
 
 class Process:
@@ -41,7 +42,10 @@ class Process:
         self._unread = b""
         self._reap: Callable[[], int] = int
         self.is_alive, self._is_dismissed = True, False
-        self.is_restless = False
+        self.has_case_open = False
+        self.forks: set[Process] = set()
+        """Those that are alive. They cannot outlive it."""
+        self._is_stopped = self.is_restless = False
         """It has threads that may spin after their work, so it is stopped between requests."""
 
     @classmethod
@@ -79,17 +83,21 @@ class Process:
             return forked
 
         def reap() -> int:
+            self.forks.remove(child)
             reaped = self.ask(messages.Reap(forked.pid), messages.Reaped, _EXIT_SECONDS)
             return -signal.SIGKILL if isinstance(reaped, Failure) else reaped.status
 
         child._pid, child._reap = forked.pid, reap
+        self.forks.add(child)
         return child
 
     def send(self, request: Any, descriptors: Sequence[int] = ()) -> None:
         if not self.is_alive:
             return
-        if self.is_restless:
-            self.resume()
+        check_deadline()
+        if self._is_stopped:
+            self._is_stopped = False
+            self._signal(signal.SIGCONT)
         self._sent_at, line = time.monotonic(), messages.encode(self._redactor.request(request))
         self._socket.settimeout(_EXIT_SECONDS)
         with contextlib.suppress(OSError):  # If it has ended, `receive` says how.
@@ -103,16 +111,22 @@ class Process:
         line = self._line(timeout)
         if not line:
             output, status = self.output(), self.kill()
-            late = f"timed out after {timeout:g} s"
-            return Failure(late if line is None else _ending(status), output=output)
+            if line is None:
+                return Failure(f"timed out after {timeout:g} s", Fault.TIMEOUT, output)
+            return Failure(_ending(status), output=output)
         if self.is_restless:
-            self.pause()
+            self._is_stopped = True
+            self._signal(signal.SIGSTOP)
         reply = self._redactor.reply(messages.decode(line))
+        self.has_case_open = isinstance(reply, _WHILE_OPEN)
+        if isinstance(reply, messages.Postponed):
+            return Failure("it was postponed", Fault.POSTPONED)
         if isinstance(reply, messages.Skipped):
-            reason = UNKNOWN_PARAMETERS if reply.unknown_parameters else reply.reason
-            return Failure(reason or "no reason given", skipped=True)
+            return Failure(reply.reason or "no reason given", Fault[reply.cause])
         if isinstance(reply, messages.Failed):
-            return Failure(reply.reason, output=self.output(), at_import=reply.at_import)
+            is_missing = reply.reason.startswith(("ImportError", "ModuleNotFoundError"))
+            cause = Fault.MISSING_MODULE if is_missing else Fault.ERROR
+            return Failure(reply.reason, cause, self.output(), reply.at_import)
         assert isinstance(reply, kind), reply
         return reply
 
@@ -125,17 +139,6 @@ class Process:
             self.send(messages.Quit())
         self._is_dismissed = True
 
-    def has_replied(self) -> bool:
-        return bool(select.select([self._socket], [], [], 0)[0])
-
-    def pause(self) -> None:
-        self._signal(signal.SIGSTOP)
-
-    def resume(self) -> None:
-        """What it was asked gets its whole time again."""
-        self._signal(signal.SIGCONT)
-        self._sent_at = time.monotonic()
-
     def output(self) -> str:
         """The end of what it has printed since `forget_output`."""
         size = os.fstat(self._log.fileno()).st_size
@@ -147,7 +150,9 @@ class Process:
 
     def kill(self) -> int:
         """With all that it started. Returns its exit status, once it has let go of the GPU."""
-        self.is_alive = False
+        self.is_alive = self.has_case_open = False
+        for fork in list(self.forks):
+            fork.kill()
         for pid in with_descendants([self._pid]) - {self._pid}:
             with contextlib.suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
@@ -164,6 +169,7 @@ class Process:
             except ConnectionError:
                 return b""
             except TimeoutError:
+                check_deadline()
                 if self._has_ended():  # A child of its own is holding the socket open.
                     return b""
                 if time.monotonic() > self._sent_at + timeout:
@@ -189,10 +195,13 @@ class Process:
 def end_all(processes: Iterable[Process]) -> None:
     """Side by side, and with time for their exit handlers."""
     alive = [process for process in processes if process.is_alive]
+    if forks := [fork for process in alive for fork in process.forks]:
+        end_all(forks)
     for process in alive:
         process.dismiss()
-    for process in alive:
-        process._line(_EXIT_SECONDS)
+    for process in (process for process in alive if process.is_alive):
+        while process._line(_EXIT_SECONDS):
+            pass
         process.kill()
 
 

@@ -5,7 +5,9 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +18,7 @@ from asvgate.measure.machine.libraries import libraries
 from asvgate.model.errors import CannotMeasure, UsageError
 from asvgate.model.options import MeasureOptions
 from asvgate.project.asv_api.environments import Environment
+from asvgate.project.compiler_caches import cache_variables
 from asvgate.project.project import Project
 
 _SCRIPT = Path(__file__).parents[1] / "runners" / "locate.py"
@@ -74,26 +77,27 @@ class ReadyBuilds:
     ) -> Build:
         # What is known of a side's failures is kept by commit and environment.
         environment = Environment(environment.name, interpreter.executable, {}, {}, "")
+        git, config = self._project.git, self._project.config
+        caches = cache_variables(Path(tempfile.mkdtemp(dir=self._scratch)))
+        build = Build(
+            commit,
+            environment,
+            self._scratch,
+            interpreter=Interpreter(interpreter.executable, {**interpreter.variables, **caches}),
+            versions=located.versions,
+            installed=installs.sources_of(git, commit, config["repo_subdir"], located.files),
+        )
         if not self._pythons:
-            return Build(commit, environment, self._scratch, None, interpreter, located.versions)
+            return build
         sites = {name: _site(name, file) for name, file in located.files.items()}
-        home, config = next(iter(sites.values())), self._project.config
+        home = next(iter(sites.values()))
         note = ""
         if are_named:
-            where = (self._project.git, commit, [home], config["project"], config["repo_subdir"])
+            where = (git, commit, [home], config["project"], config["repo_subdir"])
             for name in installs.audit(*where).stale[:1]:
                 note = f"The {name} of {interpreter.executable} is not that of {commit[:8]}"
         modules = frozenset(name for name, site in sites.items() if site == home)
-        return Build(
-            commit,
-            environment,
-            home,
-            None,
-            interpreter,
-            located.versions,
-            modules=modules,
-            note=note,
-        )
+        return replace(build, folder=home, modules=modules, note=note)
 
     def _interpreter(self, python: str) -> Interpreter:
         if (found := shutil.which(python)) is None:

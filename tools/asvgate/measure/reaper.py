@@ -19,11 +19,13 @@ from typing import IO, Any, TypeVar
 
 T = TypeVar("T")
 _KILL_SECONDS = 10
+_POLL_SECONDS = 0.005
 
 
 class Reaper:
-    def __init__(self, scratch: str) -> None:
-        """`scratch` is removed at the end."""
+    def __init__(self, scratch: str, on_wait: Callable[[], None] = lambda: None) -> None:
+        """`scratch` is removed at the end. `on_wait` may raise, to end a wait for a fork."""
+        self._on_wait = on_wait
         command = [sys.executable, "-I", "-S", __file__, scratch]
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, bufsize=0, start_new_session=True
@@ -78,7 +80,9 @@ class Reaper:
 
     def _result(self, pid: int, file: IO[bytes]) -> Any:
         with file:
-            os.waitpid(pid, 0)
+            while not os.waitpid(pid, os.WNOHANG)[0]:
+                self._on_wait()
+                time.sleep(_POLL_SECONDS)
             _kill_sessions({pid})
             self._tell(-pid)
             file.seek(0)

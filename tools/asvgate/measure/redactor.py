@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from asvgate.model.cases import Case, case_name
 from asvgate.model.masking import Masker
 from asvgate.runners import messages
-from asvgate.runners.protocol import Found
+from asvgate.runners.protocol import Contents, Found
 
 OUTPUT_CHARACTERS = 4_000
 OUTPUT_BYTES_READ = 1 << 16
@@ -19,19 +20,26 @@ class Redactor:
 
     def __init__(self, masker: Masker) -> None:
         self.masker = masker
+        self._folders: set[Path] = set()
         self._names: dict[str, str] = {}
         self._params: dict[tuple[str, int, str], str] = {}
         """By benchmark, the parameter's position and its value, all as masked."""
 
+    def shorten(self, folder: Path) -> None:
+        """Make paths relative to this folder too."""
+        if folder not in self._folders:
+            self._folders.add(folder)
+            self.masker = self.masker.relative_to([folder])
+
     def reply(self, reply: Any) -> Any:
         if isinstance(reply, messages.Failed | messages.Skipped):
             return reply._replace(reason=self.masker.text(reply.reason))
-        if isinstance(reply, messages.Discovered):
+        if isinstance(reply, Contents):
             names = self.masker.names([each.entry["name"] for each in reply.benchmarks])
-            return reply._replace(benchmarks=list(map(self._found, reply.benchmarks, names)))
-        if isinstance(reply, messages.Samples):
-            for each in reply.samples:
-                each.sample.values[:] = map(self._value, each.sample.values)
+            found = list(map(self._found, reply.benchmarks, names))
+            return Contents(found, list(map(self.masker.name, reply.left_out)))
+        if isinstance(reply, messages.Sampled):
+            reply.sample.values[:] = map(self._value, reply.sample.values)
         return reply
 
     def request(self, request: Any) -> Any:

@@ -1,32 +1,43 @@
-"""Gathers rounds of evidence: wave after wave of workers, until no case wishes for more."""
+"""Samples until no case needs more: chooses which trials run next, and advances their cases."""
 
-from collections import Counter, deque
-from collections.abc import Callable, Mapping, Sequence
+import itertools
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from asvgate.measure.builds import Build
+from asvgate.measure.discovery import Task
 from asvgate.measure.parents import Source
-from asvgate.measure.plans import Crowding
-from asvgate.measure.roster import Roster
-from asvgate.measure.seating import FEWEST_ORIGINS, Seating
-from asvgate.measure.seats import Seat
-from asvgate.measure.session import Session, Suite
-from asvgate.measure.waves import Team, Waves
+from asvgate.measure.pool import Assignment, Pool
+from asvgate.measure.sampler import Sampling
+from asvgate.measure.session import Build, Session, Suite
+from asvgate.measure.state_machine import CaseState, Outcome, Trial, advance, reword
 from asvgate.model.cases import Case
-from asvgate.model.samples import LONG_RUN_SECONDS, Evidence, Failure, Fidelity, Wish
+from asvgate.model.samples import Evidence, Failure, Isolation, Need, Priority
+from asvgate.model.versions import may_stand_in, measure_alike
 from asvgate.runners.messages import Probe, Probed
+from asvgate.runners.protocol import Choice
 
-SAMPLES = 8
+Judge = Callable[[Case, Evidence], Need | None]
 
-Wishes = Callable[[Case, Evidence], Wish | None]
+LEAST_BUDGET_SECONDS, BUDGET_FACTOR = 90.0, 3
+"""By default a run may take this long, or this many times as long as its required rounds did."""
+_CASES_AT_ONCE = 32
+"""So that a run which is stopped has finished most of the cases that it began."""
+_PATIENCE_SECONDS, _MOST_POSTPONED = 10.0, 3
+_FIRST_ORIGINS = 4
 
 
 class Scheduler:
     """Measures cases of `suite`, by default the checkout's, on builds of one environment.
 
-    If `patient`, the first side may fail now and then. With `whole`, each process takes a whole
-    measurement as the suite's runner would, and only the processes take turns.
+    If `comparing`, the first side is a BASE, which may fail now and then, and a side may fall back
+    on its own copy of a case even if that is written otherwise. With `whole`, each process takes a
+    whole measurement as the suite's runner would, and only the processes take turns.
     """
 
     def __init__(
@@ -34,169 +45,232 @@ class Scheduler:
         session: Session,
         builds: Sequence[Build],
         suite: Suite | None = None,
-        samples: int = SAMPLES,
         *,
-        patient: bool = False,
+        comparing: bool = False,
         whole: bool = False,
         probing: bool = False,
     ) -> None:
         if not probing:  # A probe is no evidence, so the parents of the last measuring will do.
-            session.begin_measuring()
-        self._session, self.sides = session, len(builds)
-        self.rounds_at_once = session.teams(self.sides)
-        self._waves = Waves(session, samples)
-        suite = suite or session.suite
-        self._roster = Roster(session, builds, suite, self._waves, patient=patient, whole=whole)
-        self.evidence = self._roster.evidence
-        self._wishes: Wishes = lambda case, evidence: None
-        self._advance: Callable[[Case], None] = lambda case: None
-        self._failed: dict[Case, Seat] = {}
-        self._seating = Seating(session.parents, self._roster, self._wish)
+            session.parents.renew()
+        self._session, self._builds, self._suite = session, builds, suite or session.suite
+        self._comparing, self._whole = comparing, whole or session.options.quick
+        self._pool = Pool(session, len(builds))
+        self.states: dict[Case, CaseState] = {}
+        self._numbers: dict[Case, int] = {}
+        self._tasks: dict[tuple[Case, int, bool], Task] = {}
+        self._preloaded: set[tuple[Source, ...]] = set()
+        self._import_failures: set[tuple[Source, str]] = set()
 
     def measure(
-        self, cases: Sequence[Case], rounds: int, advance: Callable[[], None] = lambda: None
+        self, cases: Sequence[Case], rounds: int, tick: Callable[[], None] = lambda: None
     ) -> dict[Case, Evidence]:
-        """Add `rounds` rounds to each case. A side that skips or fails is noted; the rest go on.
+        """Add `rounds` full rounds to each case. A side that skips or fails is left out of them.
 
-        `advance` is called once a case for every `rounds_at_once` rounds.
+        `tick` is called `rounds` times for each case.
         """
-        goals = {c: rounds + len(self.evidence.get(c, Evidence()).rounds) for c in cases}
-        told: Counter[Case] = Counter()
+        goals = {case: rounds + len(self._state(case).evidence.rounds) for case in cases}
+        ticks = Counter[Case]()
 
-        def wishes(case: Case, evidence: Evidence) -> Wish | None:
-            left, is_late = goals[case] - len(evidence.rounds), goals[case] > FEWEST_ORIGINS
-            seconds = 0.0 if self._roster.plans[case].is_tidy else LONG_RUN_SECONDS
-            return Wish(left, seconds, is_late, Fidelity.FIRST) if left > 0 else None
+        def judge(case: Case, evidence: Evidence) -> Need | None:
+            origins = tuple(range(len(evidence.rounds), goals[case]))
+            return Need(origins, own_data=goals[case] > _FIRST_ORIGINS) if origins else None
 
-        def tell(case: Case) -> None:
-            done = rounds - wish.rounds if (wish := self._wish(case)) else rounds
-            for _ in range(told[case], -(-done // self.rounds_at_once)):
-                told[case] += 1
-                advance()
+        def tell(case: Case, state: CaseState) -> None:
+            left = goals[case] - len(state.evidence.rounds) if state.trials else 0
+            while ticks[case] < rounds - left:
+                ticks[case] += 1
+                tick()
 
-        return self.gather(cases, wishes, tell, min(rounds, self.rounds_at_once))
+        return self.gather(cases, judge, tell)
 
     def gather(
         self,
         cases: Sequence[Case],
-        wishes: Wishes,
-        advance: Callable[[Case], None],
-        width: int,
+        judge: Judge,
+        tell: Callable[[Case, CaseState], None] = lambda case, state: None,
+        budget: float | None = None,
     ) -> dict[Case, Evidence]:
-        """Measure until nothing more is wished for, with up to `width` teams alive."""
-        self._wishes, self._advance = wishes, advance
+        """Rounds that are not required are begun only within `budget` seconds."""
+
+        def step(case: Case, outcomes: Sequence[Outcome]) -> None:
+            self.states[case] = advance(self._state(case), outcomes, partial(judge, case))
+            self._remember_failures(case)
+            tell(case, self.states[case])
+
+        began, required = time.monotonic(), 0.0
         for case in cases:
-            self._roster.enrol(case)
-        pending = list(cases)
+            step(case, ())
         with self._session.spending("starting"):
-            while pending := [case for case in pending if self._wish(case)]:
-                groups: dict[tuple[Source, ...], list[Case]] = {}
-                for case in pending:
-                    groups.setdefault(tuple(self._roster.sources(case).values()), []).append(case)
-                for members in groups.values():
-                    self._pass(members, width)
-            self._session.parents.see_off()
-        return {case: self.evidence[case] for case in cases}
+            while due := [case for case in cases if self.states[case].trials]:
+                urgency = min(map(self._urgency, due))
+                scaled = max(LEAST_BUDGET_SECONDS, BUDGET_FACTOR * required)
+                started, end = time.monotonic(), began + (scaled if budget is None else budget)
+                is_required = urgency[0] is Priority.REQUIRED
+                if not is_required and started >= end:
+                    break
+                for chunk in self._chunks(case for case in due if self._urgency(case) == urgency):
+                    self._serve(chunk, urgency, step, math.inf if is_required else end, len(due))
+                required += (time.monotonic() - started) * is_required
+            self._pool.close()
+        return {case: self.states[case].evidence for case in cases}
 
     def probe(
-        self,
-        case: Case,
-        side: int,
-        script: Path,
-        arguments: Mapping[str, Any],
-        timeout: float | None = None,
+        self, case: Case, side: int, script: Path, arguments: Mapping[str, Any], timeout: float
     ) -> Any:
         """What the script's `probe(body, **arguments)` returns in a new worker, or a Failure."""
-        self._roster.enrol(case)
-        answers: list[Any] = []
+        if failure := self._state(case).evidence.failures.get(side):
+            return failure
+        while True:
+            job = self._job(case, Trial((side,), 0, self._state(case).isolation))
+            request = Probe(str(script), dict(arguments))
+            outcome, answer = self._pool.probe(replace(job, origin=0), request, timeout)
+            if answer is not None:
+                return answer.result if isinstance(answer, Probed) else answer
+            if not (state := reword(self._state(case), self._with_facts(job, outcome))):
+                return outcome.failures[side]
+            self.states[case] = state
 
-        def use(seats: Sequence[Seat]) -> None:
-            for worker in seats[0].workers.values():
-                request = Probe(str(script), dict(arguments))
-                answer = worker.ask(request, Probed, timeout or seats[0].tasks[side].timeout)
-                answers.append(answer if isinstance(answer, Failure) else answer.result)
-            if answers and isinstance(answers[0], Failure):
-                seats[0].workers.clear()
+    def _state(self, case: Case) -> CaseState:
+        if case not in self.states:
+            session, builds = self._session, self._builds
+            known = (
+                Failure("the commit does not build", output=build.error)
+                if build.error is not None
+                else session.failures.get((build.environment, build.commit, self._suite, case))
+                for build in builds
+            )
+            # A peak of memory takes in all that the process did since it started.
+            is_whole_process = self._task(case, len(builds) - 1, False).found.whole_process
+            self._numbers[case] = len(self.states)
+            self.states[case] = CaseState(
+                tuple(build.commit[:8] for build in builds),
+                Evidence(failures={side: each for side, each in enumerate(known) if each}),
+                is_patient=self._comparing,
+                isolation=Isolation.NEW_INTERPRETER if is_whole_process else Isolation.REUSED,
+            )
+        return self.states[case]
 
-        for _ in range(3):
-            if side not in (tasks := self._roster.tasks(case)):
-                return self.evidence[case].failures[side]
-            seat = Seat(case, self._roster.plans[case], Wish(1), {side: tasks[side]}, 0, 0, 0)
-            with self._waves.teams([seat], [{side: tasks[side].source}]) as (team,):
-                self._waves.run([(team, seat)], use)
-            self._session.parents.see_off()
-            if answers or not self._roster.adapt(case, seat.failures):
-                break
-        return answers[0] if answers else seat.failures[side]
+    def _urgency(self, case: Case) -> tuple[Priority, bool, bool]:
+        """A slow case, or one that wants the machine to itself, does not hold the others up."""
+        state = self.states[case]
+        return state.trials[0].priority, state.is_slow, state.trials[0].is_solitary
 
-    def _wish(self, case: Case) -> Wish | None:
-        evidence = self.evidence[case]
-        if case in self._failed or evidence.is_abandoned or len(evidence.failures) == self.sides:
-            return None
-        return self._wishes(case, evidence)
+    def _sources(self, case: Case) -> tuple[Source, ...]:
+        own = self.states[case].evidence.own_copies
+        sides = (side for side, build in enumerate(self._builds) if build.error is None)
+        return tuple(self._task(case, side, side in own).source for side in sides)
 
-    def _pass(self, members: Sequence[Case], width: int) -> None:
-        """Each case gets a turn. Coming back later spreads its rounds over time."""
-        queue, guests = deque(members), list(members)
-        sources = self._roster.sources(members[0])
-        while queue:
-            if not (seats := self._seating.first(queue, width, sources)):
-                continue
-            if seats[0].plan.crowding is Crowding.ALONE:
-                self._one_at_a_time(seats[0])
-            else:
-                served = self._wave(seats, guests, sources)
-                queue = deque(case for case in queue if case not in served) if served else queue
-            while self._failed:
-                case, seat = self._failed.popitem()
-                self._roster.recover(seat)
-                self._advance(case)
-                if self._roster.sources(case) != sources:
-                    guests.remove(case)
-                    queue = deque(each for each in queue if each != case)
-
-    def _wave(
-        self, seats: Sequence[Seat], guests: Sequence[Case], sources: dict[int, Source]
-    ) -> set[Case]:
-        """Returns the guests that its teams went on to host."""
-        needs = [
-            sources if seat.plan.is_tidy else {side: sources[side] for side in seat.tasks}
-            for seat in seats
+    def _chunks(self, cases: Iterable[Case]) -> list[list[Case]]:
+        """Each of cases that can share their parents."""
+        groups: dict[tuple[Source, ...], list[Case]] = {}
+        for case in cases:
+            groups.setdefault(self._sources(case), []).append(case)
+        return [
+            group[at : at + _CASES_AT_ONCE]
+            for group in groups.values()
+            for at in range(0, len(group), _CASES_AT_ONCE)
         ]
-        served = set()
-        with self._waves.teams(seats, needs) as teams:
-            self._run(list(zip(teams, seats, strict=True)))
-            if len(guests) > len(teams) >= FEWEST_ORIGINS and any(s.has_context for s in seats):
-                # The driver makes contexts one at a time, which leaves the cores free for this.
-                self._session.parents.keep_in_reserve(sources, range(2 * len(teams)))
-            if seats[0].plan.crowding is Crowding.ALL:
-                for case in guests if any(team.can_host for team in teams) else ():
-                    while places := self._seating.as_guest(case, teams):
-                        self._run(places)
-                        served.add(case)
-        return served
 
-    def _run(self, places: Sequence[tuple[Team, Seat]]) -> None:
-        self._waves.run(places)
-        for team, seat in places:
-            self._note(seat, team.is_fresh)
+    def _serve(
+        self,
+        cases: Sequence[Case],
+        urgency: tuple[Priority, bool, bool],
+        step: Callable[[Case, Sequence[Outcome]], None],
+        end: float,
+        unfinished: int,
+    ) -> None:
+        """Where time is limited, a case gets what it needs now, and then waits for the others."""
+        quota = {c: len(self.states[c].trials) if end < math.inf else math.inf for c in cases}
+        postponed = sum(state.is_slow for state in self.states.values())
+        while time.monotonic() < end:
+            due = (c for c in cases if quota[c] > 0 and self.states[c].trials)
+            patience = _PATIENCE_SECONDS * (unfinished > 1 and postponed < _MOST_POSTPONED)
+            jobs = [
+                self._job(case, trial, at, patience)
+                for case in due
+                if self._urgency(case) == urgency
+                for at, trial in enumerate(self.states[case].trials)
+            ]
+            if not jobs:
+                return
+            wave = self._wave(jobs)
+            self._preload(wave[0])
+            outcomes = list(map(self._with_facts, wave, self._pool.run(wave)))
+            for case in dict.fromkeys(job.case for job in wave):
+                own = [each for job, each in zip(wave, outcomes, strict=True) if job.case == case]
+                step(case, own)
+                quota[case] -= len(own)
+                postponed += self.states[case].is_slow > urgency[1]
 
-    def _one_at_a_time(self, seat: Seat) -> None:
-        """Whole processes take turns, for a case of which two cannot be open at once."""
-        is_fresh = seat.was_alone = True
-        for side in seat.order():
-            part = seat.of_one_side(side)
-            with self._waves.teams([part], [{side: part.tasks[side].source}]) as (team,):
-                self._waves.run([(team, part)])
-            seat.opened |= part.opened
-            seat.taken |= part.taken
-            seat.failures |= part.failures
-            seat.draw, seat.fidelity, is_fresh = part.draw, part.fidelity, team.is_fresh
-            seat.disturbance = seat.disturbance or part.disturbance
-        self._note(seat, is_fresh)
+    def _wave(self, jobs: Sequence[Assignment]) -> list[Assignment]:
+        """One job a slot: first those that have workers already, and then origin by origin."""
+        pool, slots = self._pool, dict[int, Assignment]()
+        warm = list(filter(pool.has_workers_for, jobs))
+        for job in sorted(warm or jobs, key=lambda job: job.trial.origin):
+            slots.setdefault(pool.slot(job), job)
+        return list(itertools.islice(slots.values(), 1 if jobs[0].trial.is_solitary else None))
 
-    def _note(self, seat: Seat, is_fresh: bool) -> None:
-        if seat.failures:
-            self._failed.setdefault(seat.case, seat)
-        elif self._roster.keep(seat, is_fresh):
-            self._advance(seat.case)
+    def _preload(self, job: Assignment) -> None:
+        sources = self._sources(job.case)
+        if self._comparing and not self._session.options.quick and sources not in self._preloaded:
+            self._preloaded.add(sources)
+            self._pool.preload(job, range(self._pool.width))
+
+    def _job(self, case: Case, trial: Trial, at: int = 0, patience: float = 0.0) -> Assignment:
+        state, width = self.states[case], self._pool.width
+        evidence, listed = state.evidence, self._task(case, len(self._builds) - 1, False).found
+        tasks = {side: self._task(case, side, side in evidence.own_copies) for side in trial.sides}
+        choices = {
+            side: Choice(
+                task.case.benchmark["name"],
+                list(task.case.params),
+                _position(task.case) if state.by_position else None,
+                self._whole,
+                listed.fingerprints,
+            )
+            for side, task in tasks.items()
+        }
+        origin = trial.origin - trial.origin % width + (trial.origin + self._numbers[case]) % width
+        # By its name too, or the same side would go first in the first round of every case.
+        number = len(evidence.rounds) + at + state.lapses + case.shard(2)
+        sampling = Sampling(number, trial.is_full, state.is_threaded, self._session.cores)
+        is_first = not (evidence.rounds or state.is_slow or trial.is_retry)
+        return Assignment(case, trial, tasks, choices, origin, sampling, patience * is_first)
+
+    def _task(self, case: Case, side: int, is_own_copy: bool) -> Task:
+        if (key := (case, side, is_own_copy)) not in self._tasks:
+            own = self._own_copy(case, side) if is_own_copy else None
+            suite, case = own or (self._suite, case)
+            self._tasks[key] = self._session.discovery.task(self._builds[side], suite, case)
+        return self._tasks[key]
+
+    def _own_copy(self, case: Case, side: int) -> tuple[Suite, Case] | None:
+        discovery, build = self._session.discovery, self._builds[side]
+        if not discovery.has_other_suite(build, self._suite):
+            return None
+        own, suite = discovery.own_cases(build).get(case.name), discovery.suite_of(build.commit)
+        will_do = may_stand_in if self._comparing else measure_alike
+        return (suite, own) if own and suite and will_do(own, case) else None
+
+    def _with_facts(self, job: Assignment, outcome: Outcome) -> Outcome:
+        """What the state machine needs to know of the sides that failed."""
+        known = {
+            side
+            for side, failure in outcome.failures.items()
+            if (job.tasks[side].source, failure.reason) in self._import_failures
+        }
+        own = {side for side in outcome.failures if self._own_copy(job.case, side)}
+        return replace(outcome, have_own_copy=frozenset(own), fail_to_import=frozenset(known))
+
+    def _remember_failures(self, case: Case) -> None:
+        evidence = self.states[case].evidence
+        for side, failure in evidence.failures.items():
+            build = self._builds[side]
+            self._session.failures[build.environment, build.commit, self._suite, case] = failure
+            if failure.at_import:
+                source = self._task(case, side, side in evidence.own_copies).source
+                self._import_failures.add((source, failure.reason))
+
+
+def _position(case: Case) -> tuple[int, int]:
+    return case.index, math.prod(map(len, case.benchmark.get("params") or []))

@@ -8,6 +8,8 @@ from contextvars import ContextVar
 class Listener:
     """This one is silent; the command line's prints."""
 
+    is_verbose = False
+
     def say(self, message: str, style: str) -> None:
         pass
 
@@ -40,6 +42,10 @@ def say(message: str, style: str = "") -> None:
 def detail(message: str) -> None:
     """What only `--verbose` shows, such as a build's log."""
     _listener().detail(message)
+
+
+def is_verbose() -> bool:
+    return _listener().is_verbose
 
 
 def progress(

@@ -1,17 +1,13 @@
-"""What sampling yields, as plain data."""
+"""What measuring yields, and what more of it may be needed, as plain data."""
 
 import math
 import statistics
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 from typing import Any
 
 from asvgate.model.cases import Case
-
-LONG_RUN_SECONDS = 0.026
-"""Of calls. Whatever comes back within 25 ms shows in a run this long."""
-IN_SHARED_DATA = "preparing its data: "
-UNKNOWN_PARAMETERS = "it does not have these parameters"
 
 
 @dataclass(frozen=True)
@@ -22,11 +18,24 @@ class Measurement:
     number: int
     """Calls behind each sample."""
     mean: float | None = None
-    """The seconds a call over the whole of a long run, rare slow calls included."""
+    """The seconds a call over a full-length run, rare slow calls included."""
 
     @property
     def value(self) -> float:
         return statistics.median(self.samples)
+
+
+class Fault(Enum):
+    ERROR = auto()
+    TIMEOUT = auto()
+    MISSING_MODULE = auto()
+    SKIP = auto()
+    UNKNOWN_PARAMETERS = auto()
+    """The side has the benchmark, but not with these parameters."""
+    UNMATCHED_PARAMETERS = auto()
+    """The side may have these parameters under another name, but which is not known."""
+    POSTPONED = auto()
+    """Its first call took so long that it was interrupted, to let other cases go first."""
 
 
 @dataclass(frozen=True)
@@ -34,99 +43,87 @@ class Failure:
     """Why a side has no value for a case."""
 
     reason: str
-    skipped: bool = False
+    cause: Fault = Fault.ERROR
     output: str = ""
     at_import: bool = False
 
     @property
-    def is_timeout(self) -> bool:
-        return self.reason.removeprefix(IN_SHARED_DATA).startswith("timed out")
-
-    @property
-    def lacks_a_module(self) -> bool:
-        reason = self.reason.removeprefix(IN_SHARED_DATA)
-        return reason.startswith(("ImportError", "ModuleNotFoundError"))
+    def skipped(self) -> bool:
+        return self.cause in (Fault.SKIP, Fault.UNKNOWN_PARAMETERS, Fault.UNMATCHED_PARAMETERS)
 
 
-class Fidelity(IntEnum):
-    """How near a round's processes came to those of the suite's own runner."""
+class Isolation(IntEnum):
+    """How well a case is kept from everything else. Each rung costs more than the one below."""
 
-    HOSTED = 0
-    """They had run other cases."""
-    FIRST = 1
-    """They had not, but may be forks, and were warmed up briefly."""
-    FAITHFUL = 2
+    REUSED = 0
+    """Its workers may have run other cases."""
+    FORK = 1
+    """They have not, but may be forks of an interpreter that imported the suite."""
+    NEW_INTERPRETER = 2
+    ONE_PAIR = 3
+    """New interpreters, and no other pair is alive."""
+    ONE_PROCESS = 4
+    """New interpreters, and the sides run one after the other."""
 
 
 @dataclass(frozen=True)
 class Round:
-    """One process a side, sampled in turns."""
+    """One process a side, sampled in turns. Two of its sides make a pair."""
 
     sides: tuple[Measurement | None, ...]
     """None for a side that failed."""
     origin: int
-    """Rounds with the same one come from the same interpreters, and share their luck."""
-    draw: int
-    """As `origin`, for data that the case was given."""
-    fidelity: Fidelity = Fidelity.FIRST
+    """The number of its parents. Forks of one parent are correlated."""
+    data: int
+    """The number of its `setup_cache` result, which may be random. Most origins have their own."""
+    isolation: Isolation = Isolation.NEW_INTERPRETER
+    is_full: bool = True
+    """Each process made at least as many calls as one of the suite's own runner would."""
+    disturbance: str = ""
+    """What else affected the GPU meanwhile."""
 
 
 @dataclass(frozen=True)
-class Wish:
-    """What a case's next rounds should be like."""
-
-    rounds: int
-    seconds: float = 0.0
-    """Of calls in each process, for a mean."""
-    independent: bool = False
-    """Each from an origin and a draw that the case has not had."""
-    fidelity: Fidelity = Fidelity.HOSTED
-    """The least that will do."""
-    once: bool = False
-    """`seconds` is asked of the first round alone."""
-
-
-@dataclass
 class Evidence:
     """All that is known of one case so far. Sides are numbered as the builds were given."""
 
-    rounds: list[Round] = field(default_factory=list)
-    failures: dict[int, Failure] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    disturbance: str = ""
-    """Set if something else kept affecting the GPU; no commit may then be blamed."""
+    rounds: tuple[Round, ...] = ()
+    failures: Mapping[int, Failure] = field(default_factory=dict)
+    own_copies: frozenset[int] = frozenset()
+    """The sides that run their own commit's copy of the benchmark."""
+    notes: tuple[str, ...] = ()
     is_abandoned: bool = False
-    """A side fails too often for more rounds to be worth trying."""
+    """BASE fails too often for more rounds to be worth trying."""
+
+    @property
+    def disturbance(self) -> str:
+        return next((each.disturbance for each in self.rounds if each.disturbance), "")
 
     def readings(self, side: int) -> list[Measurement]:
         return [reading for each in self.rounds if (reading := each.sides[side]) is not None]
 
-    def is_whole(self, taken: Round) -> bool:
-        return all(each or side in self.failures for side, each in enumerate(taken.sides))
+
+class Priority(IntEnum):
+    """The most urgent comes first."""
+
+    REQUIRED = 0
+    """The time budget does not cut it."""
+    IN_DOUBT = 1
+    """The run cannot pass without it."""
+    OPTIONAL = 2
 
 
-def paired(before: Measurement, after: Measurement) -> tuple[float, float]:
-    """One pair of processes as two values with the usual ratio of neighbouring samples.
+@dataclass(frozen=True)
+class Need:
+    """The rounds that a case needs next: one from each of these origins."""
 
-    Neighbours were taken a few milliseconds apart, so whatever the host was doing cancels. The mean
-    of their middle half is steadier than their median, and as deaf to a few interruptions.
-    """
-    if (ratios := log_ratios(before, after)) is None:
-        return before.value, after.value
-    trim = outer_quarter(len(ratios))
-    middle = statistics.fmean(ratios[trim : len(ratios) - trim])
-    return before.value, before.value * math.exp(middle)
-
-
-def log_ratios(before: Measurement, after: Measurement) -> list[float] | None:
-    """Of neighbouring samples, in order of size; None if they cannot be matched."""
-    if len(before.samples) != len(after.samples) or min(before.samples + after.samples) <= 0:
-        return None
-    return sorted(math.log(b / a) for a, b in zip(before.samples, after.samples, strict=True))
-
-
-def outer_quarter(count: int) -> int:
-    return (count + 2) // 4 if count > 2 else 0
+    origins: tuple[int, ...]
+    isolation: Isolation = Isolation.FORK
+    """The lowest that will do."""
+    is_full: bool = True
+    priority: Priority = Priority.REQUIRED
+    own_data: bool = False
+    """Each origin must run `setup_cache` for itself, however slow that is."""
 
 
 def fault_in(samples: list[Any], case: Case) -> Failure | None:
@@ -137,7 +134,7 @@ def fault_in(samples: list[Any], case: Case) -> Failure | None:
         if not isinstance(sample, int | float):
             return Failure(f"it returned {sample!r:.80}, which is not a number")
         if math.isnan(sample) and case.benchmark.get("type") != "time":
-            return Failure("it returned nan", skipped=True)
+            return Failure("it returned nan", Fault.SKIP)
         if case.unit == "seconds" and not 0 < sample < math.inf:
             return Failure(f"invalid timing sample {sample!r}: a time is finite and above zero")
         if not math.isfinite(sample):

@@ -1,7 +1,7 @@
 """The settings as data. Field names are the file's keys, and annotations its types."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from asvgate.model.numbers import Finite, change
@@ -148,8 +148,8 @@ class Inherited:
 class Settings:
     format: int = FORMAT
     threshold: float = 0.05
-    time_budget: Finite = 90.0
-    """Seconds after which a comparison stops adding pairs."""
+    time_budget: Finite | None = None
+    """Seconds after which a comparison stops adding pairs. By default it grows with the suite."""
     paths: tuple[str, ...] = ()
     """Git pathspecs of all that can affect speed; empty means everything."""
     pinned: str | None = None
@@ -170,6 +170,8 @@ class Settings:
     runner_args: tuple[str, ...] = ()
     """More arguments for pytest, or for each pyperf script."""
     inherited: Inherited = field(default=Inherited(), metadata={"is_key": False})
+    flagged_threshold: float | None = field(default=None, metadata={"is_key": False})
+    """`--threshold`, in place of the default and of asv's."""
     factor: float | None = field(default=None, metadata={"is_key": False})
     """asv's `--factor`, in place of `threshold`: a time that many times longer, or a rate lower."""
 
@@ -178,9 +180,18 @@ class Settings:
         require_threshold(self.threshold)
         if self.factor is not None:
             _require(1 <= self.factor < 1e9, f"--factor is 1.1 for 10%, not {self.factor:g}")
-        _require(self.time_budget >= 0, "time_budget cannot be negative")
+        _require((self.time_budget or 0) >= 0, "time_budget cannot be negative")
         _require(self.workers is None or self.workers >= 1, "workers must be at least 1")
         _require(self.max_builds >= 3, "max_builds must be at least 3, which a bisect needs")
+
+    def overridden(self, threshold: float | None, factor: float | None) -> "Settings":
+        """By the command line. Rules still hold."""
+        flagged = replace(self, flagged_threshold=threshold, factor=factor)
+        if threshold is None:
+            return flagged
+        return replace(
+            flagged, threshold=threshold, inherited=replace(self.inherited, thresholds=())
+        )
 
     def criterion(self, name: str, unit: str) -> Criterion:
         """Rules apply in order, so a later one overrides what it names of an earlier one."""

@@ -1,7 +1,7 @@
 """A comparison's result, as plain data."""
 
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 
 from asvgate.model.cases import Case
 from asvgate.model.errors import Exit
@@ -40,16 +40,17 @@ class Estimate:
 class Decision:
     verdict: Verdict
     estimate: Estimate = Estimate()
-    settled: bool = False
-    """More pairs would not be worth their time."""
     alarming: bool = False
-    """Every pair so far is slower, so it must not pass for lack of time."""
-    promising: bool = False
-    """It is no slower and reads faster, which the pairs do not prove."""
-    outlier: float | None = None
-    """The ratio of a slow pair that the others did not bear out."""
-    by_mean: bool = False
-    """It rests on the mean of long runs, since the typical call says otherwise."""
+    """It reads past the threshold, and every observation is slower."""
+    tolerable: bool = False
+    """It is undecided, but reads within the threshold, and three thresholds are ruled out."""
+
+
+class Doubt(Enum):
+    """Why an undecided case keeps a run from passing."""
+
+    NOISY = auto()
+    UNMEASURED = auto()
 
 
 _UNANSWERED = (Verdict.UNDECIDED, Verdict.REMOVED)
@@ -67,10 +68,18 @@ class CaseResult:
     gates: bool = True
     """False for a yardstick: a peer library whose pin did not move."""
     explanation: Explanation | None = None
+    doubt: Doubt | None = None
+    ran_own_copy: bool = False
+    """BASE could not run HEAD's copy of the benchmark."""
 
     @property
     def was_compared(self) -> bool:
         return self.verdict in _COMPARED
+
+    @property
+    def severity(self) -> tuple[int, bool]:
+        """The worst is the least."""
+        return list(Verdict).index(self.verdict), self.doubt is None
 
     @property
     def is_regression(self) -> bool:
@@ -97,25 +106,31 @@ class Comparison:
     """What to call `base` and `head`, if not by their hashes."""
     proposed: tuple[str, str] | None = None
     """A pull request's fork point and tip, where `head` is a trial merge that only GitHub has."""
-    suspects: int = 0
-    """How many undecided cases read past their threshold, or have no reading."""
     quick: bool = False
     """Each case ran once a side, so only failures count."""
+    stopped: str = ""
+    """What ended the run early, such as "the deadline"."""
 
     @property
-    def is_inconclusive(self) -> bool:
-        """Whether the lack of a slower case says little."""
-        counting = [result for result in self.results if result.gates] or self.results
-        decided = any(r.was_compared and r.verdict is not Verdict.UNDECIDED for r in counting)
-        return not self.unchanged and (self.suspects > 0 or not decided)
+    def doubts(self) -> set[Doubt]:
+        return {each.doubt for each in self.results if each.doubt and each.gates}
 
-    def status(self, strict: bool) -> Exit:
-        results, strict = self.results, strict and not self.quick
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether a case fails on HEAD, or there was nothing to compare."""
         # A case that BASE could not run at all leaves nothing to compare, and nothing to hide.
-        fixed = not strict and any(result.verdict is Verdict.FIXED for result in results)
-        judged = self.unchanged or fixed or any(result.was_compared for result in results)
-        doubtful = strict and any(r.verdict in _UNANSWERED and r.gates for r in results)
+        judged = any(each.was_compared or each.verdict is Verdict.FIXED for each in self.results)
+        return not (judged or self.unchanged) or any(each.is_lost for each in self.results)
+
+    def status(self, strict: bool = False, allow_inconclusive: bool = False) -> Exit:
+        """Status 0 is a claim about every case that both commits have."""
+        results = self.results
+        doubts = self.doubts - ({Doubt.NOISY} if allow_inconclusive else set())
+        compared = self.unchanged or any(each.was_compared for each in results)
+        unanswered = not compared or any(r.verdict in _UNANSWERED and r.gates for r in results)
         return Exit.of(
-            regressed=any(result.is_regression for result in results),
-            unmeasured=doubtful or not judged or any(result.is_lost for result in results),
+            regressed=any(each.is_regression for each in results),
+            unmeasured=self.is_incomplete
+            or bool(doubts)
+            or (strict and not self.quick and unanswered),
         )

@@ -21,6 +21,12 @@ def measure_alike(first: Case, second: Case) -> bool:
     return shapes[0] is not None and shapes[0] == shapes[1]
 
 
+def may_stand_in(first: Case, second: Case) -> bool:
+    """Whether nobody has said, with a `version`, that the two do not compare."""
+    hashed = (is_source_hash(c.version, str(c.benchmark.get("code", ""))) for c in (first, second))
+    return first.version == second.version or all(hashed)
+
+
 def is_source_hash(version: str | None, source: str) -> bool:
     """Whether this is the version that asv gives a benchmark that sets none."""
     return version == hashlib.sha256(source.encode(errors="replace")).hexdigest()

@@ -60,13 +60,13 @@ class ConsoleListener(Listener):
     """Tells of work in progress on stderr."""
 
     def __init__(self, verbose: bool = False) -> None:
-        self._verbose = verbose
+        self.is_verbose = verbose
 
     def say(self, message: str, style: str) -> None:
         tell(message, style)
 
     def detail(self, message: str) -> None:
-        if self._verbose:
+        if self.is_verbose:
             tell(message, "dim")
 
     def progress(

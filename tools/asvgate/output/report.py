@@ -59,7 +59,7 @@ class Report:
     data: Mapping[str, Any] = field(default_factory=dict)
     """The verb's own keys of the JSON."""
     inconclusive: bool = False
-    """It passed, for want of evidence."""
+    """A slowdown of some case is neither shown nor ruled out."""
     seconds: Mapping[str, float] = field(default_factory=dict)
     """Where the time went, by activity."""
 

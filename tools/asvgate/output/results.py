@@ -61,6 +61,8 @@ class CaseEntry(_ChangedCase):
     pairs: int
     gates: bool
     """False for a case that times a peer library whose version did not change."""
+    doubt: str | None = None
+    """Why an undecided case keeps the run from passing: "noisy" or "unmeasured"."""
     uncertainty: float | None = None
     """Of a slowdown: the fraction by which it may well be larger."""
     share: float | None = None
@@ -74,6 +76,8 @@ class CompareResult(Result):
     measured: bool
     cases: tuple[CaseEntry, ...]
     """Worst first."""
+    stopped: str | None = None
+    """What ended the run early: "the deadline", or a signal's name."""
 
 
 @dataclass(frozen=True, kw_only=True)

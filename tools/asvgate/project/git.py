@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from asvgate.model.errors import CannotMeasure, UsageError
@@ -101,7 +102,7 @@ class Git:
     def is_shallow(self) -> bool:
         return self.run("rev-parse", "--is-shallow-repository") == "true"
 
-    @property
+    @cached_property
     def is_bare(self) -> bool:
         return self.run("rev-parse", "--is-bare-repository") == "true"
 
@@ -150,7 +151,38 @@ class Git:
         done = self.attempt("cat-file", "blob", f"{commit}:{path}")
         return None if done.returncode else done.stdout
 
-    def export(self, commit: str, path: str, target: Path) -> bool:
+    def holds(self, commit: str, path: str) -> bool:
+        """A file or a folder, which may lie in a submodule."""
+        if path == "." or self.run("ls-tree", "--full-tree", commit, "--", f":(literal){path}"):
+            return True
+        return any(
+            Git(self.path / folder).find(inner)
+            and Git(self.path / folder).holds(inner, str(Path(path).relative_to(folder)))
+            for folder, inner in self._submodules(commit)
+            if Path(path).is_relative_to(folder)
+        )
+
+    def expand(self, patterns: Sequence[str], commit: str | None) -> list[str]:
+        """Plain paths as they are, and what globs match in a commit, or else in the checkout."""
+        globs = [f":(glob){each}" for each in patterns if "*" in each]
+        if not globs:
+            return list(patterns)
+        if commit is None:
+            found = self._listed("ls-files", "-c", "-o", "--exclude-standard", "--", *globs)
+        else:
+            nothing = self.run("hash-object", "-t", "tree", "--stdin")
+            found = self._listed("diff-tree", "-r", "--name-only", nothing, commit, "--", *globs)
+        return [*(each for each in patterns if "*" not in each), *found]
+
+    def untracked(self) -> list[str]:
+        """Ignored files too. A folder stands for all that it holds."""
+        return self._listed("ls-files", "--others", "--directory")
+
+    @property
+    def objects(self) -> Path:
+        return (self.path / self.run("rev-parse", "--git-path", "objects")).absolute()
+
+    def export(self, commit: str, path: str, target: Path, needs_submodules: bool = True) -> bool:
         """Copy a folder or a file of a commit to `target`; false if the commit has neither.
 
         Submodules come along if they are checked out.
@@ -171,12 +203,13 @@ class Git:
                 rest, place = "", target / Path(folder).relative_to(path)
             else:
                 continue
-            if (submodule := Git(self.path / folder)).find(inner) is None:
+            if (submodule := Git(self.path / folder)).find(inner):
+                found |= submodule.export(inner, rest, place, needs_submodules)
+            elif needs_submodules:
                 raise CannotMeasure(
                     f"The submodule {folder} lacks {inner[:8]}, which {commit[:8]} needs. "
                     f"Fetch it with `git -C {shlex.quote(folder)} fetch`."
                 )
-            found |= submodule.export(inner, rest, place)
         return found
 
     @contextmanager
@@ -186,8 +219,7 @@ class Git:
         Untracked files may hold secrets, so its objects go to a private folder, not the user's
         repository. Every git that starts during the block, a build's too, can read that folder.
         """
-        theirs = (self.path / self.run("rev-parse", "--git-path", "objects")).absolute()
-        usual = os.environ.get(_ALTERNATES)
+        theirs, usual = self.objects, os.environ.get(_ALTERNATES)
         with tempfile.TemporaryDirectory(prefix="asvgate-objects-") as objects:
             writing = {"GIT_OBJECT_DIRECTORY": objects, _ALTERNATES: _alternates(theirs, usual)}
             commit = self._commit_worktree(excluding, writing)

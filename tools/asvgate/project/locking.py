@@ -1,14 +1,23 @@
 """Waiting for a lock on an open file or folder."""
 
+import contextlib
 import fcntl
+import itertools
+import time
 
 from asvgate.model.progress import say
+from asvgate.model.stopping import check_deadline
+
+_POLL_SECONDS = 0.05
 
 
 def acquire(descriptor: int, waiting: str) -> None:
     """Lock it exclusively, and say `waiting` if that takes a wait."""
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        say(waiting)
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    for attempt in itertools.count():
+        with contextlib.suppress(BlockingIOError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return
+        if not attempt:
+            say(waiting)
+        check_deadline()
+        time.sleep(_POLL_SECONDS)

@@ -1,6 +1,5 @@
 """An asv project: its configuration, its settings and its repository."""
 
-import dataclasses
 import os
 import sysconfig
 from dataclasses import dataclass
@@ -128,10 +127,7 @@ def settings_in(
 ) -> Settings:
     """`threshold`, from the command line, replaces the default and asv's; rules still hold."""
     settings = load_settings(folder / FILE_NAME, config)
-    if threshold is None:
-        return settings
-    inherited = dataclasses.replace(settings.inherited, thresholds=())
     try:
-        return dataclasses.replace(settings, threshold=threshold, inherited=inherited)
+        return settings.overridden(threshold, None)
     except ValueError as error:
         raise UsageError(f"--{error}") from None

@@ -5,15 +5,16 @@ from __future__ import annotations
 import contextlib
 import gc
 import importlib
+import math
 import pickle
 import statistics
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from . import asv_plugins, parameters
-from .protocol import Body, Choice, Found, Sample, Skip, Traits
+from .protocol import Body, Choice, Contents, Found, Place, RunLength, Sample, Skip, Traits
 
 with asv_plugins.found_by_name():
     from asv_runner._aux import update_sys_path
@@ -25,24 +26,27 @@ with asv_plugins.found_by_name():
 _CACHE = "cache.pickle"
 _STORED = (str, int, float, list, dict)
 _USUAL_SAMPLE_SECONDS, _USUAL_WARM_UP_SECONDS = 0.01, 0.1
+_OVERSHOOT = 1.2
+"""asv_runner raises `number` in steps, until a sample is at least as long as `sample_time`."""
+_HOOK_SAMPLE_SECONDS = 0.002
 
 
 class AsvRunner:
-    def __init__(self, suite: str, attributes: dict[str, Any]) -> None:
-        self._suite, self._attributes = suite, attributes
-        update_sys_path(suite)
+    def __init__(self, place: Place, settings: dict[str, Any]) -> None:
+        self._place, self._suite, self._attributes = place, place.suite, settings
+        update_sys_path(place.suite)
 
-    def preload(self, module: str) -> None:
-        if not module:
-            for _ in disc_benchmarks(self._suite, ignore_import_errors=True):
-                pass
-            return
+    def preload(self, modules: Sequence[str]) -> None:
         # Reading a benchmark's source compiles large expressions, the first time.
         TimeBenchmark("", _has_hook, [])
-        importlib.import_module(module)
+        for module in modules:
+            if module:
+                importlib.import_module(module)
+            else:
+                list(disc_benchmarks(self._suite, ignore_import_errors=True))
 
-    def discover(self) -> list[Found]:
-        return [self._found(each) for each in disc_benchmarks(self._suite)]
+    def discover(self) -> Contents:
+        return Contents([self._found(each) for each in disc_benchmarks(self._suite)])
 
     def _found(self, benchmark: Any) -> Found:
         entry = {
@@ -50,7 +54,7 @@ class AsvRunner:
             for key, value in vars(benchmark).items()
             if isinstance(value, _STORED) and not key.startswith("_")
         }
-        entry["params"] = parameters.stable(benchmark.params, self._suite)
+        entry["params"] = parameters.stable(benchmark.params, self._place)
         is_renamed = hasattr(benchmark.func, "benchmark_name")
         return Found(
             entry,
@@ -68,7 +72,7 @@ class AsvRunner:
 
     def open(self, choice: Choice, hold: Callable[[Body], None]) -> None:
         benchmark = get_benchmark_from_name(self._suite, choice.name, self._attributes)
-        axes = parameters.stable(benchmark.params, self._suite)
+        axes = parameters.stable(benchmark.params, self._place)
         benchmark.set_param_idx(parameters.position(axes, choice))
         arguments = _arguments(benchmark)
         reason = _set_up(benchmark)
@@ -176,11 +180,16 @@ class _Timed(_Whole):
         if asked < 0:
             asked = 0.0 if sys.implementation.name == "cpython" else 1.0
         length = benchmark.sample_time
+        fewest, most, max_time = _repeats(benchmark)
+        sample = 0.0 if self._number else length * _OVERSHOOT
+        warm_up = max(asked, _USUAL_WARM_UP_SECONDS * (benchmark.warmup_time < 0))
         self.traits = Traits(
             self.traits.kind,
-            timings=_most_repeats(benchmark) if is_cold else None,
+            timings=most if is_cold else None,
             warm_up=None if is_cold else asked,
-            usual_warm_up=_USUAL_WARM_UP_SECONDS if benchmark.warmup_time < 0 else 0.0,
+            run=RunLength(
+                warm_up + sample, most * sample, most, math.inf if fewest == most else max_time
+            ),
             sample_seconds=None if length == _USUAL_SAMPLE_SECONDS or self._number else length,
             resets=resets,
             looped=not self._number,
@@ -196,16 +205,20 @@ class _Timed(_Whole):
         self._benchmark._redo_setup_next = False
 
 
-def _most_repeats(benchmark: Any) -> int:
-    if isinstance(benchmark.repeat, (tuple, list)):
-        return int(benchmark.repeat[1])
-    return int(benchmark.repeat) or (5 if benchmark.rounds > 1 else 10)
+def _repeats(benchmark: Any) -> tuple[int, int, float]:
+    """The fewest and the most samples in one process, and the seconds after which it stops."""
+    repeat = benchmark.repeat
+    if isinstance(repeat, (tuple, list)):
+        return int(repeat[0]), int(repeat[1]), float(repeat[2])
+    if repeat:
+        return int(repeat), int(repeat), math.inf
+    return (1, 5, 10.0) if benchmark.rounds > 1 else (1, 10, 20.0)
 
 
 class _Hooked:
     """A function's `sampling` hook, which makes a number of calls and returns their seconds."""
 
-    traits = Traits("hook", warm_up=None)
+    traits = Traits("hook", warm_up=None, sample_seconds=_HOOK_SAMPLE_SECONDS)
 
     def __init__(self, sample: Callable[[int], float]) -> None:
         self._sample = sample

@@ -18,6 +18,7 @@ class Channel:
         self.socket = socket.socket(fileno=descriptor)
         self.descriptors = array.array("i")
         """Those that came with the last request."""
+        self._owner = os.getpid()
 
     def receive(self) -> Any:
         line, self.descriptors = b"", array.array("i")
@@ -32,6 +33,8 @@ class Channel:
 
     def send(self, reply: Any) -> None:
         flush()
+        if os.getpid() != self._owner:
+            os._exit(0)  # A process that the benchmark forked must not answer for it.
         self.socket.sendall(encode(reply))
 
 

@@ -1,8 +1,9 @@
 """Which runner a project's benchmarks need, and what that has to be told."""
 
-from pathlib import Path
 from typing import Any
 
+from asvgate.model.errors import UsageError
+from asvgate.model.options import MeasureOptions
 from asvgate.model.settings import RunnerName
 from asvgate.project.project import Project
 
@@ -11,12 +12,12 @@ _MODULES = {
     RunnerName.PYTEST: "pytest_suite",
     RunnerName.PYPERF: "pyperf_suite",
 }
+_QUICK = {"number": 1, "repeat": 1, "warmup_time": 0, "rounds": 1}
 
 
-def runner_for(project: Project, suite: Path) -> str | None:
-    """The name of its module in this package; None if the folder holds no suite."""
-    holds_one = suite.is_dir() if needs_the_tree(project) else (suite / "__init__.py").is_file()
-    return _MODULES[project.settings.runner] if holds_one else None
+def runner_for(project: Project) -> str:
+    """The name of its module in this package."""
+    return _MODULES[project.settings.runner]
 
 
 def needs_the_tree(project: Project) -> bool:
@@ -24,10 +25,20 @@ def needs_the_tree(project: Project) -> bool:
     return project.settings.runner is not RunnerName.ASV
 
 
-def runner_settings(project: Project) -> dict[str, Any]:
-    """What `SourceTree` takes."""
+def shares_a_process(project: Project) -> bool:
+    """Whether the suite's own runner imports all of it, and runs every case in that process."""
+    return project.settings.runner is RunnerName.PYTEST
+
+
+def runner_settings(project: Project, options: MeasureOptions) -> dict[str, Any]:
+    """What the runner is told. For the others than asv, that is what `SuiteFiles` takes."""
     if not needs_the_tree(project):
-        return {}
+        return {**options.attributes, **(_QUICK if options.quick else {})}
+    if ignored := sorted(options.attributes.keys() - {"timeout"}):
+        raise UsageError(
+            f"-a {ignored[0]} is an attribute of asv's benchmarks, which {project.settings.runner} "
+            "would ignore. Put that tool's own options in `runner_args` of asvgate.toml."
+        )
     suite, top = project.benchmark_dir, project.git.path
     roots = (top / project.config["repo_subdir"], top, project.folder.resolve(), suite)
     root = next(each for each in roots if suite.is_relative_to(each))

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 from typing import Any, NamedTuple
 
-from .protocol import Choice, Found, Sample, Traits
+from . import protocol
+from .protocol import Choice, Place, Sample, Traits
 
 _TAG = "asvgate message"
 
@@ -14,10 +15,10 @@ class Preload(NamedTuple):
     """The first request to a new interpreter, which becomes a parent."""
 
     runner: str
-    suite: str
-    module: str | None
-    """None to import nothing yet."""
-    attributes: dict[str, Any]
+    place: Place
+    modules: list[str]
+    settings: dict[str, Any]
+    """The runner's own."""
     cores: list[int]
     is_server: bool
     """The project has chosen forks, so they need not pass for new interpreters."""
@@ -52,10 +53,6 @@ class Discover(NamedTuple):
     pass
 
 
-class Discovered(NamedTuple):
-    benchmarks: list[Found]
-
-
 class Share(NamedTuple):
     name: str
     cwd: str
@@ -64,30 +61,35 @@ class Share(NamedTuple):
 class Open(NamedTuple):
     choice: Choice
     cwd: str
-    thorough: bool
-    """Warm up for as long as the suite's own runner would."""
+    patience: float
+    """The seconds after which its first call is interrupted; zero for never."""
 
 
 class Opened(NamedTuple):
     traits: Traits
     has_context: bool
-    """It uses CUDA, which makes a process dear."""
+    """It uses CUDA, which makes a process costly to replace."""
+    wall: float
+    """The seconds of its first call."""
+
+
+class Postponed(NamedTuple):
+    """In place of `Opened` or `Sampled`, when the patience has run out."""
 
 
 class Prepare(NamedTuple):
     pass
 
 
-class Take(NamedTuple):
-    """Comes with a socket to each of its neighbours in the line, the earlier one first."""
+class Prepared(NamedTuple):
+    wall: float
 
+
+class Take(NamedTuple):
     times: int
-    core: int | None
-    wake: bool
+    core: int | None = None
+    wake: bool = False
     """The core has been idle for long, and should be brought up to speed first."""
-    turns: int = 1
-    leads: bool = True
-    """It is the first in the line."""
 
 
 class Sampled(NamedTuple):
@@ -104,10 +106,6 @@ class Sampled(NamedTuple):
         return self.wall - self.waited
 
 
-class Samples(NamedTuple):
-    samples: list[Sampled]
-
-
 class Probe(NamedTuple):
     script: str
     arguments: dict[str, Any]
@@ -121,11 +119,10 @@ class Close(NamedTuple):
     pass
 
 
-class Done(NamedTuple):
-    wall: float
+class Closed(NamedTuple):
     strays: dict[str, str]
     """The files, by module, that may be the project's and are not from the side's own build."""
-    has_context: bool = False
+    has_context: bool
 
 
 class Shared(NamedTuple):
@@ -135,7 +132,7 @@ class Shared(NamedTuple):
 
 class Skipped(NamedTuple):
     reason: str
-    unknown_parameters: bool
+    cause: str
 
 
 class Failed(NamedTuple):
@@ -149,7 +146,7 @@ class Quit(NamedTuple):
 
 _KINDS: dict[str, Any] = {
     kind.__name__: kind
-    for kind in (Choice, Found, Sample, Traits, *globals().values())
+    for kind in (*vars(protocol).values(), *globals().values())
     if isinstance(kind, type) and issubclass(kind, tuple)
 }
 

@@ -8,16 +8,22 @@ import re
 import sys
 from collections import Counter
 
-from .protocol import Choice, UnknownParameters
+from .protocol import Choice, Place, UnknownParameters
 
 _ADDRESS = re.compile(" at 0x[0-9a-fA-F]+")
 _TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|.""", re.DOTALL)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
-def stable(axes: list[list[str]], suite: str) -> list[list[str]]:
+def stable(axes: list[list[str]], place: Place) -> list[list[str]]:
     """Without addresses, each side's own folders, and the order that hashing gave to a set."""
-    folders = {os.environ.get("ASV_ENV_DIR", sys.prefix): "ENV", sys.prefix: "ENV", suite: "SUITE"}
+    folders = {
+        os.environ.get("ASV_ENV_DIR", sys.prefix): "ENV",
+        sys.prefix: "ENV",
+        place.temporary: "TMPDIR",
+        place.tree: "TREE",
+        place.suite: "SUITE",
+    }
     spelt = []
     for axis in axes:
         texts = [_ADDRESS.sub("", text) for text in axis]
@@ -29,9 +35,11 @@ def stable(axes: list[list[str]], suite: str) -> list[list[str]]:
 
 def position(axes: list[list[str]], choice: Choice) -> int:
     """By value where that works, since a list that comes from the package may differ by commit."""
-    for index, params in enumerate(itertools.product(*axes)):
-        if list(params) == choice.params if choice.position is None else index == choice.position:
-            return index
+    cases = [list(params) for params in itertools.product(*axes)]
+    if choice.position is None and choice.params in cases:
+        return cases.index(choice.params)
+    if choice.position is not None and choice.position[1] == len(cases):
+        return choice.position[0]
     raise UnknownParameters
 
 

@@ -15,7 +15,6 @@ import sys
 import threading
 import traceback
 import weakref
-from pathlib import Path
 from typing import Any, NoReturn
 
 from . import process
@@ -30,21 +29,18 @@ def main(descriptor: int) -> None:
     if not isinstance(preload, Preload):
         return
     faulthandler.enable()
-    cwd = Path.cwd()
     process.volunteer_for_oom()
     if preload.cores:
         os.sched_setaffinity(0, preload.cores)
     # Suites look here to tell asv's fork server from a process for one benchmark.
-    sys.argv[1:] = ["run_server" if preload.is_server else "run", preload.suite]
+    sys.argv[1:] = ["run_server" if preload.is_server else "run", preload.place.suite]
     module = importlib.import_module(f".{preload.runner}", __package__)
-    runner = module.RUNNER(preload.suite, preload.attributes)
-    if preload.module is not None:
+    runner = module.RUNNER(preload.place, preload.settings)
+    if preload.modules:
         with contextlib.suppress(BaseException):  # Each worker tries again, and says why not.
-            runner.preload(preload.module)
+            runner.preload(preload.modules)
     process.restore_random_addresses()
-    imports = process.Imports(preload, cwd)
-    imports.watch_children()
-    server = Server(runner, imports)
+    server = Server(runner, process.Imports(preload))
     channel.send(Ready(_can_fork(preload.is_server)))
     while True:
         request = channel.receive()

@@ -12,7 +12,6 @@ import types
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import child_imports
 from .messages import Preload
 
 ASK_PERSONALITY, NO_RANDOM_ADDRESSES = 0xFFFFFFFF, 0x0040000
@@ -85,32 +84,21 @@ def on_core(core: int | None) -> Iterator[None]:
 
 
 class Imports:
-    """Notices modules that may be the project's own, and did not come from this side's build."""
+    """A last guard: it notices modules that may be the project's, and are not this side's."""
 
-    def __init__(self, preload: Preload, scratch: Path) -> None:
+    def __init__(self, preload: Preload) -> None:
         self._own = set(preload.own_modules)
-        self._checkout = preload.checkout and os.path.realpath(preload.checkout) + os.sep
-        trusted = (preload.home, preload.suite, sys.prefix, sys.base_prefix, Path(__file__).parent)
-        self._home, *self._trusted = (os.path.realpath(each) + os.sep for each in trusted)
+        self._checkout = _folders(preload.checkout) if preload.checkout else ()
+        self._sides = _folders(preload.home, preload.place.tree)
+        # A virtual environment may lie in the checkout, and the checkout in a prefix such as /usr.
+        tools = _folders(sys.prefix, sys.base_prefix, str(Path(__file__).parent))
+        self._tools = tuple(each for each in tools if not "".join(self._checkout).startswith(each))
         self._seen: set[str] = set()
         self._state = 0, ""
         self._strays: dict[str, str] = {}
-        self._log = scratch / "imports-of-children"
         self.strays()
 
-    def watch_children(self) -> None:
-        """Programs that it starts from now on will log theirs."""
-        outermost = [name for name in self._own if name.rpartition(".")[0] not in self._own]
-        # The kernel limits a variable's length.
-        lines = [str(self._log), self._home, *sorted(outermost, key=len)[:500]]
-        os.environ[child_imports.VARIABLE] = "\n".join(lines)
-
     def strays(self) -> dict[str, str]:
-        words = os.fsdecode(self._log.read_bytes()).split("\0") if self._log.exists() else []
-        theirs = ((words[at], words[at + 1]) for at in range(0, len(words) - 1, 2))
-        return {**self._own_strays(), **{n: f for n, f in theirs if self._is_stray(n, f)}}
-
-    def _own_strays(self) -> dict[str, str]:
         # A fork copies each page whose names it so much as reads. New names are at the end.
         if (state := (len(sys.modules), next(reversed(sys.modules)))) == self._state:
             return self._strays
@@ -130,9 +118,11 @@ class Imports:
         if name not in self._own and f"{os.sep}site-packages{os.sep}" in file:
             return False
         file = os.path.realpath(file)
-        if file.startswith(self._home):
+        if file.startswith(self._sides):
             return False
-        if name in self._own:
-            return not file.startswith(self._trusted[0])
-        outside = [each for each in self._trusted if not str(self._checkout).startswith(each)]
-        return file.startswith(self._checkout or "\0") and not file.startswith(tuple(outside))
+        is_checkouts = file.startswith(self._checkout) and not file.startswith(self._tools)
+        return name in self._own or is_checkouts
+
+
+def _folders(*paths: str) -> tuple[str, ...]:
+    return tuple(os.path.realpath(each) + os.sep for each in paths)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
@@ -10,9 +11,31 @@ from typing import Any, NamedTuple, Protocol
 class Skip(Exception):
     """The case does not apply here."""
 
+    cause = "SKIP"
+    """The name of a `Fault`."""
+
 
 class UnknownParameters(Skip):
     """The benchmark exists, but not with these parameters."""
+
+    cause = "UNKNOWN_PARAMETERS"
+
+    def __init__(self) -> None:
+        super().__init__("it does not have these parameters")
+
+
+class UnmatchedParameters(Skip):
+    """One of the benchmark's cases may be this one under another name."""
+
+    cause = "UNMATCHED_PARAMETERS"
+
+
+class Place(NamedTuple):
+    """Where a side's copy of the project lies."""
+
+    tree: str
+    suite: str
+    temporary: str
 
 
 class Found(NamedTuple):
@@ -30,6 +53,14 @@ class Found(NamedTuple):
     """It declares that it leaves nothing behind, so others like it may follow in its process."""
     whole_process: bool = False
     """Its value takes in all that the process did since it started, as a peak of memory does."""
+    fingerprints: dict[str, dict[str, str]] | None = None
+    """Of the parameters that are named by position; see `positional_ids`."""
+
+
+class Contents(NamedTuple):
+    benchmarks: list[Found]
+    left_out: Sequence[str] = ()
+    """The names of benchmarks that the project's own settings deselect."""
 
 
 class Choice(NamedTuple):
@@ -38,10 +69,25 @@ class Choice(NamedTuple):
     name: str
     params: list[str]
     """As `discover` spelt them."""
-    position: int | None = None
-    """In the product of the parameters. It replaces `params` where no two processes agree."""
+    position: Sequence[int] | None = None
+    """Its index among the benchmark's cases, and their number. They replace `params` where no
+    two processes spell those alike."""
     whole: bool = False
     """The one sample is to be a whole measurement, taken exactly as the suite's runner does."""
+    fingerprints: dict[str, dict[str, str]] | None = None
+    """As `Found.fingerprints`."""
+
+
+class RunLength(NamedTuple):
+    """What the suite's own runner does with a case in one process."""
+
+    warm_up: float = 0.0
+    """The seconds of calls that it throws away first."""
+    seconds: float = 0.0
+    """Those that it then times, at least."""
+    timings: int = 1
+    """The timings that it takes, at least, unless they outlast `max_time`."""
+    max_time: float = math.inf
 
 
 class Traits(NamedTuple):
@@ -54,8 +100,7 @@ class Traits(NamedTuple):
     """Only this many count, from the very first call on."""
     warm_up: float | None = 0.0
     """The seconds of calls that it asks for before any counts; None for not even one call."""
-    usual_warm_up: float = 0.0
-    """What its runner would give it unasked."""
+    run: RunLength = RunLength()
     sample_seconds: float | None = None
     """The length of a sample, if it asks for one."""
     resets: bool = False
@@ -91,12 +136,12 @@ class Body(Protocol):
 class Runner(Protocol):
     """A module for a kind of suite has one class like this, named `RUNNER`."""
 
-    def __init__(self, suite: str, attributes: dict[str, Any]) -> None: ...
+    def __init__(self, place: Place, settings: dict[str, Any]) -> None: ...
 
-    def preload(self, module: str) -> None:
-        """Import a `Found.module`, for the workers that are forked afterwards."""
+    def preload(self, modules: Sequence[str]) -> None:
+        """Import some `Found.module`s, for the workers that are forked afterwards."""
 
-    def discover(self) -> list[Found]: ...
+    def discover(self) -> Contents: ...
 
     def share(self, name: str) -> None:
         """Leave this benchmark's shared data in the working directory, where it will be opened."""

@@ -12,26 +12,33 @@ import re
 import runpy
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import pyperf
 
-from .protocol import Body, Choice, Found, Sample, Skip, Traits
-from .source_tree import SourceTree
+from .protocol import Body, Choice, Contents, Found, Place, RunLength, Sample, Skip, Traits
+from .suite_files import SuiteFiles
 
 # Scripts look for `--worker`, and leave their result files and reports alone if it is there.
 _AS_A_WORKER = ["--worker", "--loops", "1", "--warmups", "0", "--values", "1"]
 _KINDS = {"byte": ("memory", "bytes"), "integer": ("track", "unit")}
-_USUAL_WARM_UP_SECONDS = 0.1
+_OVERSHOOT = 2
+"""pyperf doubles its loops until a value takes `min_time`."""
+_UNSUPPORTED = {
+    **dict.fromkeys(("tracemalloc", "track_memory"), "only times are taken"),
+    **dict.fromkeys(("hook", "profile"), "no hook of pyperf's is run"),
+    "affinity": "give asvgate --cpu-affinity instead",
+    "compare_to": "give asvgate --base-python and --head-python instead",
+}
 _NOTABLE_SECONDS = 2e-4
 _MAKES_A_RUNNER = re.compile(rb"(?s)\bpyperf\b.*\bRunner\(")
 
 
 class PyperfRunner:
-    def __init__(self, suite: str, attributes: dict[str, Any]) -> None:
-        self._tree = SourceTree(suite, attributes)
+    def __init__(self, place: Place, settings: dict[str, Any]) -> None:
+        self._suite = SuiteFiles(place, settings)
         self._function: Any = None
         for name in ("bench_func", "bench_time_func", "bench_async_func"):
             setattr(pyperf.Runner, name, self._noting(getattr(pyperf.Runner, name)))
@@ -45,11 +52,10 @@ class PyperfRunner:
 
         return note
 
-    def preload(self, module: str) -> None:
+    def preload(self, modules: Sequence[str]) -> None:
         """The imports that come before anything else in the script."""
-        if not module:
-            return
-        script = self._tree.suite / module
+        (module,) = modules
+        script = self._suite.suite / module
         self._enter(script)
         body = ast.parse(script.read_bytes()).body
         statements = body[
@@ -60,13 +66,14 @@ class PyperfRunner:
         )
         exec(compile(ast.Module(list(imports), []), str(script), "exec"), {})
 
-    def discover(self) -> list[Found]:
-        usual = (file for file in self._tree.files() if _MAKES_A_RUNNER.search(file.read_bytes()))
-        return [
-            Found(entry, module=str(script.relative_to(self._tree.suite)))
-            for script in self._tree.named or usual
+    def discover(self) -> Contents:
+        usual = (file for file in self._suite.files() if _MAKES_A_RUNNER.search(file.read_bytes()))
+        found = [
+            Found(entry, module=str(script.relative_to(self._suite.suite)))
+            for script in self._suite.named or usual
             for entry in self._entries(script)
         ]
+        return Contents(found)
 
     def _entries(self, script: Path) -> list[dict[str, Any]]:
         """From a fork, since a script expects a process of its own."""
@@ -84,7 +91,7 @@ class PyperfRunner:
             entries = [json.loads(line) for line in pipe]
         if os.waitpid(pid, 0)[1] or not entries:
             # A case under the script's own name, which says why when it is opened.
-            entries.append(self._tree.entry(self._tree.dotted(script), "pyperf", []))
+            entries.append(self._suite.entry(self._suite.dotted(script), "pyperf", []))
         return entries
 
     def _entry(self, script: Path, task: Any) -> str:
@@ -92,7 +99,7 @@ class PyperfRunner:
         while isinstance(function, functools.partial):
             function = function.func
         texts = (task.metadata.get(f"timeit_{part}", "") for part in ("setup", "stmt", "teardown"))
-        entry = self._tree.entry(self._name(script, task), "pyperf", [function, *texts])
+        entry = self._suite.entry(self._name(script, task), "pyperf", [function, *texts])
         if task.metadata["unit"] in _KINDS:
             entry["type"], entry["unit"] = _KINDS[task.metadata["unit"]]
         return json.dumps(entry)
@@ -101,15 +108,15 @@ class PyperfRunner:
         pass
 
     def open(self, choice: Choice, hold: Callable[[Body], None]) -> None:
-        script = self._tree.file_of(choice.name)
+        script = self._suite.file_of(choice.name)
         held: list[Any] = []
         errors: list[BaseException] = []
 
         def meet(runner: Any, task: Any) -> None:
-            if not held and choice.name in (self._name(script, task), self._tree.dotted(script)):
+            if not held and choice.name in (self._name(script, task), self._suite.dotted(script)):
                 held.append(task)
                 try:
-                    hold(_Loops(runner, task))
+                    hold(_Loops(self._options(runner), task))
                 except BaseException as error:  # `timeit` would turn it into a bare exit.
                     errors.append(error)
                     raise SystemExit from None
@@ -120,12 +127,20 @@ class PyperfRunner:
         if not held:
             raise Skip("the script ends without timing it")
 
+    def _options(self, runner: Any) -> Any:
+        """What the script gave its Runner, and the project its command line."""
+        options = runner.argparser.parse_args(self._suite.arguments)
+        for name, instead in _UNSUPPORTED.items():
+            if getattr(options, name, None):
+                raise ValueError(f"pyperf's --{name.replace('_', '-')} would be ignored: {instead}")
+        return options
+
     def _name(self, script: Path, task: Any) -> str:
-        return f"{self._tree.dotted(script)}.{task.name}"
+        return f"{self._suite.dotted(script)}.{task.name}"
 
     def _enter(self, script: Path) -> None:
-        os.chdir(self._tree.root)
-        sys.argv = [str(script), *self._tree.arguments, *_AS_A_WORKER]
+        os.chdir(self._suite.root)
+        sys.argv = [str(script), *self._suite.arguments, *_AS_A_WORKER]
         sys.path.insert(0, str(script.parent))
 
     def _run(self, script: Path, meet: Callable[[Any, Any], None]) -> None:
@@ -153,19 +168,20 @@ RUNNER = PyperfRunner
 
 def _placeholder(name: str) -> Any:
     """For a script that goes on to print what it measured."""
-    return pyperf.Benchmark([pyperf.Run([1.0], metadata={"name": name}, collect_metadata=False)])
+    return pyperf.Benchmark(
+        [pyperf.RunLength([1.0], metadata={"name": name}, collect_metadata=False)]
+    )
 
 
 class _Loops:
     """A task's function, which makes a number of loops and returns their seconds."""
 
-    def __init__(self, runner: Any, task: Any) -> None:
+    def __init__(self, options: Any, task: Any) -> None:
         self._loop = functools.partial(task.task_func, task)
         self._inner, self._fewest = task.inner_loops or 1, 1
-        # What the script gave its Runner.
-        self._loops, warmups, values = map(
-            runner.argparser.get_default, ("loops", "warmups", "values")
-        )
+        self._loops, values = options.loops, options.values
+        warmups = 1 if options.warmups is None else options.warmups
+        value = 0.0 if self._loops else options.min_time * _OVERSHOOT
         if task.metadata["unit"] in _KINDS:
             self.traits = Traits("track", repeatable=False, warm_up=None)
         elif self._loops and warmups == 0:
@@ -173,7 +189,7 @@ class _Loops:
         else:
             self.traits = Traits(
                 "hook",
-                usual_warm_up=_USUAL_WARM_UP_SECONDS,
+                run=RunLength(warmups * value, values * value, values + warmups - 1),
                 resets=not self._loops and all(self._sets_up() for _ in range(2)),
                 looped=not self._loops,
             )

@@ -17,7 +17,7 @@ import pytest
 from _pytest.config import _prepareconfig
 
 from .protocol import Skip
-from .source_tree import SourceTree
+from .suite_files import SuiteFiles
 
 # Projects keep benchmarks out of their usual runs with these, or store and compare results.
 _OPTIONS: dict[str, Any] = {
@@ -47,20 +47,20 @@ class _Reported(Exception):
 
 class OpenSession:
     def __init__(
-        self, tree: SourceTree, paths: Sequence[Path], other_files: Sequence[str] = ()
+        self, suite: SuiteFiles, paths: Sequence[Path], other_files: Sequence[str] = ()
     ) -> None:
         """`other_files` are names that pytest would not take for those of tests."""
         if find_spec("pytest_benchmark") is None:
             raise ModuleNotFoundError("No module named 'pytest_benchmark'")
-        os.chdir(tree.root)
+        os.chdir(suite.root)
         os.environ["PY_IGNORE_IMPORTMISMATCH"] = "1"
-        sys.argv = ["pytest", *map(str, paths), "-qq", "-s", "--tb=short", *tree.arguments]
-        self._root = tree.root
+        sys.argv = ["pytest", *map(str, paths), "-qq", "-s", "--tb=short", *suite.arguments]
+        self._root = suite.root
         self._config = config = _prepareconfig(sys.argv[1:], [self])
         option = config.option
         vars(option).update(_OPTIONS)
         option.ignore = [each for each in option.ignore or () if "bench" not in each]
-        if "bench" in option.markexpr and "-m" not in tree.arguments:
+        if "bench" in option.markexpr and "-m" not in suite.arguments:
             option.markexpr = ""
         self._session = pytest.Session.from_config(config)
         config._do_configure()
@@ -70,15 +70,14 @@ class OpenSession:
         atexit.register(self._finish)
         self._uncollected: dict[Path, BaseException] = {}
         self._stopped: list[BaseException] = []
+        self.deselected: list[Any] = []
+        """The benchmarks that options such as `-m` leave out."""
         for name in other_files:
             config.addinivalue_line("python_files", name)
         # Only once: pytest ties a conftest's fixtures to the nodes that it collected first.
         with contextlib.suppress(pytest.UsageError):  # `why_not` has the cause.
             config.hook.pytest_collection(session=self._session)
-        self.items: list[Any] = [
-            each for each in self._session.items if "benchmark" in getattr(each, "fixturenames", ())
-        ]
-        """Those that use the fixture, themselves or through another."""
+        self.items = _benchmarks(self._session.items)
 
     def why_not(self, file: Path) -> BaseException | None:
         """What kept a file, or a folder above it, from being collected."""
@@ -104,6 +103,9 @@ class OpenSession:
         if not (report := outcome.get_result()).passed:
             self._uncollected[collector.path] = _error(report)
 
+    def pytest_deselected(self, items: Sequence[Any]) -> None:
+        self.deselected += _benchmarks(items)
+
     def pytest_runtest_logreport(self, report: Any) -> None:
         if not report.passed:
             self._stopped.append(_error(report))
@@ -111,6 +113,11 @@ class OpenSession:
     def _finish(self) -> None:
         self._config.hook.pytest_sessionfinish(session=self._session, exitstatus=0)
         self._config._ensure_unconfigure()
+
+
+def _benchmarks(items: Sequence[Any]) -> list[Any]:
+    """The tests that use the fixture, themselves or through another."""
+    return [each for each in items if "benchmark" in getattr(each, "fixturenames", ())]
 
 
 def _error(report: Any) -> Exception:

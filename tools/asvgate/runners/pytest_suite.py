@@ -3,90 +3,99 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from . import parameters
+from . import parameters, positional_ids
 from .node_ids import split_node_id
-from .protocol import Body, Choice, Found, Skip
+from .protocol import Body, Choice, Contents, Found, Place, Skip
 from .pytest_session import OpenSession
 from .pytest_timing import Calibrated, Pedantic
-from .source_tree import SourceTree
+from .suite_files import SuiteFiles
 
 _TOOL = "pytest-benchmark"
 
 
 class PytestRunner:
-    def __init__(self, suite: str, attributes: dict[str, Any]) -> None:
-        self._tree = SourceTree(suite, attributes)
-        self._sessions: dict[Path | None, OpenSession] = {}
-        """By the file that each has collected; None for the whole suite."""
+    def __init__(self, place: Place, settings: dict[str, Any]) -> None:
+        self._place, self._suite = place, SuiteFiles(place, settings)
+        self._session: OpenSession | None = None
 
-    def preload(self, module: str) -> None:
-        self._session(self._tree.suite / module if module else None)
+    def preload(self, modules: Sequence[str]) -> None:
+        files = (self._suite.suite / each for each in modules)
+        self._session = OpenSession(self._suite, [file for file in files if file.exists()])
 
-    def discover(self) -> list[Found]:
-        tree, session = self._tree, self._session(None)
+    def discover(self) -> Contents:
+        suite = self._suite
+        declared = {file: [*self._declared(file)] for file in suite.named or suite.files()}
+        unusual = [
+            file.name for file in declared if file.name.startswith("bench") and declared[file]
+        ]
+        session = OpenSession(suite, suite.named or [suite.suite], unusual)
         found = [self._found(name, cases) for name, cases in self._grouped(session.items).items()]
-        # What is skipped or broken as a whole must not just vanish from the report.
-        for file in filter(session.why_not, tree.named or tree.files()):
-            module = str(file.relative_to(tree.suite))
-            found += [Found(tree.entry(name, _TOOL, []), module) for name in self._declared(file)]
-        return found
+        left_out = [
+            f"{name}({params[0]})" if params else name
+            for name, cases in self._grouped(session.deselected).items()
+            for params in cases
+        ]
+        collected = {item.path for item in (*session.items, *session.deselected)}
+        for file, names in declared.items():
+            if session.why_not(file):
+                # What is skipped or broken as a whole must not just vanish from the report.
+                module = str(file.relative_to(suite.suite))
+                found += [Found(suite.entry(name, _TOOL, []), module) for name in names]
+            elif file not in collected and file.name != "conftest.py":
+                left_out += names
+        return Contents(found, left_out)
 
     def share(self, name: str) -> None:
         pass
 
     def open(self, choice: Choice, hold: Callable[[Body], None]) -> None:
-        file = self._tree.file_of(choice.name)
-        session = self._sessions.get(None) or self._session(file)
+        file = self._suite.file_of(choice.name)
+        session = self._session or OpenSession(self._suite, [file])
         if error := session.why_not(file):
             raise error
         if not (cases := self._grouped(session.items).get(choice.name)):
             raise Skip("pytest does not collect it")
+        if choice.fingerprints and choice.position is None:
+            ours = positional_ids.fingerprints(cases.values())
+            case_id = positional_ids.translated(choice.params[0], choice.fingerprints, ours)
+            choice = choice._replace(params=[case_id])
         position = parameters.position(self._axes(cases), choice) if choice.params else 0
         with _Takeover(hold):
             session.run(list(cases.values())[position])
-
-    def _session(self, file: Path | None) -> OpenSession:
-        if file not in self._sessions:
-            tree = self._tree
-            paths = [file] if file else tree.named or [tree.suite]
-            unusual = (
-                f for f in tree.files() if f.name.startswith("bench") and any(self._declared(f))
-            )
-            self._sessions[file] = OpenSession(
-                tree, paths, [] if file else [f.name for f in unusual]
-            )
-        return self._sessions[file]
 
     def _grouped(self, items: list[Any]) -> dict[str, dict[tuple[str, ...], Any]]:
         groups: dict[str, dict[tuple[str, ...], Any]] = {}
         for item in items:
             name, params = split_node_id("::" + item.nodeid.partition("::")[2])
-            groups.setdefault(f"{self._tree.dotted(item.path)}.{name}", {})[params] = item
+            groups.setdefault(f"{self._suite.dotted(item.path)}.{name}", {})[params] = item
         return groups
 
     def _axes(self, cases: dict[tuple[str, ...], Any]) -> list[list[str]]:
         """One, of pytest's ids, since its parameters need not form a product."""
-        return parameters.stable([list(ids) for ids in zip(*cases)], str(self._tree.suite))  # noqa: B905
+        return parameters.stable([list(ids) for ids in zip(*cases)], self._place)  # noqa: B905
 
     def _found(self, name: str, cases: dict[tuple[str, ...], Any]) -> Found:
         item, axes = next(iter(cases.values())), self._axes(cases)
         fixtures = sorted(item._fixtureinfo.name2fixturedefs.items())
         sources = [item.function, *(each[-1].func for _, each in fixtures)]
         names = "-".join(item.callspec.params) if axes else ""
-        entry = self._tree.entry(name, _TOOL, sources)
+        entry = self._suite.entry(name, _TOOL, sources)
         entry.update(params=axes, param_names=[names] * len(axes))
-        return Found(entry, module=str(item.path.relative_to(self._tree.suite)))
+        module = str(item.path.relative_to(self._suite.suite))
+        return Found(entry, module, fingerprints=positional_ids.fingerprints(cases.values()))
 
     def _declared(self, file: Path) -> Iterator[str]:
         """A file's benchmarks, as far as its text tells."""
+        if b"benchmark" not in (source := file.read_bytes()):
+            return
         try:
-            body = ast.parse(file.read_bytes()).body
+            body = ast.parse(source).body
         except (SyntaxError, ValueError):
-            yield from [self._tree.dotted(file)] * (b"benchmark" in file.read_bytes())
+            yield self._suite.dotted(file)
             return
         scopes = [
             ("", body),
@@ -99,7 +108,7 @@ class PytestRunner:
                     and each.name.startswith(("test", "bench"))
                     and any("benchmark" in argument.arg for argument in each.args.args)
                 ):
-                    yield f"{self._tree.dotted(file)}.{scope}{each.name}"
+                    yield f"{self._suite.dotted(file)}.{scope}{each.name}"
 
 
 RUNNER = PytestRunner

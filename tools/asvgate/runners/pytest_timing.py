@@ -6,9 +6,10 @@ import statistics
 from collections.abc import Callable
 from typing import Any
 
-from .protocol import Sample, Traits
+from .protocol import RunLength, Sample, Traits
 
-_USUAL_WARM_UP_SECONDS, _ASKED_WARM_UP_SECONDS = 0.1, 0.25
+_BRIEF_WARM_UP_SECONDS = 0.25
+"""For the brief pairs of a test that asks for a warm-up."""
 
 
 class Calibrated:
@@ -18,9 +19,11 @@ class Calibrated:
         self._fixture, self._target, self._arguments = fixture, target, (args, kwargs)
         self._loop = fixture._make_runner(target, args, kwargs)
         self._timings: list[float] = []
+        # It warms up twice: once to calibrate, and once more before the rounds.
+        seconds, is_warmed = fixture._max_time, bool(fixture._warmup)
         self.traits = Traits(
-            warm_up=_ASKED_WARM_UP_SECONDS * bool(fixture._warmup),
-            usual_warm_up=_USUAL_WARM_UP_SECONDS,
+            warm_up=min(_BRIEF_WARM_UP_SECONDS, seconds) * is_warmed,
+            run=RunLength(2 * seconds * is_warmed, seconds, fixture._min_rounds),
         )
 
     def sample(self, count: int) -> Sample:

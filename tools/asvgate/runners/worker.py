@@ -2,39 +2,47 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import re
 import runpy
+import signal
 import time
 import traceback
-from collections.abc import Iterable, Sequence
-from contextlib import closing
-from typing import Any
+import warnings
+from collections.abc import Iterator
+from typing import Any, NoReturn
 
 from . import process
-from .channel import Channel
+from .channel import Channel, flush
 from .messages import (
+    Closed,
     Discover,
-    Discovered,
-    Done,
     Failed,
     Open,
     Opened,
+    Postponed,
     Prepare,
+    Prepared,
     Probe,
     Probed,
     Sampled,
-    Samples,
     Share,
     Shared,
     Skipped,
     Take,
 )
-from .protocol import Body, Runner, Skip, UnknownParameters
-from .relay import my_turns
+from .protocol import Body, Runner, Skip
 from .written import files_written
 
 _WAKE_SECONDS = 0.005
 _HARNESS = ("_asvgate", "asv_runner", "importlib", "_frozen", "timeit", "contextlib")
+_NEVER_AWAITED = "coroutine .* was never awaited"
+_IN_A_LIBRARY = re.compile(r"-packages/(?!(asv_runner|pytest_benchmark|pyperf|asvgate)/)")
+
+
+class _OutOfPatience(BaseException):
+    """Unwinds like Ctrl-C, so that the case's teardown runs."""
 
 
 class Server:
@@ -42,80 +50,125 @@ class Server:
         self._runner, self._imports = runner, imports
 
     def answer(self, channel: Channel, request: Discover | Share | Open) -> Any:
-        started = time.perf_counter()
+        pid = os.getpid()
         try:
             if isinstance(request, Discover):
-                return Discovered(self._runner.discover())
+                return self._runner.discover()
             os.chdir(request.cwd)
             if isinstance(request, Share):
                 return Shared(files_written(lambda: self._runner.share(request.name)))
-            self._runner.open(request.choice, lambda body: _hold(channel, body, request))
+            self._runner.open(request.choice, lambda body: _hold(channel, body, request.patience))
         except Skip as skip:
-            return Skipped(str(skip), isinstance(skip, UnknownParameters))
+            return Skipped(str(skip), skip.cause)
         except BaseException as error:
+            if os.getpid() != pid:
+                _end_child(error)
             traceback.print_exception(type(error), error, _past_the_harness(error))
             reason = traceback.format_exception_only(type(error), error)[-1].strip()
             frames = (frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__))
             return Failed(reason, "<module>" in frames)
-        return Done(time.perf_counter() - started, self._imports.strays(), process.uses_cuda())
+        return Closed(self._imports.strays(), process.uses_cuda())
 
 
-def _hold(channel: Channel, body: Body, opening: Open) -> None:
+def _hold(channel: Channel, body: Body, patience: float) -> None:
     """Returns when the case is to be closed."""
-    _warm_up(body, opening.thorough)
-    channel.send(Opened(body.traits, process.uses_cuda()))
-    while True:
-        request = channel.receive()
-        if isinstance(request, Take):
-            channel.send(_take(body, request, channel.descriptors))
-        elif isinstance(request, Prepare):
+    started = time.perf_counter()
+    with _unawaited_coroutines() as unawaited:
+        if body.traits.warm_up is not None:
+            with _postponing(channel, patience):
+                body.sample(1)
+            patience = 0.0
+        reply: Any = Opened(body.traits, process.uses_cuda(), time.perf_counter() - started)
+        meter = _Meter()
+        while not unawaited:
+            channel.send(reply)
+            request = channel.receive()
             started = time.perf_counter()
-            body.prepare()
-            channel.send(Done(time.perf_counter() - started, {}))
-        elif isinstance(request, Probe):
-            probe = runpy.run_path(request.script, run_name="_asvgate_probe")["probe"]
-            channel.send(Probed(probe(body, **request.arguments)))
-        else:
-            return
+            if isinstance(request, Take):
+                with _postponing(channel, patience):
+                    reply, patience = meter.take(body, request), 0.0
+            elif isinstance(request, Prepare):
+                body.prepare()
+                reply = Prepared(time.perf_counter() - started)
+            elif isinstance(request, Probe):
+                probe = runpy.run_path(request.script, run_name="_asvgate_probe")["probe"]
+                reply = Probed(probe(body, **request.arguments))
+            else:
+                return
+    raise TypeError(
+        f"{unawaited[0]}, so its work is not timed. Run it to its end inside the benchmark, "
+        "for example with asyncio.run."
+    )
 
 
-def _warm_up(body: Body, thorough: bool) -> None:
-    traits = body.traits
-    if traits.warm_up is None:
+class _Meter:
+    """Takes samples, and tells what else the process did meanwhile."""
+
+    def __init__(self) -> None:
+        self._others = process.cpu_seconds() - time.thread_time()
+
+    def take(self, body: Body, request: Take) -> Sampled:
+        with process.on_core(request.core):
+            awake = time.perf_counter() + _WAKE_SECONDS * request.wake
+            while time.perf_counter() < awake:
+                pass
+            waited, own = process.waited_seconds(), time.thread_time()
+            started = time.perf_counter()
+            sample = body.sample(request.times)
+            wall = time.perf_counter() - started
+            every, mine = process.cpu_seconds(), time.thread_time()
+            # A wait may also have come just before or after the sample.
+            waited = min(process.waited_seconds() - waited, max(wall - (mine - own), 0.0))
+        # Other threads count between turns too: one that needs the GIL runs only then.
+        others, self._others = every - mine - self._others, every - mine
+        return Sampled(sample, wall, waited, mine - own, others)
+
+
+@contextlib.contextmanager
+def _postponing(channel: Channel, seconds: float) -> Iterator[None]:
+    """Interrupts the block after that many seconds, unless they are zero."""
+
+    def interrupt(*_: object) -> None:
+        channel.send(Postponed())
+        raise _OutOfPatience
+
+    if not seconds or signal.getsignal(signal.SIGALRM) is not signal.SIG_DFL:
+        yield
         return
-    until = time.perf_counter() + max(traits.warm_up, traits.usual_warm_up * thorough)
-    count = 1
-    while True:
-        started = time.perf_counter()
-        body.sample(count)
-        now = time.perf_counter()
-        if now >= until:
-            return
-        count *= 2 if now - started < 0.005 else 1
+    signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
 
 
-def _take(body: Body, request: Take, descriptors: Sequence[int]) -> Samples:
-    with process.on_core(request.core), closing(my_turns(request, descriptors)) as turns:
-        awake = time.perf_counter() + _WAKE_SECONDS * request.wake
-        while time.perf_counter() < awake:
-            pass
-        return Samples(_sampled(body, request.times, turns))
+@contextlib.contextmanager
+def _unawaited_coroutines() -> Iterator[list[str]]:
+    """Yields Python's warnings of those that the suite, or its runner, drops."""
+    found: list[str] = []
+    show = warnings.showwarning
+
+    def note(message: Any, category: Any, filename: str, *rest: Any) -> None:
+        if re.match(_NEVER_AWAITED, str(message)) and not _IN_A_LIBRARY.search(filename):
+            found.append(str(message))
+        else:
+            show(message, category, filename, *rest)
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("default", _NEVER_AWAITED)
+        warnings.showwarning = note  # type: ignore[assignment]
+        yield found
 
 
-def _sampled(body: Body, times: int, turns: Iterable[None]) -> list[Sampled]:
-    # Other threads count between turns too: one that needs the GIL runs only then.
-    others, taken = process.cpu_seconds() - time.thread_time(), []
-    for _ in turns:
-        waited, own = process.waited_seconds(), time.thread_time()
-        started = time.perf_counter()
-        sample = body.sample(times)
-        wall = time.perf_counter() - started
-        every, mine = process.cpu_seconds(), time.thread_time()
-        # A wait may also have come just before or after the sample.
-        waited = min(process.waited_seconds() - waited, max(wall - (mine - own), 0.0))
-        taken.append(Sampled(sample, wall, waited, mine - own, every - mine - others))
-        others = every - mine
-    return taken
+def _end_child(error: BaseException) -> NoReturn:
+    """A process that the benchmark forked has left it by an exception, most often `sys.exit`."""
+    if not isinstance(error, SystemExit):
+        traceback.print_exc()
+    code = getattr(error, "code", 1)
+    flush()
+    os._exit(code if isinstance(code, int) else code is not None)
 
 
 def _past_the_harness(error: BaseException) -> Any:

@@ -12,10 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-# Compiled code is kept under a name that tells its source, so the sides cannot mix theirs up.
-_CACHES = re.compile(
-    r"/(__pycache__|\.triton|torchinductor_[^/]*)/|[0-9a-f]{16}.*\.(so|o|cubin|ptx)$|\.lock$"
-)
+# Bytecode, locks, and compiled code that is named after its source: the sides cannot mix these up.
+_HARMLESS = re.compile(r"/__pycache__/|[0-9a-f]{16}.*\.(so|o|cubin|ptx)$|\.lock$")
 
 
 def files_written(work: Callable[[], None]) -> list[str]:
@@ -43,7 +41,7 @@ def files_written(work: Callable[[], None]) -> list[str]:
     _flush_open_files()
     paths = made | {path for path, state in databases.copy().items() if _state(path) != state}
     outside = (str(path) for path in sorted(paths) if home not in path.parents)
-    return [name for name in filter(os.path.isfile, outside) if not _CACHES.search(name)]
+    return [name for name in filter(os.path.isfile, outside) if not _HARMLESS.search(name)]
 
 
 def _flush_open_files() -> None:

@@ -32,7 +32,7 @@ def test_what_a_change_does_to_its_suite_is_told_and_does_not_exempt_it(toy):
     assert {case.name[12:]: (case.verdict, case.gates) for case in result.cases} == {
         "peer": ("slower", True),
         "subset": ("slower", True),
-        "unit": ("faster", True),
+        "unit": ("slower", True),
         "gone": ("removed", True),
     }
     for name, notice in zip(("gone", "peer", "subset", "unit"), result.notices, strict=True):
@@ -128,7 +128,8 @@ def test_a_case_that_the_package_takes_out_of_the_suite_is_removed_and_a_respelt
 
 def test_a_rewrite_that_base_cannot_run_is_told(toy):
     toy.commit(library="COST = 1", suite="import toy\ndef track_it(): return toy.COST")
-    toy.commit(library="NEW = 3", suite="import toy\ndef track_it(): return toy.NEW + 0")
+    rewritten = "import toy\ndef track_it(): return toy.NEW + 0\ntrack_it.version = '2'"
+    toy.commit(library="NEW = 3", suite=rewritten)
     toy.enter()
     (notice,) = api.compare("main~1", quick=True).notices
     assert "rewrites suite.track_it so that it cannot be compared" in notice

@@ -27,11 +27,12 @@ def record(folder, anchor_reads, then_fails=False):
         def measure(cases, evidence=evidence, anchor=anchor):
             asked.append("".join(case.name for case in cases))
             for case in cases:
-                if then_fails and evidence[case].rounds:
-                    evidence[case].failures[0] = Failure("it crashed")
+                rounds = list(evidence[case].rounds)
+                failures = {0: Failure("it crashed")} if then_fails and rounds else {}
                 for value in itertools.islice(itertools.cycle(anchor_reads.get(case.name, [1])), 3):
                     sides = [Measurement((each,), 1) for each in ([1, value] if anchor else [1])]
-                    evidence[case].rounds.append(Round(tuple(sides), 0, 0))
+                    rounds.append(Round(tuple(sides), 0, 0))
+                evidence[case] = Evidence(tuple(rounds), failures)
             return {case: evidence[case] for case in cases}
 
         stored = recorder.record([BuiltCommit(commit, 0, {})], anchor, CASES, measure)

@@ -1,7 +1,7 @@
 import pytest
 
 from asvgate.actions import explaining
-from asvgate.actions.explaining import Explaining, explained
+from asvgate.actions.explaining import Explaining, explanations
 from asvgate.actions.request import load_project
 from asvgate.measure.session import open_session
 from asvgate.measure.tracing import tracing
@@ -31,7 +31,8 @@ def explain(toy, monkeypatch):
                 CaseResult(cases[name], environment.name, verdict, Estimate(old, new, new / old))
                 for name, (old, new) in values.items()
             ]
-            found = explained(session, builds, results, Explaining(thorough=thorough))
+            traced = dict(explanations(session, builds, results, Explaining(thorough=thorough)))
+        found = [traced.get(at, each) for at, each in enumerate(results)]
         assert [each.estimate for each in found] == [each.estimate for each in results]
         assert {each.verdict for each in found} == {verdict}
         return {name: each.explanation for name, each in zip(values, found, strict=True)}

@@ -2,34 +2,36 @@
 
 import pytest
 
-from asvgate.actions.policy.conclusion import conclude
 from asvgate.model.cases import cases_of
-from asvgate.model.verdicts import CaseResult, Estimate, Verdict
+from asvgate.model.verdicts import CaseResult, Comparison, Doubt, Estimate, Verdict
 from asvgate.output.reports.comparison import comparison_report, estimate_cells
-from asvgate.project.project import Project
-from asvgate.project.revisions import Revisions
 
 (CASE,) = cases_of([{"name": "time_x", "unit": "seconds"}])
 
 
-def test_a_run_is_inconclusive_if_nothing_is_decided_or_a_doubt_reads_slower(toy):
-    ends = Revisions(toy.commit_costs(a=1.0), toy.commit())
-    project = Project.load(toy.path / "asv.conf.json")
+def opening(*outcomes, **flags):
+    """Each outcome is a verdict, or the doubt of an undecided case."""
+    results = tuple(
+        CaseResult(CASE, "env", Verdict.UNDECIDED, doubt=each)
+        if isinstance(each, Doubt)
+        else CaseResult(CASE, "env", Verdict(each))
+        for each in outcomes
+    )
+    report = comparison_report("compare", Comparison("a" * 40, "b" * 40, results), [], **flags)
+    return report.headline.partition(",")[0], report.status
 
-    def opening(strict=False, **ratios):
-        results = [
-            CaseResult(CASE, "env", Verdict(verdict), Estimate(1, ratio, ratio))
-            for verdict, ratio in ratios.items()
-        ]
-        report = comparison_report("compare", conclude(project, ends, results), strict, [])
-        return report.headline.partition(",")[0], report.status
 
-    assert opening(same=1, undecided=1.04) == ("Passed", 0)
-    assert opening(same=1, undecided=1.06) == ("Inconclusive", 0)
-    assert opening(undecided=1) == opening(fixed=1) == ("Inconclusive", 0)
-    assert opening(strict=True, same=1, undecided=1) == ("Inconclusive", 3)
-    assert opening(slower=2, undecided=2) == ("Slower", 1)
-    assert opening(failed=None, undecided=2) == ("Could not measure", 3)
+def test_a_run_passes_only_if_every_case_was_cleared():
+    assert opening("same", "undecided") == opening("fixed") == ("Passed", 0)
+    assert opening("same", Doubt.NOISY) == opening("same", Doubt.UNMEASURED) == ("Inconclusive", 3)
+    assert opening("same", "undecided", strict=True) == ("Inconclusive", 3)
+    assert opening("slower", Doubt.UNMEASURED) == ("Slower", 1)
+    assert opening("failed", Doubt.NOISY) == opening("new") == ("Could not measure", 3)
+
+
+def test_only_noise_can_be_allowed():
+    assert opening(Doubt.NOISY, allow_inconclusive=True) == ("Inconclusive", 0)
+    assert opening(Doubt.NOISY, Doubt.UNMEASURED, allow_inconclusive=True) == ("Inconclusive", 3)
 
 
 @pytest.mark.parametrize(

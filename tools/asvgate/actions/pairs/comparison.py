@@ -1,26 +1,28 @@
 """Measures two commits in pairs and gives each case its verdict."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
-from asvgate.actions.pairs.sequential import settle
+from asvgate.actions.pairs.settling import one_round, settle
 from asvgate.judge.acceptance import expected, ruling, weigh_excess
 from asvgate.judge.criterion import judge_values, scaled
-from asvgate.judge.rule import FEWEST_PAIRS, MOST_PAIRS, pairs_to_blame
-from asvgate.judge.weighing import CONFIRMING_PAIRS, Weighed, weigh
-from asvgate.measure.builds import Build
+from asvgate.judge.sequential import MOST_PAIRS, fewest_to_blame
+from asvgate.judge.weighing import CONFIRMING_PAIRS, Weighed, most_urgent, weigh
 from asvgate.measure.scheduler import Scheduler
-from asvgate.measure.session import Session, Suite
+from asvgate.measure.session import Build, Session, Suite
+from asvgate.measure.state_machine import CaseState
 from asvgate.model.cases import Case
 from asvgate.model.errors import CannotMeasure
 from asvgate.model.numbers import change
-from asvgate.model.samples import Evidence
+from asvgate.model.samples import Evidence, Fault, Need, Priority
 from asvgate.model.settings import Acceptance, Criterion
-from asvgate.model.verdicts import CaseResult, Decision, Estimate, Verdict
+from asvgate.model.verdicts import CaseResult, Doubt, Estimate, Verdict
+from asvgate.model.versions import may_stand_in
 from asvgate.project.asv_api.environments import Environment
 
 BASE, HEAD = 0, 1
 _PASSING = (Verdict.SAME, Verdict.FASTER, Verdict.UNDECIDED, Verdict.ACCEPTED)
+_CHANGES = (Verdict.SLOWER, Verdict.FASTER)
 
 
 def build_both(
@@ -38,148 +40,179 @@ def build_both(
     return builds
 
 
+@dataclass(frozen=True)
+class Terms:
+    """What the cases are held to."""
+
+    criteria: Mapping[Case, Sequence[Criterion]]
+    """A case fails if it fails under any of its own."""
+    family: int
+    """The number of cases over which the error rate is held."""
+    budget: float | None
+    fewest: int = 0
+    yardsticks: frozenset[Case] = frozenset()
+    """They cannot fail, so they get no more pairs than it takes to show a plain change."""
+    accepted: Callable[[Case], Acceptance | None] = field(default=lambda _: None)
+    """Such a slowdown is measured until it is known whether it has grown."""
+    sizing: bool = False
+    """Every slowdown is measured until its size is known."""
+
+
 def compare_builds(
     session: Session,
     builds: Sequence[Build],
     cases: Sequence[Case],
-    *,
-    suite: Suite | None = None,
-    family: int | None = None,
-    seconds: float | None = None,
-    fewest: int = 0,
-    yardsticks: frozenset[Case] = frozenset(),
     adjust: Callable[[Criterion], Criterion] = lambda criterion: criterion,
-    first_look: Mapping[Case, Estimate] | None = None,
-    accepted: Callable[[Case], Acceptance | None] = lambda _: None,
-    sizing: bool = False,
 ) -> list[CaseResult]:
-    """Paired verdicts on `builds`, BASE then HEAD, for cases that `session.discover` has listed.
+    """By the checkout's suite and settings."""
+    settings = session.project.settings
+    criteria = {case: [adjust(settings.criterion(case.name, case.unit))] for case in cases}
+    terms = Terms(criteria, len(cases), settings.time_budget)
+    pairing = Pairing(session, builds, session.suite, terms)
+    pairing.measure()
+    return pairing.results()
 
-    `family` is the number of cases over which the error rate is held, if more than these.
-    Yardsticks cannot fail, so they get no more pairs than it takes to show a plain change.
-    `first_look` is how the suite's own runner has read them. A slowdown that is `accepted` is
-    measured until it is known whether it has grown; with `sizing`, until its size is known.
-    """
-    settings, size = session.project.settings, family or len(cases)
-    budget = settings.time_budget if seconds is None else seconds
-    criteria = {case: adjust(settings.criterion(case.name, case.unit)) for case in cases}
 
-    def judge(case: Case, evidence: Evidence) -> list[Weighed]:
-        if evidence.failures:
-            return []
-        found = weigh(evidence.rounds, (BASE, HEAD), criteria[case], size)
-        is_plain = _reads(found.decision.estimate, criteria[case]) is not Verdict.SAME
-        most = pairs_to_blame(size) + CONFIRMING_PAIRS if is_plain else FEWEST_PAIRS
-        if case in yardsticks and len(evidence.rounds) >= most:
-            return [found.settled(True)]
+class Pairing:
+    """Two builds, BASE then HEAD, and the cases of `terms`, which have been discovered."""
+
+    def __init__(
+        self, session: Session, builds: Sequence[Build], suite: Suite, terms: Terms
+    ) -> None:
+        self._session, self._builds, self._suite, self._terms = session, builds, suite, terms
+        self._states: Mapping[Case, CaseState] = {}
+        self._whole_states: Mapping[Case, CaseState] = {}
+        self._first_look: Mapping[Case, Estimate] = {}
+
+    def measure(self, first_look: Mapping[Case, Estimate] | None = None) -> None:
+        """`first_look` is how the suite's own runner has read the cases."""
+        scheduler = Scheduler(self._session, self._builds, self._suite, comparing=True)
+        self._states, self._first_look = scheduler.states, first_look or {}
+        settle(scheduler, list(self._terms.criteria), self._need, self._terms.budget)
+        if disputed := list(filter(self._is_disputed, self._first_look)):
+            again = Scheduler(self._session, self._builds, self._suite, comparing=True, whole=True)
+            self._whole_states = again.states
+            settle(again, disputed, self._need, self._terms.budget)
+
+    def results(self) -> list[CaseResult]:
+        """What is known so far, even if measuring was stopped."""
+        found = (self._result(case, self._states.get(case)) for case in self._terms.criteria)
+        return [self._answered(each) if each.case in self._first_look else each for each in found]
+
+    def _need(self, case: Case, evidence: Evidence) -> Need | None:
+        if evidence.failures or self._session.options.quick:
+            return one_round(evidence)
+        criteria, terms = self._terms.criteria[case], self._terms
+        need = most_urgent(w for each in criteria for w in self._weighed(case, evidence, each))
+        if case in terms.yardsticks and need:
+            is_worth_it = len(evidence.rounds) < fewest_to_blame(terms.family) + CONFIRMING_PAIRS
+            return need if is_worth_it and need.priority is Priority.REQUIRED else None
+        return need
+
+    def _weighed(self, case: Case, evidence: Evidence, criterion: Criterion) -> list[Weighed]:
+        """Against BASE, and then against what has been accepted, if it is slower."""
+        terms, rounds = self._terms, evidence.rounds
+        found = weigh(rounds, (BASE, HEAD), criterion, terms.family, terms.fewest)
         if found.decision.verdict is not Verdict.SLOWER:
             return [found]
-        if sizing:
-            is_known = (found.decision.estimate.uncertainty or 0) <= criteria[case].threshold
-            found = found.settled(is_known or len(evidence.rounds) >= MOST_PAIRS // 2)
-        entry = accepted(case)
-        excess = [weigh_excess(evidence.rounds, entry, criteria[case], size)] if entry else []
-        return [found, *excess]
+        is_vague = (found.decision.estimate.uncertainty or 0) > criterion.threshold
+        if terms.sizing and is_vague and len(rounds) < MOST_PAIRS // 2:
+            more = weigh(rounds, (BASE, HEAD), criterion, terms.family, len(rounds) + 1).need
+            found = replace(found, need=more and replace(more, priority=Priority.OPTIONAL))
+        entry = terms.accepted(case)
+        return [found, *([weigh_excess(rounds, entry, criterion, terms.family)] if entry else [])]
 
-    def measure(chosen: Sequence[Case], whole: bool) -> dict[Case, CaseResult]:
-        scheduler = Scheduler(session, builds, suite, patient=True, whole=whole)
-        if session.options.quick:
-            found = scheduler.measure(chosen, 1)
-        else:
-            found = settle(scheduler, chosen, judge, budget, fewest)
-        return {case: result_of(case, evidence) for case, evidence in found.items()}
-
-    def result_of(case: Case, evidence: Evidence) -> CaseResult:
-        result = CaseResult(case, builds[HEAD].environment.name, Verdict.UNDECIDED)
+    def _result(self, case: Case, state: CaseState | None) -> CaseResult:
+        evidence = state.evidence if state else Evidence()
+        result = CaseResult(
+            case,
+            self._builds[HEAD].environment.name,
+            Verdict.UNDECIDED,
+            gates=case not in self._terms.yardsticks,
+            ran_own_copy=BASE in evidence.own_copies and bool(evidence.readings(BASE)),
+        )
         if evidence.failures:
-            result = _failed(result, evidence, session, builds[BASE], suite or session.suite)
+            result = self._failed(result, evidence)
         else:
-            decision, *excess = (each.decision for each in judge(case, evidence))
-            result = _decided(result, evidence, decision)
-            if result.verdict is Verdict.SLOWER and (entry := accepted(case)):
-                # What may have outgrown its entry can be accepted anew.
-                known = [d.verdict for d in excess if not sizing or d.verdict != Verdict.UNDECIDED]
-                result = ruling(result, entry, criteria[case], *known)
-        note = "; ".join(filter(None, [result.note, *evidence.notes]))
-        return replace(result, note=note, gates=case not in yardsticks)
+            each = (self._decided(result, evidence, c) for c in self._terms.criteria[case])
+            result = min(each, key=lambda found: found.severity)
+        is_cut_short = state is None or any(t.priority is Priority.REQUIRED for t in state.trials)
+        if is_cut_short and result.verdict is Verdict.UNDECIDED:
+            note = "the run was stopped before it had been measured in full"
+            result = replace(result, note=note, doubt=Doubt.UNMEASURED)
+        return replace(result, note="; ".join(filter(None, [result.note, *evidence.notes])))
 
-    def is_disputed(result: CaseResult, first: Estimate) -> bool:
-        """Whether the runner read a large slowdown, which our shorter samples may be blind to."""
-        case, criterion = result.case, criteria[result.case]
-        if result.verdict is Verdict.ACCEPTED and (entry := accepted(case)):
+    def _decided(self, result: CaseResult, evidence: Evidence, criterion: Criterion) -> CaseResult:
+        found, *excess = self._weighed(result.case, evidence, criterion)
+        decision, note = found.decision, found.note
+        verdict, doubt = decision.verdict, None
+        if verdict is Verdict.UNDECIDED and evidence.is_abandoned:
+            note, doubt = "", Doubt.UNMEASURED
+        elif verdict is Verdict.UNDECIDED and not decision.tolerable:
+            doubt = Doubt.NOISY
+        if evidence.disturbance:
+            note = f"{evidence.disturbance}, also when measured again"
+            if verdict in _CHANGES:
+                doubt = Doubt.NOISY if verdict is Verdict.SLOWER else None
+                verdict, note = Verdict.UNDECIDED, f"{note}, so the code is not blamed"
+        result = replace(
+            result, verdict=verdict, estimate=decision.estimate, note=note, doubt=doubt
+        )
+        if verdict is Verdict.SLOWER and (entry := self._terms.accepted(result.case)):
+            # What may have outgrown its entry can be accepted anew.
+            is_open = self._terms.sizing and excess[0].decision.verdict is Verdict.UNDECIDED
+            return ruling(result, entry, criterion, None if is_open else excess[0].decision)
+        return result
+
+    def _failed(self, result: CaseResult, evidence: Evidence) -> CaseResult:
+        values = (next((r.value for r in evidence.readings(s)), None) for s in (BASE, HEAD))
+        before, after = (None if s in evidence.failures else each for s, each in enumerate(values))
+        result = replace(result, estimate=Estimate(before, after))
+        if failure := evidence.failures.get(HEAD):
+            verdict = Verdict.SKIPPED if failure.skipped else Verdict.FAILED
+            note = "on HEAD alone: " * (before is not None) + failure.reason
+            return replace(result, verdict=verdict, note=note, output=failure.output)
+        failure, base = evidence.failures[BASE], self._builds[BASE]
+        discovery, note, is_new = self._session.discovery, f"on BASE: {failure.reason}", False
+        if failure.cause is Fault.UNMATCHED_PARAMETERS:
+            return replace(result, note=note, doubt=Doubt.UNMEASURED)
+        if self._suite.commit is None:
+            # The suite lives elsewhere, so nothing but the error says that BASE predates the case.
+            is_new = failure.cause is Fault.MISSING_MODULE
+        elif discovery.has_other_suite(base, self._suite):
+            own = discovery.own_cases(base)
+            if result.case.name not in own:
+                is_new = bool(own) or discovery.suite_of(base.commit) is None
+            elif not may_stand_in(own[result.case.name], result.case):
+                is_new = True
+                note += "; its own copy is of another `version`, so the two were not compared"
+        verdict = Verdict.NEW if failure.skipped or is_new else Verdict.FIXED
+        return replace(result, verdict=verdict, note=note)
+
+    def _is_disputed(self, case: Case) -> bool:
+        """Whether the runner read a large slowdown, to which a `sampling` hook may be blind."""
+        result, first = self._result(case, self._states[case]), self._first_look[case]
+        criterion = self._terms.criteria[case][0]
+        if result.verdict is Verdict.ACCEPTED and (entry := self._terms.accepted(case)):
             first = replace(first, before=expected(entry, criterion, first.before or 0.0))
         is_large = _reads(first, scaled(criterion, 3)) is Verdict.SLOWER
         is_timing = case.benchmark.get("type") == "time"
         return is_large and is_timing and result.gates and result.verdict in _PASSING
 
-    results, first_look = measure(cases, whole=False), first_look or {}
-    disputed = [case for case, first in first_look.items() if is_disputed(results[case], first)]
-    again = measure(disputed, whole=True) if disputed else {}
-    for case, first in first_look.items():
-        results[case] = _answered(results[case], first, again.get(case), criteria[case])
-    return list(results.values())
+    def _answered(self, result: CaseResult) -> CaseResult:
+        case = result.case
+        first, criterion = self._first_look[case], self._terms.criteria[case][0]
+        read = f"asv read {change(first.ratio) or 'a change'}"
+        if case in self._whole_states:
+            again = self._result(case, self._whole_states[case])
+            if again.verdict is Verdict.ACCEPTED or again.doubt is Doubt.UNMEASURED:
+                return again
+            if again.was_compared and _reads(again.estimate, criterion) is Verdict.SLOWER:
+                return replace(again, note=f"{read}, and it shows only when measured asv's way")
+        if result.verdict is Verdict.SAME and _reads(first, criterion) is not Verdict.SAME:
+            return replace(result, note=f"{read}, which pairs did not bear out")
+        return result
 
 
 def _reads(estimate: Estimate, criterion: Criterion) -> Verdict:
     return judge_values(criterion, estimate.before or 0.0, estimate.after or 0.0)
-
-
-def _answered(
-    result: CaseResult, first: Estimate, again: CaseResult | None, criterion: Criterion
-) -> CaseResult:
-    read = f"asv read {change(first.ratio) or 'a change'}"
-    if again and again.verdict is Verdict.ACCEPTED:
-        return again
-    if again and again.was_compared and _reads(again.estimate, criterion) is Verdict.SLOWER:
-        return replace(again, note=f"{read}, and it shows only when measured asv's way")
-    if result.verdict is Verdict.SAME and _reads(first, criterion) is not Verdict.SAME:
-        return replace(result, note=f"{read}, which pairs did not bear out")
-    return result
-
-
-def _decided(result: CaseResult, evidence: Evidence, decision: Decision) -> CaseResult:
-    verdict, note = decision.verdict, ""
-    if evidence.disturbance:
-        note = f"{evidence.disturbance}, also when measured again"
-        if verdict in (Verdict.SLOWER, Verdict.FASTER):
-            verdict, note = Verdict.UNDECIDED, f"{note}, so the change is not put down to the code"
-    elif verdict is Verdict.SLOWER and decision.by_mean:
-        note = "in the mean of a long run: a few calls got slow, more than the typical one did"
-    elif verdict is Verdict.UNDECIDED and not evidence.is_abandoned:
-        note = "too noisy to show a slowdown or to rule one out"
-    elif decision.promising:
-        note = "no slower, and perhaps faster: more pairs (--pairs) would tell"
-    elif decision.outlier is not None:
-        note = f"one pair read {change(decision.outlier)}, which measuring again did not bear out"
-    return replace(result, verdict=verdict, estimate=decision.estimate, note=note)
-
-
-def _failed(
-    result: CaseResult, evidence: Evidence, session: Session, base: Build, suite: Suite
-) -> CaseResult:
-    before, after = (
-        None
-        if side in evidence.failures
-        else next((r.value for r in evidence.readings(side)), None)
-        for side in (BASE, HEAD)
-    )
-    result = replace(result, estimate=Estimate(before, after))
-    if failure := evidence.failures.get(HEAD):
-        verdict = Verdict.SKIPPED if failure.skipped else Verdict.FAILED
-        where = "on HEAD alone: " if before is not None else ""
-        return replace(result, verdict=verdict, note=where + failure.reason, output=failure.output)
-    failure = evidence.failures[BASE]
-    note = f"on BASE: {failure.reason}"
-    if session.suite.commit is None:
-        # The suite lives elsewhere, so nothing but the error says that BASE predates the case.
-        is_new = failure.lacks_a_module
-    elif session.has_other_suite(base, suite) and not session.own_case(base, result.case):
-        own = session.own_cases(base)
-        is_new = bool(own) or session.suite_of(base.commit) is None
-        if result.case.name in own:
-            note += "; its own copy is of another `version`, so the two were not compared"
-    else:
-        is_new = False
-    return replace(
-        result, verdict=Verdict.NEW if failure.skipped or is_new else Verdict.FIXED, note=note
-    )

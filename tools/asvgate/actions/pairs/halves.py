@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from asvgate.actions.pairs.sequential import settle
+from asvgate.actions.pairs.settling import one_round, settle
 from asvgate.judge.criterion import scaled
 from asvgate.judge.search import Split
-from asvgate.judge.weighing import Weighed, weigh
+from asvgate.judge.weighing import Weighed, most_urgent, weigh
 from asvgate.measure.builds import Build
 from asvgate.measure.scheduler import Scheduler
 from asvgate.measure.session import Session
 from asvgate.model.cases import Case
-from asvgate.model.samples import Evidence
+from asvgate.model.samples import Evidence, Need
 from asvgate.model.settings import Criterion
 from asvgate.model.verdicts import Verdict
 
@@ -26,7 +26,7 @@ def halved(criterion: Criterion) -> Criterion:
 def split(session: Session, builds: Sequence[Build], cases: Sequence[Case]) -> dict[Case, Split]:
     """Both halves are judged, so that a second culprit is not missed."""
     settings = session.project.settings
-    scheduler = Scheduler(session, builds, patient=True)
+    scheduler = Scheduler(session, builds, comparing=True)
     criteria = {case: settings.criterion(case.name, case.unit) for case in cases}
 
     def decisions(case: Case, evidence: Evidence) -> dict[Split, Weighed]:
@@ -36,10 +36,12 @@ def split(session: Session, builds: Sequence[Build], cases: Sequence[Case]) -> d
             if evidence.failures.keys().isdisjoint(ends)
         }
 
+    def need(case: Case, evidence: Evidence) -> Need | None:
+        found = decisions(case, evidence)
+        return most_urgent(found.values()) if found else one_round(evidence)
+
     def measure(chosen: Sequence[Case]) -> dict[Case, Split]:
-        found = settle(
-            scheduler, chosen, lambda *a: list(decisions(*a).values()), settings.time_budget
-        )
+        found = settle(scheduler, chosen, need, settings.time_budget)
         return {case: _read(found[case], decisions(case, found[case])) for case in chosen}
 
     splits = measure(cases)
@@ -48,7 +50,7 @@ def split(session: Session, builds: Sequence[Build], cases: Sequence[Case]) -> d
     splits |= measure(unexplained) if unexplained else {}
     for case in (case for case in unexplained if not splits[case]):
         # The whole is known to be slower, so follow what is in doubt; the answer gets confirmed.
-        for half, found in decisions(case, scheduler.evidence[case]).items():
+        for half, found in decisions(case, scheduler.states[case].evidence).items():
             if found.decision.verdict is Verdict.UNDECIDED:
                 splits[case] |= half
     return splits

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from asvgate.actions.policy.settings_edits import edited_settings
 from asvgate.judge.acceptance import accepted_among
-from asvgate.judge.criterion import is_worse
 from asvgate.judge.peers import is_yardstick
 from asvgate.model.cases import Case
 from asvgate.model.settings import Acceptance
-from asvgate.model.verdicts import CaseResult, Comparison, Verdict
+from asvgate.model.verdicts import CaseResult, Comparison
 from asvgate.project.acceptance import span
 from asvgate.project.events import proposed_commits
 from asvgate.project.project import Project
@@ -29,24 +28,7 @@ def conclude(
     first, last = authors or ends
     commits = len(project.git.commits(f"{first}..{last}"))
     labels = project.git.label(revisions.base), project.git.label(last)
-    return Comparison(
-        *ends,
-        tuple(results),
-        notices,
-        unchanged,
-        commits,
-        labels,
-        authors,
-        suspects=sum(_is_suspect(project, result) for result in results),
-    )
-
-
-def _is_suspect(project: Project, result: CaseResult) -> bool:
-    case, before, after = result.case, result.estimate.before, result.estimate.after
-    if result.verdict is not Verdict.UNDECIDED or not result.gates:
-        return False
-    criterion = project.settings.criterion(case.name, case.unit)
-    return before is None or after is None or is_worse(criterion, before, after)
+    return Comparison(*ends, tuple(results), notices, unchanged, commits, labels, authors)
 
 
 def yardsticks(project: Project, revisions: Revisions, cases: Sequence[Case]) -> frozenset[Case]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from asvgate.measure.scheduler import LEAST_BUDGET_SECONDS
 from asvgate.model.cases import Case
 from asvgate.model.errors import UsageError
 from asvgate.model.numbers import count, some_of
@@ -71,8 +72,9 @@ def _loosenings(before: Settings, after: Settings, cases: Sequence[Case]) -> lis
         for entry in after.accept
         if entry not in before.accept
     ]
-    if after.time_budget < before.time_budget:
-        found.append(f"cuts time_budget from {before.time_budget:g} to {after.time_budget:g} s")
+    usual = LEAST_BUDGET_SECONDS if before.time_budget is None else before.time_budget
+    if after.time_budget is not None and after.time_budget < usual:
+        found.append(f"cuts time_budget from {usual:g} to {after.time_budget:g} s")
     if after.paths and (not before.paths or set(before.paths) - set(after.paths)):
         found.append("narrows the paths that are measured")
     if after.peer and after.peer != before.peer:

@@ -26,15 +26,15 @@ class SuiteEdits:
 
     @classmethod
     def between(cls, session: Session, builds: Sequence[Build], suite: Suite) -> "SuiteEdits":
-        base, head = builds
-        if not session.has_other_suite(base, suite):
+        (base, head), discovery = builds, session.discovery
+        if not discovery.has_other_suite(base, suite):
             # One suite can list other cases on each side, such as one for each of the backends.
-            before, cases = map(cases_of, session.discover_each(builds, suite))
+            before, cases = map(cases_of, discovery.discover(builds, suite))
             return cls(cases, _by_name(before), _by_name(cases))
         cases = cases_of(session.discover(head, suite))
-        is_later = suite.commit != head.commit and session.has_other_suite(head, suite)
-        after = session.own_cases(head) if is_later else _by_name(cases)
-        return cls(cases, session.own_cases(base), after, rewritten=not is_later)
+        is_later = suite.commit != head.commit and discovery.has_other_suite(head, suite)
+        after = discovery.own_cases(head) if is_later else _by_name(cases)
+        return cls(cases, discovery.own_cases(base), after, rewritten=not is_later)
 
     def gone(self, results: Sequence[CaseResult]) -> list[Case]:
         """BASE's cases that are not run. One that was matched by its position is only respelt."""
@@ -53,7 +53,7 @@ class SuiteEdits:
         own = [self.before[name] for name in skipped if self.rewritten and name in self.before]
         if not own:
             return list(results)
-        scheduler = Scheduler(session, [base], session.suite_of(base.commit), probing=True)
+        scheduler = Scheduler(session, [base], session.discovery.suite_of(base.commit))
         ran = {case.name for case, found in scheduler.measure(own, 1).items() if found.rounds}
         return [
             replace(each, verdict=Verdict.REMOVED, note=f"{_SKIPPED}: {each.note}")
@@ -76,10 +76,15 @@ class SuiteEdits:
     def reverses(self, case: Case) -> bool:
         return self._changes(case, lambda old, new: is_rate(old.unit) != is_rate(new.unit))
 
+    def former_unit(self, case: Case) -> str | None:
+        """If the same code now claims a unit in which the other direction is better."""
+        is_relabelled = self.reverses(case) and not self._changes(case, _recoded)
+        return self.before[case.name].unit if is_relabelled else None
+
     def notices(self, results: Sequence[CaseResult]) -> Iterator[str]:
         skipped = {result.case for result in results if result.note.startswith(_SKIPPED)}
         new = {result.case for result in results if result.verdict is Verdict.NEW}
-        compared = {result.case for result in results if result.was_compared}
+        compared = {r.case for r in results if r.was_compared and not r.ran_own_copy}
         for happened, words in (
             (self.removes, "removes {}"),
             (skipped.__contains__, "skips {}"),
@@ -97,6 +102,11 @@ class SuiteEdits:
         ):
             if names := [result.case.name for result in results if happened(result.case)]:
                 yield f"This change edits the suite: it {words.format(some_of(names))}."
+        if names := [result.case.name for result in results if result.ran_own_copy]:
+            yield (
+                f"BASE cannot run the present copy of {some_of(names)}, and ran its own. If the "
+                "two do not measure the same, give them different `version`s."
+            )
 
     def _changes(self, case: Case, how: Callable[[Case, Case], object]) -> bool:
         old, new = self.before.get(case.name), self.after.get(case.name)

@@ -1,5 +1,6 @@
 """Measures several commits and an anchor in turns, and stores them."""
 
+import itertools
 import math
 import statistics
 import uuid
@@ -11,7 +12,7 @@ from asvgate.judge.criterion import is_worse, judge_values, scaled
 from asvgate.model.cases import Case
 from asvgate.model.records import Batch, Measured
 from asvgate.model.results import Reading, ResultFile
-from asvgate.model.samples import Evidence
+from asvgate.model.samples import Evidence, Measurement
 from asvgate.model.settings import Settings
 from asvgate.model.verdicts import Verdict
 from asvgate.project.asv_api.environments import Environment
@@ -21,6 +22,8 @@ from asvgate.store.folder import read_commit
 from asvgate.store.sidecar import now, write_records
 from asvgate.store.writing import update_result
 
+SAMPLES = 6
+"""Stored of a case in one process. Processes differ by more than further samples could show."""
 _MOST_OUTPUT = 1_000
 
 Measure = Callable[[Sequence[Case]], Mapping[Case, Evidence]]
@@ -69,10 +72,10 @@ class Recorder:
         at, side, stored = now(), len(commits), self._stored(anchor, cases)
         evidence = dict(measure(cases))
         if doubted := self._doubted(self._anchor_readings(stored, evidence, side)):
-            first = {case: _copy(evidence[case]) for case in doubted}
             for case, more in measure(doubted).items():
                 # A second look that fails costs no value of the first.
-                evidence[case] = more if more.failures == first[case].failures else first[case]
+                if more.failures == evidence[case].failures:
+                    evidence[case] = more
         readings = self._anchor_readings(stored, evidence, side)
         units = {case.benchmark["name"]: case.unit for case in cases}
         batch = Batch(
@@ -175,11 +178,16 @@ def reading_of(blank: Reading, evidence: Evidence, side: int) -> Reading:
         return blank._replace(value=math.nan if failure.skipped else None)
     processes = evidence.readings(side)
     counted = blank._replace(number=processes[0].number)
-    return with_statistics(counted, [process.samples for process in processes])
+    return with_statistics(counted, [_thinned(process) for process in processes])
 
 
-def _copy(evidence: Evidence) -> Evidence:
-    return replace(evidence, rounds=list(evidence.rounds), failures=dict(evidence.failures))
+def _thinned(process: Measurement) -> Sequence[float]:
+    """The medians of consecutive stretches of turns. What a benchmark returned itself stays."""
+    samples = process.samples
+    if process.mean is None:
+        return samples
+    ends = [len(samples) * each // SAMPLES for each in range(SAMPLES + 1)]
+    return [statistics.median(samples[a:b]) for a, b in itertools.pairwise(ends) if a < b]
 
 
 def _measured(

@@ -49,7 +49,7 @@ def confirm(
         for env in sorted({finding.series.env for finding in ours}):
             findings = [finding for finding in ours if finding.series.env == env]
             if env in known:
-                notices += _Trial(session, known[env], history, explaining).settle(findings)
+                notices += _Check(session, known[env], history, explaining).settle(findings)
             else:
                 notices.append(
                     f"Not confirmed: {len(findings):,} series from {env}, not built here."
@@ -58,7 +58,7 @@ def confirm(
 
 
 @dataclass
-class _Trial:
+class _Check:
     session: Session
     environment: Environment
     history: History

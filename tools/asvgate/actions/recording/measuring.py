@@ -1,6 +1,5 @@
 """Builds a batch's commits and its anchor, and lets a `Recorder` measure them."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 
 from asvgate.actions.recording.batch import BuiltCommit, RecordedBatch, Recorder
@@ -9,9 +8,6 @@ from asvgate.measure.scheduler import Scheduler
 from asvgate.measure.session import Session
 from asvgate.model.cases import Case
 from asvgate.model.samples import Evidence
-
-SAMPLES = 6
-"""Of a case in one process. Processes differ by more than further samples could average out."""
 
 
 def record_batch(
@@ -25,11 +21,11 @@ def record_batch(
     """`advance` is called once for each case of each commit."""
     conditions = session.hardware.conditions()
     builds = session.build(recorder.environment, [*work.commits, *filter(None, [anchor])])
-    scheduler = Scheduler(session, builds, samples=SAMPLES)
-    ticks = [_spread(advance, len(work.commits) / math.ceil(rounds / scheduler.rounds_at_once))]
+    scheduler = Scheduler(session, builds)
+    ticks = [_spread(advance, len(work.commits) / rounds)]
 
     def measure(cases: Sequence[Case]) -> Mapping[Case, Evidence]:
-        return scheduler.measure(cases, rounds, advance=ticks.pop() if ticks else lambda: None)
+        return scheduler.measure(cases, rounds, ticks.pop() if ticks else lambda: None)
 
     commits = [
         BuiltCommit(

@@ -7,6 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from asvgate.measure.trees import path_in_tree
 from asvgate.model.traces import Owner
 from asvgate.project.project import Project
 
@@ -27,7 +28,7 @@ class Ownership:
     """For one commit. Builds run installed copies, so a file is known by its module's path."""
 
     def __init__(self, project: Project, commit: str, scratch: Path) -> None:
-        self._project, self._scratch = project, scratch
+        self._scratch = scratch
         self._tracked = set(project.git.run("ls-tree", "-rz", "--name-only", commit).split("\0"))
         self._by_name = defaultdict(list)
         for path in sorted(self._tracked, key=lambda path: (len(path), path)):
@@ -45,20 +46,23 @@ class Ownership:
             path.is_relative_to(standard_library) and not is_installed
         ):
             return SourceFile(relative, Owner.STANDARD_LIBRARY)
-        suites = (self._project.benchmark_dir, self._scratch)
-        if not is_installed and any(map(path.is_relative_to, suites)):
-            tracked = self._project.in_repository(path) or self._find(relative, anywhere=True)
-            return SourceFile(tracked or relative, Owner.SUITE, tracked is not None)
-        if module and (tracked := self._find(relative, anywhere=False)):
-            return SourceFile(tracked, Owner.PROJECT, True)
+        # A side's tree has the suite's files, and links to the built ones.
+        if not is_installed and (within := path_in_tree(path, self._scratch)):
+            if not path.is_symlink():
+                tracked = str(within) in self._tracked
+                return SourceFile(str(within) if tracked else relative, Owner.SUITE, tracked)
+            if str(within) in self._tracked:
+                return SourceFile(str(within), Owner.PROJECT, True)
+        if module and (found := self._find(relative)):
+            return SourceFile(found, Owner.PROJECT, True)
         # A history of releases has the project's name, and none of its files.
         return SourceFile(relative, Owner.PROJECT if self._package.match(module) else Owner.LIBRARY)
 
-    def _find(self, relative: str, anywhere: bool) -> str | None:
+    def _find(self, relative: str) -> str | None:
         """`src/pkg/six.py` is not the module `six`, since `src/pkg` is a package."""
         for path in self._by_name[PurePosixPath(relative).name]:
             root = path.removesuffix(relative)
-            is_root = anywhere or f"{root}__init__.py" not in self._tracked
+            is_root = f"{root}__init__.py" not in self._tracked
             if not root or (root.endswith("/") and is_root):
                 return path
         return None

@@ -37,7 +37,7 @@ class Tracer:
 
     def __init__(self, session: Session, builds: Sequence[Build], suite: Suite | None) -> None:
         self.session, self.builds = session, builds
-        self.scheduler = Scheduler(session, builds, suite, probing=True)
+        self.scheduler = Scheduler(session, builds, suite, comparing=True, probing=True)
         self.owners = [Ownership(session.project, each.commit, session.scratch) for each in builds]
 
 

@@ -1,6 +1,9 @@
-"""The table on the terminal."""
+"""The report on the terminal: in full, or as much of it as fits one screen."""
 
 import textwrap
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from rich import box
 from rich.table import Table
@@ -9,7 +12,7 @@ from rich.text import Text
 from asvgate.model.errors import Exit
 from asvgate.model.numbers import count
 from asvgate.output.console import printable, show
-from asvgate.output.explanations import by_cause, in_full, others_with_the_cause
+from asvgate.output.explanations import by_cause, in_full
 from asvgate.output.report import Report, Row, Severity, columns_of
 
 _STYLES = {
@@ -20,31 +23,103 @@ _STYLES = {
     Severity.PASS: "",
     Severity.SKIP: "dim",
 }
-_MOST_QUIET_ROWS = 60
 _MOST_NAMES = 3
+_SCREEN_LINES = 40
+_SCREEN_NOTICES, _SCREEN_ROWS, _SCREEN_DETAIL = 6, 10, 8
+_FRAME_LINES = 5
+"""The headline, the table's heading, the count of what is left out, and the time."""
 
 
-def print_report(report: Report) -> None:
+@dataclass(frozen=True)
+class _Entry:
+    """What there is to say of some rows, beyond their figures."""
+
+    rows: Sequence[Row]
+    cause: str = ""
+
+    def title(self) -> str:
+        first = self.rows[0]
+        if len(self.rows) > _MOST_NAMES:
+            return f"{first.status}: {count(len(self.rows), 'case')}, such as {first.name}"
+        return f"{first.status}: {', '.join(row.name for row in self.rows)}"
+
+    def lines(self) -> list[str]:
+        texts = [
+            *((row.note, "  ") for row in self.rows),
+            (self.cause, "  "),
+            *((row.output, "  | ") for row in self.rows),
+            *((row.command, "  $ ") for row in self.rows),
+        ]
+        indented = (textwrap.indent(t, m, lambda _: True) for t, m in dict.fromkeys(texts) if t)
+        return [line for text in indented for line in text.split("\n")]
+
+    def shortened(self) -> "_Entry":
+        """A cause begins with its gist, and a traceback ends with it."""
+        first, *others = self.rows
+        output = "\n".join(first.output.split("\n")[-_SCREEN_DETAIL:])
+        rows = [
+            replace(first, output=output),
+            *(replace(row, note="", output="", command="") for row in others),
+        ]
+        return _Entry(rows, "\n".join(self.cause.split("\n")[:_SCREEN_DETAIL]))
+
+
+def print_report(report: Report, one_screen: bool = False) -> None:
     passed_in = "bold yellow" if report.inconclusive else "bold green"
     style = passed_in if report.status is Exit.PASSED else "bold red"
     show(Text(printable(report.headline), style=style))
-    for notice in report.notices:
+    notices, entries = report.notices, list(_entries(report.rows))
+    rows = [row for row in report.rows if row.level is not Severity.SKIP]
+    left_out: list[str] = []
+    if one_screen:
+        left_out += [count(len(notices[_SCREEN_NOTICES:]), "notice")] * (
+            len(notices) > _SCREEN_NOTICES
+        )
+        notices = notices[:_SCREEN_NOTICES]
+        if len(rows) > _SCREEN_ROWS:
+            loud = sum(not row.level.is_quiet for row in rows)
+            rows, hidden = rows[: min(loud, _SCREEN_ROWS)], rows[min(loud, _SCREEN_ROWS) :]
+            left_out += [
+                f"{n:,} {status}" for status, n in Counter(r.status for r in hidden).items()
+            ]
+        fitting = _fitting(entries, _SCREEN_LINES - _FRAME_LINES - len(notices) - len(rows))
+        is_cut = [each.lines() for each in fitting] != [each.lines() for each in entries]
+        entries, left_out = fitting, left_out + ["some details"] * is_cut
+    for notice in notices:
         show(Text(printable(notice), style="yellow"))
-    rows = [row for row in report.rows if not row.level.is_quiet]
-    passed = [row for row in report.rows if row.level is Severity.PASS]
-    shown = rows + passed[:_MOST_QUIET_ROWS]
-    if columns_of(shown):
-        show(_table(shown), wrap=True)
-    if hidden := len(passed[_MOST_QUIET_ROWS:]):
-        show(f"{hidden:,} more passed; --json lists them.")
-    untabled = [] if columns_of(shown) else rows
-    for explanation, members in by_cause(report.rows):
-        cause = f"{in_full(explanation)}\n{others_with_the_cause(members)}".strip()
-        _entry(members, members[0].name, cause)
-    plain = [row for row in report.rows if not row.explanation]
-    _remark_on([r for r in plain if r.note or r.output or r.command or r in untabled])
+    if columns_of(rows):
+        show(_table(rows), wrap=True)
+    for entry in entries:
+        show(Text(printable(entry.title()), style=_STYLES[entry.rows[0].level]))
+        if lines := entry.lines():
+            show("\n".join(lines))
+    if left_out:
+        show(f"Not shown: {', '.join(left_out)}. -v and --json have everything.")
     if report.timing:
         show(Text(report.timing, style="dim"))
+
+
+def _entries(rows: Sequence[Row]) -> Iterator[_Entry]:
+    """Worst first. Rows with one cause, or the same remarks, share an entry."""
+    found = [_Entry(members, in_full(cause)) for cause, members in by_cause(rows)]
+    has_table = bool(columns_of([row for row in rows if row.level is not Severity.SKIP]))
+    groups: dict[tuple[str, ...], list[Row]] = {}
+    for row in (row for row in rows if not row.explanation):
+        if row.note or row.output or row.command or not (has_table or row.level.is_quiet):
+            groups.setdefault((row.status, row.note, row.output), []).append(row)
+    found += map(_Entry, groups.values())
+    yield from sorted(found, key=lambda entry: entry.rows[0].level.value)
+
+
+def _fitting(entries: Sequence[_Entry], lines: int) -> list[_Entry]:
+    if sum(1 + len(each.lines()) for each in entries) <= lines:
+        return list(entries)
+    kept: list[_Entry] = []
+    for entry in (each.shortened() for each in entries):
+        if (lines := lines - 1 - len(entry.lines())) < 0 and kept:
+            break
+        kept.append(entry)
+    return kept
 
 
 def _table(rows: list[Row]) -> Table:
@@ -58,28 +133,3 @@ def _table(rows: list[Row]) -> Table:
         texts = (row.status, row.name, *(row.cells.get(title, "") for title in titles))
         table.add_row(*(Text(printable(text)) for text in texts), style=_STYLES[row.level])
     return table
-
-
-def _remark_on(rows: list[Row]) -> None:
-    """Rows with the same remarks, such as all that lack a GPU, share one entry."""
-    groups: dict[tuple[str, ...], list[Row]] = {}
-    for row in rows:
-        groups.setdefault((row.status, row.note, row.output, row.command), []).append(row)
-    for members in groups.values():
-        names = ", ".join(row.name for row in members[:_MOST_NAMES])
-        if len(members) > _MOST_NAMES:
-            names = f"{count(len(members), 'case')}, such as {members[0].name}"
-        _entry(members, names)
-
-
-def _entry(rows: list[Row], title: str, cause: str = "") -> None:
-    show(Text(printable(f"{rows[0].status}: {title}"), style=_STYLES[rows[0].level]))
-    texts = [
-        *((row.note, "  ") for row in rows),
-        (cause, "  "),
-        *((row.output, "  | ") for row in rows),
-        *((row.command, "  $ ") for row in rows),
-    ]
-    for text, margin in dict.fromkeys(texts):
-        if text:
-            show(textwrap.indent(text, margin, lambda _: True))

@@ -1,7 +1,7 @@
 """A comparison as a report: worst first, with what to run next."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -9,7 +9,7 @@ from asvgate.judge.peers import why_a_yardstick
 from asvgate.model.cases import Case, exactly
 from asvgate.model.errors import Exit
 from asvgate.model.numbers import change, count, magnitude, quantity, rate
-from asvgate.model.verdicts import CaseResult, Comparison, Estimate, Verdict
+from asvgate.model.verdicts import CaseResult, Comparison, Doubt, Estimate, Verdict
 from asvgate.output.commands import command_line, once_located
 from asvgate.output.explanations import explanation_json
 from asvgate.output.report import Report, Row, Severity
@@ -25,10 +25,15 @@ _WIDEST, _WIDEST_AROUND_NO_CHANGE = 10, 3
 
 
 def comparison_report(
-    verb: str, comparison: Comparison, strict: bool, options: Sequence[str], worktree: bool = False
+    verb: str,
+    comparison: Comparison,
+    options: Sequence[str],
+    strict: bool = False,
+    allow_inconclusive: bool = False,
+    worktree: bool = False,
 ) -> Report:
     """`options` are the user's own that a follow-up command needs too."""
-    status = comparison.status(strict)
+    status = comparison.status(strict, allow_inconclusive)
     results = sorted(comparison.results, key=_badness)
     several = len({result.env for result in results}) > 1
 
@@ -37,7 +42,7 @@ def comparison_report(
 
     rows = tuple(
         Row(name(result), "ran", Severity.PASS)
-        if comparison.quick and result.was_compared
+        if comparison.quick and result.was_compared and not result.doubt
         else Row(
             name(result),
             result.verdict.value,
@@ -56,6 +61,7 @@ def comparison_report(
         "base": comparison.base,
         "head": comparison.head,
         "measured": not comparison.unchanged,
+        "stopped": comparison.stopped or None,
         "cases": [case_json(result) for result in results],
     }
     return Report(
@@ -63,9 +69,9 @@ def comparison_report(
         _headline(comparison, status),
         status,
         rows,
-        comparison.notices,
+        (*_cautions(comparison, status), *comparison.notices),
         data,
-        inconclusive=comparison.is_inconclusive,
+        inconclusive=bool(comparison.doubts),
     )
 
 
@@ -117,9 +123,21 @@ def _headline(comparison: Comparison, status: Exit) -> str:
 def _opening(comparison: Comparison, status: Exit) -> str:
     if status is Exit.REGRESSED:
         return "Slower"
-    if comparison.status(strict=False) is Exit.UNMEASURED:
+    if comparison.is_incomplete:
         return "Could not measure"
-    return "Passed" if status is Exit.PASSED and not comparison.is_inconclusive else "Inconclusive"
+    return "Passed" if status is Exit.PASSED and not comparison.doubts else "Inconclusive"
+
+
+def _cautions(comparison: Comparison, status: Exit) -> Iterator[str]:
+    doubts = Counter(each.doubt for each in comparison.results if each.gates)
+    if comparison.stopped:
+        left = f", with {count(doubts[Doubt.UNMEASURED], 'case')} left to measure"
+        yield f"Stopped by {comparison.stopped}{left if doubts[Doubt.UNMEASURED] else ''}."
+    if doubts[Doubt.NOISY] and status is Exit.UNMEASURED:
+        yield (
+            f"A slowdown is not ruled out for {count(doubts[Doubt.NOISY], 'noisy case')}. Raise "
+            "--time-budget, or let noisy cases pass with --allow-inconclusive."
+        )
 
 
 def _level(result: CaseResult) -> Severity:
@@ -133,9 +151,9 @@ def _level(result: CaseResult) -> Severity:
     )
 
 
-def _badness(result: CaseResult) -> tuple[int, int, float, str]:
+def _badness(result: CaseResult) -> tuple[int, tuple[int, bool], float, str]:
     size = magnitude(result.estimate.ratio)
-    return _level(result).value, list(Verdict).index(result.verdict), -size, result.case.name
+    return _level(result).value, result.severity, -size, result.case.name
 
 
 def _note(result: CaseResult) -> str:
@@ -152,7 +170,7 @@ def _command(
     base, head = comparison.proposed or (comparison.base, comparison.head)
     ends = [base[:12], "--worktree" if worktree else head[:12]]
     chosen = [*ends, "-b", exactly(result.case.name), *options]
-    if result.verdict is Verdict.UNDECIDED:
+    if result.verdict is Verdict.UNDECIDED and result.doubt is not Doubt.UNMEASURED:
         return command_line("compare", *chosen, "--time-budget", "600")
     # Two installed Pythons have no commits to bisect or to accept.
     if not result.is_regression or "--base-python" in options:
@@ -178,6 +196,7 @@ def case_json(result: CaseResult) -> dict[str, Any]:
         "verdict": result.verdict.value,
         **asdict(result.estimate),
         "gates": result.gates,
+        "doubt": result.doubt and result.doubt.name.lower(),
         "note": _note(result),
         **explanation_json(result.explanation),
     }

@@ -12,7 +12,7 @@ from asvgate.output.reports.comparison import comparison_report
 
 
 def explanation_report(comparison: Comparison, options: Sequence[str], worktree: bool) -> Report:
-    report = comparison_report("explain", comparison, False, options, worktree)
+    report = comparison_report("explain", comparison, options, worktree=worktree)
     rows = sorted(map(_relevelled, report.rows), key=lambda row: row.level is not Severity.ERROR)
     traced = [row for row in rows if row.explanation and row.level is not Severity.ERROR]
     causes = sum(bool(row.explanation and row.explanation.cause) for row in traced)

@@ -14,6 +14,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from asvgate.model.errors import GateError
+from asvgate.project.compiler_caches import cache_variables
 from asvgate.project.git import Git
 from asvgate.project.settings_file import FILE_NAME, load_settings
 from asvgate.project.thin import install
@@ -89,6 +90,6 @@ class ThinBase(environment.Environment):  # type: ignore[misc]
     def run(self, args: list[str], **kwargs: Any) -> Any:
         kwargs["env"] = {
             **kwargs.get("env", os.environ),
-            **install.cache_variables(Path(self._path)),
+            **cache_variables(Path(self._path), more=("XDG_CACHE_HOME",)),
         }
         return self.run_executable("python", args, **kwargs)

@@ -3,6 +3,7 @@
 import site
 import sys
 from importlib.machinery import PathFinder
+from os.path import realpath
 
 # Importing typing would cost every start a few milliseconds, and hide its cost from import timings.
 TYPE_CHECKING = False
@@ -20,14 +21,17 @@ class OwnPackages:
     """
 
     def __init__(self, home: str, names: list[str]) -> None:
-        self.home, self.names = home, names
+        self.home, self.real_home, self.names = home, realpath(home) + "/", names
 
     def find_spec(
         self, name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None
     ) -> "ModuleSpec | None":
         if name.partition(".")[0] not in self.names:
             return None
-        spec = PathFinder.find_spec(name, [self.home] if path is None else path)
+        spec = PathFinder.find_spec(name, path)
+        # A side's tree links to these files, and may hold the suite's beside them.
+        if path is None and not (spec and realpath(spec.origin or "").startswith(self.real_home)):
+            spec = PathFinder.find_spec(name, [self.home])
         others = (finder for finder in sys.meta_path if finder is not self)
         if spec is None and any(finder.find_spec(name, path, target) for finder in others):
             raise ModuleNotFoundError(f"No module named {name!r} in this commit", name=name)

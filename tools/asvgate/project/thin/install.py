@@ -16,21 +16,11 @@ from typing import Any
 from packaging.requirements import Requirement
 
 from asvgate.model.errors import UsageError
+from asvgate.project.compiler_caches import clear_caches
 from asvgate.project.git import Git
 from asvgate.project.pins import pins_at
 from asvgate.project.thin import boot, probe
 from asvgate.project.thin.overlay import BuildError, overlays
-
-# Compiled kernels outlive a commit in these, and one commit must never run another's.
-_CACHE_VARIABLES = (
-    "CUDA_CACHE_PATH",
-    "CUPY_CACHE_DIR",
-    "CUTE_DSL_CACHE_DIR",
-    "NUMBA_CACHE_DIR",
-    "TORCHINDUCTOR_CACHE_DIR",
-    "TRITON_CACHE_DIR",
-    "XDG_CACHE_HOME",
-)
 
 
 @dataclass(frozen=True)
@@ -68,19 +58,14 @@ def outer_fingerprint() -> list[str]:
     return [sys.version, *(f"{each} {Path(each).stat().st_mtime_ns}" for each in _outer_sites())]
 
 
-def cache_variables(root: Path) -> dict[str, str]:
-    return {name: str(root / "cache" / name.lower()) for name in _CACHE_VARIABLES}
-
-
 def install(
     root: Path, recipe: Recipe, git: Git, commit: str, extra: Mapping[str, Requirement], store: Path
 ) -> None:
     """Replace all that the environment holds. Raises BuildError."""
     home = Path(sysconfig.get_path("purelib", "venv", {"base": str(root)}))
-    for folder in (home, root / "cache"):
-        shutil.rmtree(folder, ignore_errors=True)
-    for folder in (home, *map(Path, cache_variables(root).values())):
-        folder.mkdir(parents=True)
+    clear_caches(root)
+    shutil.rmtree(home, ignore_errors=True)
+    home.mkdir(parents=True)
     for package in recipe.packages:
         git.export(commit, package, home / PurePosixPath(package).name)
     shutil.copyfile(boot.__file__, home / "_asvgate_thin.py")

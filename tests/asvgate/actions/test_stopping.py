@@ -1,0 +1,126 @@
+"""A run that is stopped ends with whole reports of what it knows."""
+
+import json
+import signal
+import sys
+import time
+from xml.etree import ElementTree
+
+import pytest
+
+SUITE = """
+import os, pathlib, sys, time, toy
+
+def wait():
+    pathlib.Path({waiting!r}).touch()
+    time.sleep(600)
+
+def track_a():
+    if {while_tracing} and sys.getprofile():
+        wait()
+    return toy.COST
+
+class Late:
+    params = range({more})
+    timeout = 600
+    def track_z(self, _): wait()
+"""
+
+
+def commit_both(toy, cost=3, while_tracing=False):
+    """`track_a` has its verdict before the case in the other module begins."""
+    waiting = toy.scratch / "waiting"
+    source = SUITE.format(waiting=str(waiting), while_tracing=while_tracing, more=1)
+    first, _, late = source.partition("class Late")
+    toy.configure(launch_method=None)
+    toy.write("benchmarks/a.py", first)
+    if not while_tracing:
+        toy.write("benchmarks/z.py", first.partition("def track_a")[0] + "class Late" + late)
+    toy.commit(library="COST = 1"), toy.commit(library=f"COST = {cost}")
+    return waiting
+
+
+def interrupt(toy, waiting, number):
+    files = {kind: toy.scratch / kind for kind in ("json", "markdown", "junit")}
+    options = [word for kind, path in files.items() for word in (f"--{kind}", path)]
+    with toy.start(sys.executable, "-m", "asvgate", "compare", "main~1", *options) as gate:
+        while not waiting.exists():
+            assert gate.poll() is None, gate.stderr.read()
+            time.sleep(0.02)
+        gate.send_signal(number)
+        printed, _ = gate.communicate()
+    assert gate.returncode == 128 + number
+    assert ElementTree.parse(files["junit"]).find(".//testcase") is not None
+    return json.loads(files["json"].read_text()), files["markdown"].read_text(), printed
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_keeps_the_verdicts_so_far(toy, number):
+    report, markdown, printed = interrupt(toy, commit_both(toy), number)
+
+    cases = [(case["name"], case["verdict"], case["doubt"]) for case in report["cases"]]
+    assert cases == [
+        ("a.track_a", "slower", None),
+        ("z.Late.track_z(0)", "undecided", "unmeasured"),
+    ]
+    assert (report["status"], report["stopped"]) == (1, number.name)
+    assert all(
+        f"Stopped by {number.name}, with 1 case left" in text for text in (markdown, printed)
+    )
+
+
+def test_a_signal_during_an_explanation_keeps_the_verdict(toy):
+    report, *_ = interrupt(toy, commit_both(toy, while_tracing=True), signal.SIGTERM)
+    assert (report["status"], report["cases"][0]["verdict"]) == (1, "slower")
+
+
+def test_a_signal_before_any_case_is_known_leaves_reports_that_say_so(toy):
+    waiting = toy.scratch / "waiting"
+    toy.commit(library="")
+    toy.commit(suite=f"import time\nopen({str(waiting)!r}, 'w')\ntime.sleep(600)")
+    report, markdown, _ = interrupt(toy, waiting, signal.SIGTERM)
+    assert (report["status"], report["cases"], "Stopped by SIGTERM" in markdown) == (3, [], True)
+
+
+@pytest.mark.parametrize(("cost", "status"), [(3, 1), (1, 3)])
+def test_at_the_deadline_an_unmeasured_case_is_never_a_pass(
+    untraced_toy, monkeypatch, cost, status
+):
+    waiting, now = commit_both(untraced_toy, cost), time.monotonic
+    clock = type("Clock", (), {"monotonic": lambda: now() + 1000 * waiting.exists()})
+    monkeypatch.setattr("asvgate.model.stopping.time", clock)
+
+    outcome = untraced_toy.judge("compare", "main~1", "--deadline", "500", "--allow-inconclusive")
+
+    assert (outcome.status, outcome.json["stopped"]) == (status, "the deadline")
+
+
+def test_a_deadline_that_comes_before_any_case_is_known_says_so(toy):
+    toy.commit_costs(a=1)
+    outcome = toy.judge("compare", "HEAD", "--deadline", "0.001")
+    assert (outcome.status, "came before any case was measured" in outcome.json["error"]) == (
+        3,
+        True,
+    )
+
+
+@pytest.mark.parametrize("seconds", ["0", "-1", "nan"])
+def test_a_deadline_is_above_zero(toy, seconds):
+    toy.commit_costs(a=1)
+    assert toy.judge("compare", "HEAD", "--deadline", seconds).status == 2
+
+
+def test_a_slow_case_does_not_hold_up_the_others(untraced_toy, monkeypatch):
+    monkeypatch.setattr("asvgate.measure.scheduler._PATIENCE_SECONDS", 0.05)
+    log = untraced_toy.scratch / "log"
+    suite = f"""
+    import time
+    def note(word): print(word, file=open({str(log)!r}, "a"), flush=True)
+    def time_a_slow(): time.sleep(0.15); note("slow")
+    time_a_slow.repeat, time_a_slow.timer = 1, iter(range(1000)).__next__
+    def track_b(): note("quick"); return 1
+    """
+    untraced_toy.commit(library="", suite=suite)
+
+    assert set(untraced_toy.judge("compare", "HEAD").verdicts.values()) == {"same"}
+    assert log.read_text().split()[:9] == ["quick"] * 8 + ["slow"]

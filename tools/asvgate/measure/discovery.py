@@ -1,0 +1,152 @@
+"""The benchmarks that each copy of the suite holds, and which copy a build can fall back on."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from asvgate.measure.builds import Build
+from asvgate.measure.parents import Order, Parents, Source
+from asvgate.measure.suite import Suite, suite_patterns
+from asvgate.model.cases import Case, cases_of
+from asvgate.model.errors import CannotMeasure, UsageError
+from asvgate.model.options import MeasureOptions
+from asvgate.model.samples import Failure
+from asvgate.project.commit_settings import suite_path_at
+from asvgate.project.project import Project
+from asvgate.runners.kinds import needs_the_tree, shares_a_process
+from asvgate.runners.protocol import Contents, Found
+
+
+@dataclass(frozen=True)
+class Task:
+    """A case as one side runs it."""
+
+    case: Case
+    source: Source
+    found: Found
+    timeout: float
+    shared_timeout: float
+    """For its `setup_cache`: the longest that any benchmark which uses that allows."""
+
+
+class Discovery:
+    def __init__(self, project: Project, options: MeasureOptions, parents: Parents) -> None:
+        self._project, self._options, self._parents = project, options, parents
+        self._found: dict[Suite, dict[str, Found]] = {}
+        self._listings: dict[Source, Contents | Failure] = {}
+        self._own_cases: dict[Build, dict[str, Case]] = {}
+        self.left_out: dict[Suite, Sequence[str]] = {}
+        """The benchmarks that the project's own settings deselect."""
+        # These are asked for every case that fails, which on an old commit can be most of them.
+        self.suite_of = functools.cache(self._suite_of)
+        self.has_other_suite = functools.cache(self._has_other_suite)
+
+    def discover(self, builds: Sequence[Build], suite: Suite) -> list[list[dict[str, Any]]]:
+        """Each build's entries of benchmarks.json. The last build's are those to measure.
+
+        Raises CannotMeasure if the suite does not import on that one. Any other then has none.
+        """
+        if suite.is_checked_out:
+            self._require(suite)
+        *others, last = self._list([Source(build, suite) for build in builds])
+        if isinstance(last, Failure):
+            side = builds[-1].commit[:8]
+            raise CannotMeasure(
+                f"The suite does not import on {side}: {last.reason}\n{last.output}"
+            )
+        self._found.setdefault(suite, {}).update({f.entry["name"]: f for f in last.benchmarks})
+        self.left_out[suite] = last.left_out
+        return [
+            [] if isinstance(each, Failure) else self._entries(each) for each in (*others, last)
+        ]
+
+    def prepare(self, builds: Sequence[Build], suite: Suite, slots: int) -> None:
+        """Does at once the imports that a comparison would otherwise wait for one by one."""
+        if suite.is_checked_out:
+            self._require(suite)
+        base, head = builds
+        own = self.suite_of(base.commit) if self.has_other_suite(base, suite) else suite
+        if self._imports_all and slots:
+            sources = dict(enumerate(Source(build, suite, ("",)) for build in builds))
+            self._parents.preload([Order(sources, origin, origin) for origin in range(slots)])
+            if own == suite:
+                found = self._parents.forked_listings(Order(sources, slots, 0))
+                listed = zip((Source(build, suite) for build in builds), found, strict=True)
+                self._listings.update(each for each in listed if isinstance(each[1], Contents))
+        self._list([*([Source(base, own)] if own else []), Source(head, suite)])
+
+    def task(self, build: Build, suite: Suite, case: Case) -> Task:
+        every = self._found[suite]
+        found, modules = every[case.benchmark["name"]], set[str]()
+        if shares_a_process(self._project):
+            modules = {each.module for each in every.values()}
+        elif self._imports_all:
+            modules = {""}
+        sharing = [each for each in every.values() if found.shared and each.shared == found.shared]
+        return Task(
+            case,
+            Source(build, suite, tuple(sorted(modules or [found.module]))),
+            found,
+            self._timeout(found),
+            max((each.shared_timeout or self._timeout(each) for each in sharing), default=0.0),
+        )
+
+    def own_cases(self, build: Build) -> dict[str, Case]:
+        """The cases of the build's own suite; none if it has no suite that imports."""
+        if build not in self._own_cases:
+            try:
+                suite = self.suite_of(build.commit)
+                cases = cases_of(self.discover([build], suite)[0]) if suite else []
+            except CannotMeasure:
+                cases = []
+            self._own_cases[build] = {case.name: case for case in cases}
+        return self._own_cases[build]
+
+    @property
+    def _imports_all(self) -> bool:
+        """As asv's fork server does."""
+        return self._parents.launch_method == "forkserver" and not needs_the_tree(self._project)
+
+    def _list(self, sources: Sequence[Source]) -> list[Contents | Failure]:
+        if new := [each for each in sources if each not in self._listings]:
+            self._listings.update(zip(new, self._parents.listings(new), strict=True))
+        return [self._listings[each] for each in sources]
+
+    def _suite_of(self, commit: str) -> Suite | None:
+        """The suite as that commit has it."""
+        today, git = Suite.checked_out(self._project), self._project.git
+        if today.commit is None or not (folder := suite_path_at(self._project, commit, "HEAD")):
+            return None
+        needed = folder if needs_the_tree(self._project) else f"{folder}/__init__.py"
+        own = replace(today, folder=folder, commit=commit, is_checked_out=False)
+        return own if git.holds(commit, needed) else None
+
+    def _has_other_suite(self, build: Build, suite: Suite) -> bool:
+        if suite.commit is None:
+            return False
+        if suite_path_at(self._project, build.commit, "HEAD") != suite.folder:
+            return True
+        patterns = suite_patterns(self._project, suite, build)
+        return self._project.git.differs(
+            build.commit, suite.commit, [f":(glob){each}" for each in patterns]
+        )
+
+    def _require(self, suite: Suite) -> None:
+        path = suite.checkout / suite.folder
+        if not (path if needs_the_tree(self._project) else path / "__init__.py").exists():
+            lack = "it lacks __init__.py" if path.is_dir() else "it is no folder"
+            raise UsageError(
+                f"There is no benchmark suite in {path}: {lack}. For pytest-benchmark or "
+                "pyperf, set `runner` in asvgate.toml."
+            )
+
+    def _entries(self, listing: Contents) -> list[dict[str, Any]]:
+        found, peer = [each.entry for each in listing.benchmarks], self._project.settings.peer
+        return [
+            each for each in found if all(c.has_peer(peer or "") for c in cases_of([each]))
+        ] or found
+
+    def _timeout(self, found: Found) -> float:
+        usual = self._project.config["default_benchmark_timeout"]
+        return float(found.timeout or self._options.attributes.get("timeout") or usual)

@@ -1,0 +1,337 @@
+"""Samples one open case: its sides take turns in ABBA order, a few milliseconds at a time.
+
+A brief round takes a few short samples. A full one first warms each process up for as long as the
+suite's own runner would, and then times it for as long.
+"""
+
+import math
+import random
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from asvgate.measure.discovery import Task
+from asvgate.measure.processes import Process
+from asvgate.model.samples import Failure, Measurement, fault_in
+from asvgate.runners.messages import Opened, Prepare, Prepared, Sampled, Take
+from asvgate.runners.protocol import RunLength
+
+_BRIEF_TURNS, BRIEF_GPU_TURNS = 14, 8
+_BRIEF_TURN_SECONDS = 0.0005
+_BRIEF_GPU_TURN_SECONDS = 0.002
+"""The GPU takes a while to pass from one process to the other."""
+_FULL_TURN_SECONDS = 0.0045
+_THREADED_TURN_SECONDS = 0.02
+"""The first call of a turn has to wake the threads and fill their caches, and costs double."""
+_BRIEF_SECONDS = 0.04
+"""After which a brief round does not wait for its usual number of turns."""
+_SHORTEST_RUN_SECONDS = 0.025
+_MOST_FULL_TURNS = 64
+_OVERRUN = 3
+"""How many times as long as in its runner a side may run, to keep in step with a quicker one."""
+_LONG_CALL_SECONDS, _SLOW_CALL_SECONDS, _SLOW_SETUP_SECONDS = 0.01, 0.1, 0.1
+_FEW_TIMINGS = 4
+_NOTABLE_CPU_SECONDS = 0.001
+
+_Requests = dict[int, Prepare | Take]
+"""By side. They are not timed, so all the workers of a wave may be at them at once."""
+
+
+class _SideFailed(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How a round is to be taken."""
+
+    number: int
+    """The round's. Odd rounds sample the last side first."""
+    is_full: bool
+    is_threaded: bool
+    cores: Sequence[int]
+
+
+class Sampler:
+    def __init__(
+        self,
+        workers: Mapping[int, Process],
+        tasks: Mapping[int, Task],
+        opened: Mapping[int, Opened],
+        sampling: Sampling,
+    ) -> None:
+        self._workers, self._tasks, self._opened, self._sampling = workers, tasks, opened, sampling
+        self._traits = [each.traits for each in opened.values()]
+        self._run = RunLength(*map(max, zip(*(each.run for each in self._traits), strict=True)))
+        self._is_looped = all(each.looped for each in self._traits)
+        limits = (each.timings if each.repeatable else 1 for each in self._traits)
+        self._cold_timings = min(filter(None, limits), default=0)
+        """If not zero, only this many count, from the very first call on."""
+        self._taken: dict[int, list[Sampled]] = {side: [] for side in workers}
+        self._costs: dict[int, float] = {}
+        """The seconds that one more in a sample's count adds."""
+        self._paces: dict[int, float] = {}
+        """The same by the wall clock, which is what a warm-up goes by."""
+        self._own_cpu = self._other_cpu = 0.0
+        self._worked = dict.fromkeys(workers, 0.0)
+        """Since the case was opened, without the waits for a core."""
+        self._setup = self._overhead = 0.0
+        self._is_warm = False
+        self.failures: dict[int, Failure] = {}
+        self.is_threaded = sampling.is_threaded
+        self.has_context = any(each.has_context for each in opened.values())
+        self.is_repeatable = not 0 < self._cold_timings <= _FEW_TIMINGS
+        self.times_first_calls = not self.is_repeatable and any(t.repeatable for t in self._traits)
+
+    @property
+    def is_full(self) -> bool:
+        """A brief round of slow calls may be as long as the runner's."""
+        if self._cold_timings:
+            return self._turns >= self._cold_timings
+        return self._is_warm and self._has_run_in_full()
+
+    def measurements(self) -> dict[int, Measurement]:
+        return {side: self._measurement(taken) for side, taken in self._taken.items()}
+
+    def steps(self) -> Iterator[_Requests]:
+        """Takes the timed samples itself, and yields the untimed work."""
+        try:
+            yield from self._cold() if self._cold_timings else self._warm()
+        except _SideFailed:
+            return
+
+    def send(self, requests: _Requests) -> None:
+        for side, request in requests.items():
+            self._workers[side].send(request)
+
+    def receive(self, requests: _Requests) -> None:
+        for side, request in requests.items():
+            kind = Prepared if isinstance(request, Prepare) else Sampled
+            self._note(side, self._workers[side].receive(kind, self._tasks[side].timeout))
+
+    def _cold(self) -> Iterator[_Requests]:
+        is_brief = not self._sampling.is_full
+        while self._turns < self._cold_timings:
+            if is_brief and self._turns > _FEW_TIMINGS and self._wall > 4 * _BRIEF_SECONDS:
+                break
+            self._turn(1, None)
+        yield {}
+
+    def _warm(self) -> Iterator[_Requests]:
+        if any(each.resets for each in self._traits):
+            yield from self._prepare()
+        if self._setup >= _SLOW_SETUP_SECONDS:
+            self._costs = {side: each.wall for side, each in self._opened.items() if each.wall}
+        else:
+            self._calibrate()
+        yield from self._warm_up()
+        while not self._has_enough():
+            was_threaded, core = self.is_threaded, self._core()
+            if self._setup >= _SLOW_SETUP_SECONDS and self._can_wait():
+                yield from self._prepare()
+            self._turn(self._count(), core)
+            if self.is_threaded != was_threaded and core is not None:
+                self._forget_samples()
+
+    def _calibrate(self) -> None:
+        """Finds how many calls make a turn. A case's first round, a full one, does so on all
+        cores, since threads that it starts would inherit a pin."""
+        count, is_first = 1, True
+        while True:
+            self._turn(count, None if self._sampling.is_full else self._core())
+            if self._cost > _LONG_CALL_SECONDS:
+                return  # That sample is too dear to throw away.
+            self._forget_samples()
+            if self._count() <= 2 * count and not (is_first and self.has_context):
+                return
+            count, is_first = min(self._count(), 20 * count), False
+
+    def _warm_up(self) -> Iterator[_Requests]:
+        """All sides make the same calls, so that a cost which comes in cycles keeps in step."""
+        asked = max(each.warm_up or 0.0 for each in self._traits)
+        # What is timed for longer than in the runner is taken from the end of its warm-up.
+        full = max(asked, self._run.warm_up - max(_SHORTEST_RUN_SECONDS - self._run.seconds, 0))
+        while count := self._calls_to_warm_up(full if self._sampling.is_full else asked):
+            if self.has_context or self.is_threaded:
+                self._turn(count, None)
+            else:
+                yield dict.fromkeys(self._order(), Take(count))
+                self._raise_if_failed()
+            self._forget_samples()
+        self._is_warm = not self._calls_to_warm_up(full)
+
+    def _calls_to_warm_up(self, seconds: float) -> int:
+        """As many as the quickest side needs, unless that would take the slowest far too long."""
+
+        def calls(side: int, within: float) -> float:
+            # The call that opened the case counts too.
+            pace = self._paces.get(side) or self._opened[side].wall or within
+            return (within - self._worked[side] - self._setup - pace) / max(pace, 1e-9)
+
+        needed = max(calls(side, seconds) for side in self._workers)
+        affordable = min(calls(side, _OVERRUN * seconds) for side in self._workers)
+        return max(math.ceil(min(needed, affordable)), 0)
+
+    def _prepare(self) -> Iterator[_Requests]:
+        yield {side: Prepare() for side in self._order() if self._opened[side].traits.resets}
+        self._raise_if_failed()
+
+    def _turn(self, count: int, core: int | None) -> None:
+        is_drowsy = core is not None and self._setup >= _SLOW_SETUP_SECONDS
+        for side in self._order():
+            self._take(side, Take(count, core, is_drowsy))
+
+    def _take(self, side: int, request: Take) -> None:
+        self._note(side, self._workers[side].ask(request, Sampled, self._tasks[side].timeout))
+        self._raise_if_failed()
+
+    def _raise_if_failed(self) -> None:
+        if self.failures:
+            raise _SideFailed
+
+    def _note(self, side: int, reply: Any) -> None:
+        if isinstance(reply, Sampled):
+            reply = fault_in(reply.sample.values, self._tasks[side].case) or reply
+        if isinstance(reply, Failure):
+            self.failures[side] = reply
+        elif isinstance(reply, Prepared):
+            self._setup = max(self._setup, reply.wall)
+        else:
+            self._taken[side].append(reply)
+            self._worked[side] += reply.worked
+            self._learn(side, reply)
+
+    def _learn(self, side: int, taken: Sampled) -> None:
+        sample, traits, wall = taken.sample, self._opened[side].traits, taken.worked
+        count = max(sample.calls // (1 if traits.looped else sample.number), 1)
+        # A loop's untimed work, such as getting the GPU back, is paid once however long it is.
+        if traits.looped and count == 1 and (traits.resets or wall < _LONG_CALL_SECONDS):
+            self._overhead = max(self._overhead, wall - (sample.seconds or 0))
+        cost = max(self._seconds(taken), wall - self._overhead, 1e-9) / count
+        # A rare slow call must not shorten the turns, while calls that stay slow must.
+        self._costs[side] = min(cost, 2 * self._costs.get(side, cost))
+        self._paces[side] = wall / count
+        self._own_cpu += taken.own_cpu
+        self._other_cpu += taken.other_cpu
+        if self._other_cpu > max(0.1 * self._own_cpu, _NOTABLE_CPU_SECONDS):
+            self.is_threaded = True
+            for worker in self._workers.values():
+                worker.is_restless = True
+
+    def _forget_samples(self) -> None:
+        for taken in self._taken.values():
+            taken.clear()
+
+    def _order(self) -> list[int]:
+        """A steady drift favours each side equally often."""
+        return sorted(self._workers, reverse=(self._turns + self._sampling.number) % 2 == 1)
+
+    def _core(self) -> int | None:
+        """Both sides get the same one, since cores differ."""
+        cores = self._sampling.cores
+        if self.is_threaded or not cores:
+            return None
+        if self._setup < _SLOW_SETUP_SECONDS:
+            return cores[-1 - self._sampling.number % len(cores)]
+        # A move costs the caches that the setup has filled, so only long samples make it. The core
+        # is drawn by lot, or the same side could be the one to move each time.
+        is_long = self._count() * self._cost >= _BRIEF_GPU_TURN_SECONDS
+        return random.choice(cores) if is_long and self._turns and not self.has_context else None
+
+    def _can_wait(self) -> bool:
+        """Whether the time to get the GPU back from other workers is small beside a sample."""
+        return not self.has_context or self._is_looped or self._cost >= _BRIEF_GPU_TURN_SECONDS
+
+    def _count(self) -> int:
+        """All sides share it, so that fixed costs weigh the same on each."""
+        return max(1, round(self._turn_seconds() / max(map(self._step, self._workers))))
+
+    def _step(self, side: int) -> float:
+        between = 0.0 if self._is_looped else self._setup
+        return max(self._costs.get(side, _SLOW_CALL_SECONDS), between)
+
+    def _turn_seconds(self) -> float:
+        run, is_hook = self._run, any(each.kind == "hook" for each in self._traits)
+        if asked := max(each.sample_seconds or 0.0 for each in self._traits):
+            return asked
+        has_a_pool = self.is_threaded and not self.has_context  # The driver has threads too.
+        lengths = [_BRIEF_TURN_SECONDS, _THREADED_TURN_SECONDS * has_a_pool]
+        lengths += [_BRIEF_GPU_TURN_SECONDS * (self.has_context or is_hook)]
+        lengths += [min(self._setup, _LONG_CALL_SECONDS) * self._is_looped]
+        if self._sampling.is_full:
+            # What builds up between two setups shows only in samples as long as the runner's.
+            starts_anew = is_hook or any(each.resets for each in self._traits)
+            lengths += [_FULL_TURN_SECONDS, run.seconds / _MOST_FULL_TURNS]
+            lengths += [run.seconds / run.timings * starts_anew]
+        return max(lengths)
+
+    def _has_enough(self) -> bool:
+        turns, wall = self._turns, self._wall
+        is_dear = turns > 0 and wall / turns + self._setup > _SLOW_CALL_SECONDS
+        if turns == 0 or (turns % 2 and not is_dear):
+            return False
+        if self._sampling.is_full:
+            return self._has_run_in_full()
+        if self._setup >= _SLOW_SETUP_SECONDS:
+            seconds = self._setup + self._cost
+            return turns >= (
+                1 if seconds > 4 or not self._can_wait() else 2 if seconds > 1.5 else 3
+            )
+        usual = BRIEF_GPU_TURNS if self.has_context else _BRIEF_TURNS
+        return turns >= usual or wall >= max(_BRIEF_SECONDS, 5 * self._turn_seconds())
+
+    def _has_run_in_full(self) -> bool:
+        run, wall = self._run, self._wall
+        seconds = max(run.seconds, _SHORTEST_RUN_SECONDS)
+        # Where the timer sees little of what goes on, or one side is far the slower, this ends it.
+        is_overdue = wall + self._turns * self._setup >= max(_OVERRUN * seconds, 0.15)
+        for taken in self._taken.values():
+            calls = sum(each.sample.calls for each in taken)
+            timings = calls // (1 if self._is_looped else taken[0].sample.number)
+            if timings < run.timings and wall + self._turns * self._setup < run.max_time:
+                return False
+            # By the typical call, so that a rare slow one does not cut the run short.
+            if calls * statistics.median(_values(taken)) < seconds and not is_overdue:
+                return False
+        return True
+
+    def _measurement(self, taken: Sequence[Sampled]) -> Measurement:
+        calls = sum(each.sample.calls for each in taken)
+        mean = sum(map(self._seconds, taken)) / calls if self.is_full else None
+        return Measurement(_values(taken), taken[-1].sample.number, mean or None)
+
+    def _seconds(self, taken: Sampled) -> float:
+        """Without the time for which other work kept the thread off its core."""
+        seconds = taken.sample.seconds or 0.0
+        is_real_time = seconds <= taken.wall and not self.is_threaded
+        return min(seconds, taken.worked) if is_real_time else seconds
+
+    @property
+    def _turns(self) -> int:
+        return min(map(len, self._taken.values()))
+
+    @property
+    def _cost(self) -> float:
+        return max(self._costs.values(), default=0.0)
+
+    @property
+    def _wall(self) -> float:
+        return max(sum(each.worked for each in taken) for taken in self._taken.values())
+
+
+def _values(taken: Sequence[Sampled]) -> tuple[float, ...]:
+    return tuple(float(value) for each in taken for value in each.sample.values)
+
+
+def sample_all(samplers: Sequence[Sampler]) -> None:
+    """One of them takes timed samples while all the others wait."""
+    running = {sampler: sampler.steps() for sampler in samplers}
+    while running:
+        asked = {sampler: next(steps, None) for sampler, steps in running.items()}
+        untimed = {sampler: each for sampler, each in asked.items() if each is not None}
+        for sampler, requests in untimed.items():
+            sampler.send(requests)
+        for sampler, requests in untimed.items():
+            sampler.receive(requests)
+        running = {sampler: running[sampler] for sampler in untimed}

@@ -1,0 +1,44 @@
+"""Ends work early, at a deadline or a signal, in a way that lets it report what it knows."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from asvgate.model.errors import CannotMeasure, Exit, UsageError
+
+_DEADLINE: ContextVar[float] = ContextVar("deadline", default=math.inf)
+_AT_THE_DEADLINE = "the deadline"
+
+
+class Stopped(SystemExit):
+    """Passes through `except Exception`, as Ctrl-C does."""
+
+    def __init__(self, cause: str, status: int) -> None:
+        super().__init__(status)
+        self.cause = cause
+
+
+@contextmanager
+def deadline(seconds: float | None) -> Iterator[None]:
+    """After that long, the next `check_deadline` in the block raises `Stopped`."""
+    if seconds is not None and not seconds > 0:
+        raise UsageError(f"--deadline is a number of seconds above zero, not {seconds:g}.")
+    token = _DEADLINE.set(time.monotonic() + (seconds or math.inf))
+    try:
+        yield
+    except Stopped as stop:
+        if stop.cause != _AT_THE_DEADLINE:
+            raise
+        raise CannotMeasure(
+            f"The deadline of {seconds:g} s came before any case was measured."
+        ) from None
+    finally:
+        _DEADLINE.reset(token)
+
+
+def check_deadline() -> None:
+    """Every loop that waits for another process calls this."""
+    if time.monotonic() > _DEADLINE.get():
+        raise Stopped(_AT_THE_DEADLINE, Exit.UNMEASURED)

@@ -1,0 +1,28 @@
+"""Compiled kernels outlive a commit in these folders, and one commit must never run another's."""
+
+import shutil
+from pathlib import Path
+
+CACHE_VARIABLES = (
+    "CUDA_CACHE_PATH",
+    "CUPY_CACHE_DIR",
+    "CUTE_DSL_CACHE_DIR",
+    "NUMBA_CACHE_DIR",
+    "PYTORCH_KERNEL_CACHE_PATH",
+    "TORCH_EXTENSIONS_DIR",
+    "TORCHINDUCTOR_CACHE_DIR",
+    "TRITON_CACHE_DIR",
+    "WARP_CACHE_PATH",
+)
+
+
+def cache_variables(root: Path, more: tuple[str, ...] = ()) -> dict[str, str]:
+    """Gives each compiler a folder under `root`, and makes it."""
+    variables = {name: str(root / "cache" / name.lower()) for name in (*CACHE_VARIABLES, *more)}
+    for folder in variables.values():
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    return variables
+
+
+def clear_caches(root: Path) -> None:
+    shutil.rmtree(root / "cache", ignore_errors=True)
