@@ -168,9 +168,7 @@ RUNNER = PyperfRunner
 
 def _placeholder(name: str) -> Any:
     """For a script that goes on to print what it measured."""
-    return pyperf.Benchmark(
-        [pyperf.RunLength([1.0], metadata={"name": name}, collect_metadata=False)]
-    )
+    return pyperf.Benchmark([pyperf.Run([1.0], metadata={"name": name}, collect_metadata=False)])
 
 
 class _Loops:
