@@ -124,10 +124,14 @@ class Copy:
 
 def describe(env: Any, libraries: Sequence[str], masker: Masker) -> Description:
     given = {**os.environ, **env.env_vars}
+    # The answer holds every variable, and is no part of a build's log.
+    logging.disable(logging.DEBUG)
     try:
         printed = env.run(["-c", _DESCRIBE, *libraries], env=given, cwd=env._path, dots=False)
     except util.ProcessError as error:
         raise CannotMeasure(f"{env.name} does not start.\n{_printed(error, masker)}") from None
+    finally:
+        logging.disable(logging.NOTSET)
     executable, variables, versions, sites = json.loads(printed.splitlines()[-1])
     return Description(executable, variables, versions, [*map(Path, dict.fromkeys(sites))])
 
