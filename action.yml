@@ -25,7 +25,7 @@ inputs:
   executable:
     description: An asvgate that is installed already. By default the action installs its own.
   cache:
-    description: Keep the environments between runs.
+    description: Keep the environments, and what each case depends on, between runs.
     default: "true"
   comment:
     description: Keep the report as a comment. It needs `pull-requests:write`, so forks get none.
@@ -58,6 +58,14 @@ runs:
       with:
         path: ${{ runner.temp }}/asvgate.env/${{ inputs.key }}
         key: asvgate-${{ inputs.key }}-${{ runner.os }}-${{ runner.arch }}-${{ env.pythonLocation }}-${{ hashFiles('**/asv.conf.json*', '**/pyproject.toml', '**/setup.py', '**/setup.cfg', '**/requirements*.txt', '**/environment*.yml') }}
+    # They change with the code, so each commit saves its own, and starts from the newest.
+    - name: Restore the footprints
+      if: inputs.cache == 'true'
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/asvgate.env/${{ inputs.key }}/footprints
+        key: asvgate-footprints-${{ inputs.key }}-${{ runner.os }}-${{ runner.arch }}-${{ github.sha }}
+        restore-keys: asvgate-footprints-${{ inputs.key }}-${{ runner.os }}-${{ runner.arch }}-
     - name: Judge
       shell: bash
       env:
@@ -100,3 +108,9 @@ runs:
       with:
         path: ${{ runner.temp }}/asvgate.env/${{ inputs.key }}
         key: ${{ steps.environments.outputs.cache-primary-key }}
+    - name: Keep the footprints
+      if: ${{ !cancelled() && inputs.cache == 'true' }}
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/asvgate.env/${{ inputs.key }}/footprints
+        key: asvgate-footprints-${{ inputs.key }}-${{ runner.os }}-${{ runner.arch }}-${{ github.sha }}

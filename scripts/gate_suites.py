@@ -78,6 +78,17 @@ SUITES = {
 """The package and the benchmarks of each."""
 
 
+def many_modules(modules: int = 60, cases: int = 5) -> dict[str, str]:
+    """The files of a wide project. Each module of the suite times one module of the package."""
+    names = [f"m{number:02}" for number in range(modules)]
+    files = {"work/__init__.py": f"from . import {', '.join(names)}\n"}
+    for name in names:
+        files[f"work/{name}.py"] = "def spin(turns):\n    for _ in range(turns):\n        pass\n"
+        timed = (f"def time_{n}(): work.{name}.spin({20_000 + n})\n" for n in range(cases))
+        files[f"benchmarks/{name}.py"] = "import work\n" + "".join(timed)
+    return files
+
+
 def make_project(folder: Path, package: str, suite: str) -> Scratch:
     """With one commit."""
     Git(folder).run("init", "-q", "-b", "main", "project")

@@ -45,9 +45,9 @@ def gate(scratch: Scratch, runs: int, with_asv: bool) -> None:
     base, same, slower = (_version(scratch, turns) for turns in (TURNS, TURNS, SLOWER_TURNS))
     ours, theirs, slowed = [], [], []
     for run in range(1, runs + 1):
-        ours.append(scratch.asvgate("compare", base, same))
+        ours.append(scratch.asvgate("compare", base, same, "--all"))
         theirs += [scratch.asv_continuous(base, same)] if with_asv else []
-        slowed.append(scratch.asvgate("compare", base, slower, "--no-explain"))
+        slowed.append(scratch.asvgate("compare", base, slower, "--all", "--no-explain"))
         print(
             f"  run {run}: identical code exits {ours[-1].status} in {ours[-1].seconds:.0f} s, "
             f"more work {slowed[-1].status} in {slowed[-1].seconds:.0f} s",

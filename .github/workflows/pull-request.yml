@@ -46,7 +46,7 @@ jobs:
         env:
           VERB: ${{ vars.ASVGATE_VERB || 'continuous' }}
         run: >-
-          .venv/bin/asvgate "$VERB" :github HEAD --pull-request
+          .venv/bin/asvgate "$VERB" :github HEAD --deadline 2580
           --markdown "$RUNNER_TEMP/report/comment.md"
           --json "$RUNNER_TEMP/report/verdict.json"
           --junit "$RUNNER_TEMP/report/junit.xml"

@@ -49,6 +49,8 @@ def cost(name):
 
 
 class Toy:
+    selects = False
+
     def __init__(self, root: Path, monkeypatch=None):
         self._monkeypatch = monkeypatch
         self.path = root / "toy project"
@@ -143,8 +145,13 @@ class Toy:
     def asv(self, *arguments, **options):
         return self.execute(sys.executable, "-m", "asv", *arguments, **options)
 
+    def command(self, arguments):
+        """Most tests are about timing, and compare commits that may differ in nothing."""
+        timing = ["--all"] * (arguments[:1] in (("compare",), ("continuous",)) and not self.selects)
+        return [str(each) for each in (*arguments[:1], *timing, *arguments[1:])]
+
     def asvgate(self, *arguments, **options):
-        outcome = self.execute(sys.executable, "-m", "asvgate", *arguments, **options)
+        outcome = self.execute(sys.executable, "-m", "asvgate", *self.command(arguments), **options)
         assert "bug in asvgate" not in outcome.text, outcome.text
         return outcome
 
@@ -168,7 +175,7 @@ class QuickToy(Toy):
             contextlib.redirect_stderr(stderr),
             pytest.raises(SystemExit) as end,
         ):
-            execute(list(map(str, arguments)), is_stopping=lambda: False)
+            execute(self.command(arguments), is_stopping=lambda: False)
         assert "bug in asvgate" not in stderr.getvalue(), stderr.getvalue()
         return Outcome(end.value.code, stdout.getvalue(), stderr.getvalue())
 

@@ -41,7 +41,7 @@ def commit_both(toy, suite):
 
 def compare(toy, suite, verb=api.compare):
     commit_both(toy, suite)
-    cases = verb("main~1", explain=False).cases
+    cases = verb("main~1", all=True, explain=False).cases
     return {case.name.removeprefix("suite."): case for case in cases}
 
 
@@ -107,7 +107,7 @@ def test_what_only_asvs_way_of_measuring_shows_is_measured_that_way(toy):
     after, commit = toy.git("rev-parse", "main~1", "main").split()
     entry = {"case": "suite.time_it(1.5)", "ratio": 1.5, "reason": "What our way shows"}
     Past(toy, 0).settings("accept", after=after, commit=commit, **entry)
-    cases = api.continuous("main~1", explain=False).cases
+    cases = api.continuous("main~1", all=True, explain=False).cases
     assert [(c.verdict, "measured asv's way" in c.note) for c in cases] == [("slower", True)] * 2
 
 
@@ -263,7 +263,7 @@ def test_a_base_that_works_too_seldom_to_compare_is_inconclusive(toy):
     def track_other(): return 1
     """
     commit_both(toy, suite)
-    assert api.compare("main~1").summary.startswith("Inconclusive")
+    assert api.compare("main~1", all=True).summary.startswith("Inconclusive")
 
 
 @pytest.mark.lengthy

@@ -43,7 +43,7 @@ def commit_both(toy, cost=3, while_tracing=False):
 def interrupt(toy, waiting, number):
     files = {kind: toy.scratch / kind for kind in ("json", "markdown", "junit")}
     options = [word for kind, path in files.items() for word in (f"--{kind}", path)]
-    with toy.start(sys.executable, "-m", "asvgate", "compare", "main~1", *options) as gate:
+    with toy.start(sys.executable, "-m", "asvgate", "compare", "main~1", "--all", *options) as gate:
         while not waiting.exists():
             assert gate.poll() is None, gate.stderr.read()
             time.sleep(0.02)

@@ -60,8 +60,8 @@ def test_every_verb_and_the_site_agree_at_the_edge_of_the_threshold(toy):
     assert {finding.name for finding in api.check().regressions} == slower
     series = past.history().series
     assert {each.case.name: verdict_between(each, 3, 4) for each in series} == expected
-    assert verdicts(api.compare(*ends, explain=False)) == expected
-    assert verdicts(api.continuous(*ends, explain=False)) == expected
+    assert verdicts(api.compare(*ends, explain=False, all=True)) == expected
+    assert verdicts(api.continuous(*ends, explain=False, all=True)) == expected
     found = api.bisect(*ends, explain=False)
     assert verdicts(found) == expected
     assert {case.name for culprit in found.culprits for case in culprit.cases} == slower

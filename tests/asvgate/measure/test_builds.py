@@ -38,7 +38,7 @@ def toy(toy):
 
 
 def verdicts(*ends):
-    return [case.verdict for case in api.compare(*ends, explain=False).cases]
+    return [case.verdict for case in api.compare(*ends, explain=False, all=True).cases]
 
 
 def test_each_side_has_its_own_matrix_and_commands_and_asvs_variables(toy):
@@ -53,7 +53,7 @@ def test_each_side_has_its_own_matrix_and_commands_and_asvs_variables(toy):
     toy.configure(build_command=["python -c \"open('toy/more', 'w')\""])
     toy.commit()
 
-    result = api.compare("main~1", explain=False)
+    result = api.compare("main~1", explain=False, all=True)
 
     assert [(case.verdict, case.ratio) for case in result.cases] == [("slower", 2)] * 2
     assert any("ran in bare-" in notice and "LEVEL1" in notice for notice in result.notices)
@@ -190,7 +190,7 @@ def test_each_side_has_its_own_build_script_whatever_was_installed_before(toy):
         toy.commit(library="")
         assert api.compare("HEAD", quick=True).status == 0
 
-    result = api.compare("main~1", explain=False)
+    result = api.compare("main~1", explain=False, all=True)
 
     assert [(case.verdict, case.ratio) for case in result.cases] == [("slower", 2)]
     assert result.notices[0].endswith("was built with its own install.py.")

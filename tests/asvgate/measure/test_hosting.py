@@ -63,7 +63,7 @@ def commit(toy):
 
 def compare(toy):
     toy.enter()
-    result = api.compare("main~1", explain=False)
+    result = api.compare("main~1", explain=False, all=True)
     lines = [line.split() for line in (toy.scratch / "log").read_text().splitlines()]
     return {case.name: case.verdict for case in result.cases}, lines
 
@@ -100,7 +100,9 @@ def test_a_parent_that_has_touched_cuda_is_not_forked(toy, commit):
     """
     commit(1, suite), commit(1, suite)
     toy.enter()
-    assert [case.verdict for case in api.compare("main~1", explain=False).cases] == ["same"]
+    assert [case.verdict for case in api.compare("main~1", explain=False, all=True).cases] == [
+        "same"
+    ]
 
 
 class Card:

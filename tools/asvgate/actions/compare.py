@@ -1,7 +1,7 @@
 """From a request to a `Comparison`: every environment, the policy, and what HEAD removed."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Unpack
@@ -18,6 +18,7 @@ from asvgate.actions.request import (
     Request,
     Texts,
 )
+from asvgate.actions.selection import Selector
 from asvgate.actions.stored import judge_stored
 from asvgate.measure.builds import Build
 from asvgate.measure.session import Environment, Session, Suite
@@ -32,6 +33,7 @@ from asvgate.project.revisions import Revisions, open_revisions
 
 Screen = Callable[[Session, Sequence[Build], Suite, Sequence[Case]], dict[Case, Estimate]]
 """Another reading of the cases, for the pairs to answer."""
+_MOST_NAMES = 4
 
 
 def compare(
@@ -46,6 +48,8 @@ def compare(
     deadline: float | None = None,
     pull_request: bool = False,
     force: bool = False,
+    all: bool = False,
+    dry_run: bool = False,
     pairs: int = 0,
     worktree: bool = False,
     stored: bool = False,
@@ -58,6 +62,7 @@ def compare(
 ) -> CompareResult:
     """Measure two commits in pairs, and tell for each case whether `head` is slower.
 
+    Only the cases that the change can reach are timed, unless `all` or `force` is set.
     With `base_python` and `head_python`, what is installed in those is measured instead.
     """
     pythons = tuple(str(each) for each in (base_python, head_python) if each)
@@ -73,7 +78,13 @@ def compare(
     job = replace(job, options=replace(job.options, pythons=pythons))
     if stored and job.options.quick:
         raise UsageError("--stored runs nothing, not even once: give --stored or --quick.")
-    request = Request(job.selection, pull_request, force or bool(pythons), pairs)
+    if dry_run and (stored or job.options.quick):
+        raise UsageError("--dry-run tells what would be timed: leave out --stored and --quick.")
+    force |= bool(pythons)
+    selective = not (all or force or job.options.quick)
+    request = Request(
+        job.selection, pull_request, force, pairs, selective=selective, dry_run=dry_run
+    )
     warn = not (stored or pythons)
     with open_revisions(job.project, base or "HEAD", head, worktree, warn) as revisions:
         explaining = Explaining.asked(explain, profiles)
@@ -129,14 +140,15 @@ class _Gate:
         self.results: dict[Environment, list[CaseResult]] = {}
 
     def judge(self, environment: Environment) -> None:
+        """Build, select, measure and judge. Explaining follows once all environments are done."""
         session, revisions, request = self._session, self._revisions, self._request
         checkout = revisions.head if revisions.uncommitted else "HEAD"
         builds = build_both(session, environment, revisions.base, revisions.head, checkout)
         self._builds += builds
         self._notices += [f"{build.note}." for build in builds if build.note]
         with session.spending("starting"):
-            slots = 0 if self._is_unchanged or session.options.quick else session.slots(2)
-            session.discovery.prepare(builds, self._suite, slots)
+            is_idle = self._is_unchanged or session.options.quick or request.dry_run
+            session.discovery.prepare(builds, self._suite, 0 if is_idle else session.slots(2))
             edits = SuiteEdits.between(session, builds, self._suite)
         cases = request.among(edits.cases, edits.leaves_the_subset)
         if self._is_unchanged:
@@ -144,24 +156,66 @@ class _Gate:
             self.results[environment] = skipped
             return
         self._note_left_out()
-        pairing = Pairing(session, builds, self._suite, self._terms(cases, edits))
+        results = {case: _unmeasured(case, environment) for case in cases}
         try:
-            screen = self._screen
-            first_look = screen(session, builds, self._suite, cases) if screen else {}
-            started = time.monotonic()
-            pairing.measure(first_look)
+            for reached in self._select(builds, cases, edits):
+                self._measure(builds, reached, edits, results)
         finally:
-            self.results[environment] = found = pairing.results()
-        if self._budget is not None:
-            self._budget -= time.monotonic() - started
+            self.results[environment] = found = list(results.values())
         self.results[environment] = found = [
             CaseResult(case, environment.name, Verdict.REMOVED, gates=edits.removes(case))
             for case in filter(request.chooses, edits.gone(found))
         ] + edits.with_new_skips(session, builds[BASE], found)
         self._notices += edits.notices(found)
 
+    def _select(
+        self, builds: Sequence[Build], cases: Sequence[Case], edits: SuiteEdits
+    ) -> Iterator[Mapping[Case, tuple[str, ...] | None]]:
+        """In batches: the changes that reach each case, or None if that was not asked."""
+        if not self._request.selective:
+            yield dict.fromkeys(cases)
+            return
+        selector = Selector(self._session, builds, self._suite)
+        new = {case for case in cases if case.name not in edits.before}
+        yield from selector.batches(cases, new)
+        if not new and (names := selector.unreached()):
+            more = f", and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES)
+            self._notices.append(
+                "The gate says nothing about these changed functions, which none of the cases "
+                f"reaches: {', '.join(names[:_MOST_NAMES])}{more}."
+            )
+
+    def _measure(
+        self,
+        builds: Sequence[Build],
+        reached: Mapping[Case, tuple[str, ...] | None],
+        edits: SuiteEdits,
+        results: dict[Case, CaseResult],
+    ) -> None:
+        session = self._session
+        for case, why in reached.items():
+            if why == ():
+                results[case] = CaseResult(case, results[case].env, Verdict.UNAFFECTED)
+            elif self._request.dry_run:
+                results[case] = replace(results[case], note="", doubt=None, reached_by=why or ())
+        cases = [case for case in reached if results[case].doubt]
+        if not cases:
+            return
+        family = sum(each.verdict is not Verdict.UNAFFECTED for each in results.values())
+        pairing = Pairing(session, builds, self._suite, self._terms(cases, edits, family))
+        try:
+            screen = self._screen
+            first_look = screen(session, builds, self._suite, cases) if screen else {}
+            started = time.monotonic()
+            pairing.measure(first_look)
+        finally:
+            for each in pairing.results():
+                results[each.case] = replace(each, reached_by=reached[each.case] or ())
+        if self._budget is not None:
+            self._budget -= time.monotonic() - started
+
     def explain(self, explaining: Explaining) -> None:
-        if self._session.options.quick:
+        if self._session.options.quick or self._request.dry_run:
             return
         places = [(each, at) for each in self.results.values() for at in range(len(each))]
         results = [each[at] for each, at in places]
@@ -172,9 +226,8 @@ class _Gate:
 
     def conclude(self) -> Comparison:
         results = [result for each in self.results.values() for result in each]
-        note = "the run was stopped before this environment"
         results += [
-            CaseResult(case, each.name, Verdict.UNDECIDED, note=note, doubt=Doubt.UNMEASURED)
+            _unmeasured(case, each)
             for each in self._session.environments
             if each not in self.results and not self._is_unchanged
             for case in dict.fromkeys(result.case for result in results)
@@ -182,9 +235,12 @@ class _Gate:
         quick, notices = self._session.options.quick, list(dict.fromkeys(self._notices))
         judged = list(map(_without_speed, results)) if quick else results
         comparison = conclude(self._project, self._revisions, judged, self._is_unchanged, notices)
-        return replace(comparison, quick=quick)
+        request = self._request
+        return replace(
+            comparison, quick=quick, is_selective=request.selective, dry_run=request.dry_run
+        )
 
-    def _terms(self, cases: Sequence[Case], edits: SuiteEdits) -> Terms:
+    def _terms(self, cases: Sequence[Case], edits: SuiteEdits, family: int) -> Terms:
         project, revisions, request = self._project, self._revisions, self._request
         criteria, environments = criteria_of(project, revisions), len(self._session.environments)
         return Terms(
@@ -196,7 +252,7 @@ class _Gate:
                 ]
                 for case in cases
             },
-            family=len(cases) * environments,
+            family=family * environments,
             budget=self._budget and self._budget / (environments - len(self.results)),
             fewest=request.fewest,
             yardsticks=yardsticks(
@@ -213,6 +269,11 @@ class _Gate:
                 f"pytest's settings leave out {some_of(names)}. To measure what they deselect, "
                 'override them in asvgate.toml, as in runner_args = ["-m", ""].'
             )
+
+
+def _unmeasured(case: Case, environment: Environment) -> CaseResult:
+    note = "the run was stopped before it was measured"
+    return CaseResult(case, environment.name, Verdict.UNDECIDED, note=note, doubt=Doubt.UNMEASURED)
 
 
 def _without_speed(result: CaseResult) -> CaseResult:

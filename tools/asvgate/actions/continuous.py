@@ -43,13 +43,15 @@ def continuous(
     deadline: float | None = None,
     pull_request: bool = False,
     force: bool = False,
+    all: bool = False,
     explain: bool = True,
     profiles: Location | None = None,
     **shared: Unpack[Judging],
 ) -> CompareResult:
     """Have asv measure both commits, then answer its reading in pairs. Nothing is stored."""
     job = Job.of(config, bench, threshold, shared)
-    request = Request(job.selection, pull_request, force)
+    selective = not (all or force or job.options.quick)
+    request = Request(job.selection, pull_request, force, selective=selective)
     revisions = resolve_revisions(job.project, base, head)
     explaining = Explaining.asked(explain, profiles)
     with stopping.deadline(deadline), job.session() as session:

@@ -25,6 +25,9 @@ class Request:
     fewest: int = 0
     sizing: bool = False
     """Slowdowns are to be accepted, so their size matters too."""
+    selective: bool = False
+    """Time only the cases that the change can reach."""
+    dry_run: bool = False
 
     def chooses(self, case: Case) -> bool:
         return case.name in self.selection and bool(

@@ -34,6 +34,10 @@ def command(
     deadline: options.Deadline = None,
     subset: options.Subset = False,
     force: options.Force = False,
+    every: options.All = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Tell which cases would be timed, and why; time none.")
+    ] = False,
     config: options.Config = None,
     bench: options.Bench = None,
     machine: options.Machine = None,
@@ -62,6 +66,8 @@ def command(
         deadline=deadline,
         pull_request=subset,
         force=force,
+        all=every,
+        dry_run=dry_run,
         pairs=pairs,
         worktree=worktree,
         stored=stored,

@@ -16,6 +16,7 @@ def command(
     deadline: options.Deadline = None,
     subset: options.Subset = False,
     force: options.Force = False,
+    every: options.All = False,
     config: options.Config = None,
     bench: options.Bench = None,
     machine: options.Machine = None,
@@ -44,6 +45,7 @@ def command(
         deadline=deadline,
         pull_request=subset,
         force=force,
+        all=every,
         **asv,
     )
     deliver(

@@ -20,7 +20,10 @@ Subset = Annotated[
     bool, Option("--pull-request", help="Only the cases that set `pull_request = True`.")
 ]
 Force = Annotated[
-    bool, Option("--force", help="Measure even if nothing that can affect speed has changed.")
+    bool, Option("--force", help="Time every case, even if nothing under `paths` has changed.")
+]
+All = Annotated[
+    bool, Option("--all", help="Time every case, and not only those that the change can reach.")
 ]
 Config = Annotated[
     Path | None, Option("--config", metavar="FILE", help="The project's asv.conf.json.")

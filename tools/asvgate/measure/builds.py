@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from asvgate.measure import installs
-from asvgate.measure.leftovers import Footprint, has_leftovers
+from asvgate.measure.leftovers import InstallRecord, has_leftovers
 from asvgate.measure.machine.libraries import libraries
 from asvgate.measure.reaper import Reaper
 from asvgate.model.errors import GateError
@@ -132,7 +132,7 @@ def _build(
     unfinished = copy.root.with_suffix(".unfinished")
     # asv keeps a commit's wheel, and what a command installed, whatever the commands are now.
     if unfinished.exists() or (
-        (last := Footprint.read(copy.root)) and last.recipe != settings.recipe
+        (last := InstallRecord.read(copy.root)) and last.recipe != settings.recipe
     ):
         copy.discard()
     folder.mkdir(parents=True, exist_ok=True)
@@ -178,8 +178,8 @@ def _install(
             "commit's. The build and install commands must take the code from {build_dir}."
         )
         return replace(build, error=error), True
-    now = Footprint.of(settings.recipe, found.sites, config["project"], audit)
-    before = Footprint.read(copy.root) or now
+    now = InstallRecord.of(settings.recipe, found.sites, config["project"], audit)
+    before = InstallRecord.read(copy.root) or now
     now.write(copy.root)
     installed = audit.installed
     if not installed and (source := found.variables.get("ASV_BUILD_DIR")):

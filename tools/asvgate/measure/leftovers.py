@@ -14,7 +14,7 @@ _FILE = "asvgate-install.json"
 
 
 @dataclass(frozen=True)
-class Footprint:
+class InstallRecord:
     """Of an environment's last install."""
 
     recipe: str
@@ -24,14 +24,14 @@ class Footprint:
     """Whole lines, since a new marker, extra or bound also changes what a new environment gets."""
 
     @classmethod
-    def of(cls, recipe: str, sites: Sequence[Path], project: str, audit: Audit) -> "Footprint":
+    def of(cls, recipe: str, sites: Sequence[Path], project: str, audit: Audit) -> "InstallRecord":
         own = metadata.distributions(name=project, path=list(map(str, sites)))
         requires = {line for each in own for line in each.requires or ()}
         tops = {name.partition("/")[0] for name in audit.files}
         return cls(recipe, sorted(tops), sorted(requires))
 
     @classmethod
-    def read(cls, root: Path) -> "Footprint | None":
+    def read(cls, root: Path) -> "InstallRecord | None":
         file = root / _FILE
         return cls(**json.loads(file.read_text())) if file.exists() else None
 
@@ -40,8 +40,8 @@ class Footprint:
 
 
 def has_leftovers(
-    before: Footprint,
-    after: Footprint,
+    before: InstallRecord,
+    after: InstallRecord,
     sites: Sequence[Path],
     project: str,
     audit: Audit,

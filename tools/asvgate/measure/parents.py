@@ -67,7 +67,10 @@ class Parents:
         reaper: Reaper,
         trees: Trees,
         redactor: Redactor,
+        recorded: Mapping[Path, str] | None = None,
     ) -> None:
+        """With `recorded`, its workers record what they use of those folders, and time nothing."""
+        self._recorded = recorded and [[str(folder), name] for folder, name in recorded.items()]
         self._project, self._options = project, options
         self._reaper, self._trees, self._redactor = reaper, trees, redactor
         self.launch_method = options.launch_method or project.config["launch_method"] or "auto"
@@ -194,6 +197,7 @@ class Parents:
                 home=str(build.folder),
                 own_modules=sorted(build.modules or ()),
                 checkout=None if git.is_bare or build.modules is None else str(git.path),
+                recorded=self._recorded or None,
             )
         )
         self._starting[parent] = source

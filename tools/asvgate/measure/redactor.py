@@ -43,6 +43,8 @@ class Redactor:
         return reply
 
     def request(self, request: Any) -> Any:
+        if isinstance(request, messages.Rehearse):
+            return request._replace(request=self.request(request.request))
         if isinstance(request, messages.Share):
             return request._replace(name=self._names.get(request.name, request.name))
         if isinstance(request, messages.Open):

@@ -15,7 +15,7 @@ from asvgate.measure.discovery import Task
 from asvgate.measure.processes import Process
 from asvgate.model.samples import Failure, Measurement, fault_in
 from asvgate.runners.messages import Opened, Prepare, Prepared, Sampled, Take
-from asvgate.runners.protocol import RunLength
+from asvgate.runners.protocol import SHORTEST_RUN_SECONDS, RunLength
 
 _BRIEF_TURNS, BRIEF_GPU_TURNS = 14, 8
 _BRIEF_TURN_SECONDS = 0.0005
@@ -26,7 +26,6 @@ _THREADED_TURN_SECONDS = 0.02
 """The first call of a turn has to wake the threads and fill their caches, and costs double."""
 _BRIEF_SECONDS = 0.04
 """After which a brief round does not wait for its usual number of turns."""
-_SHORTEST_RUN_SECONDS = 0.025
 _MOST_FULL_TURNS = 64
 _OVERRUN = 3
 """How many times as long as in its runner a side may run, to keep in step with a quicker one."""
@@ -151,7 +150,7 @@ class Sampler:
         """All sides make the same calls, so that a cost which comes in cycles keeps in step."""
         asked = max(each.warm_up or 0.0 for each in self._traits)
         # What is timed for longer than in the runner is taken from the end of its warm-up.
-        full = max(asked, self._run.warm_up - max(_SHORTEST_RUN_SECONDS - self._run.seconds, 0))
+        full = max(asked, self._run.warm_up - max(SHORTEST_RUN_SECONDS - self._run.seconds, 0))
         while count := self._calls_to_warm_up(full if self._sampling.is_full else asked):
             if self.has_context or self.is_threaded:
                 self._turn(count, None)
@@ -283,7 +282,7 @@ class Sampler:
 
     def _has_run_in_full(self) -> bool:
         run, wall = self._run, self._wall
-        seconds = max(run.seconds, _SHORTEST_RUN_SECONDS)
+        seconds = max(run.seconds, SHORTEST_RUN_SECONDS)
         # Where the timer sees little of what goes on, or one side is far the slower, this ends it.
         is_overdue = wall + self._turns * self._setup >= max(_OVERRUN * seconds, 0.15)
         for taken in self._taken.values():

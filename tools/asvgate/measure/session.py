@@ -73,7 +73,7 @@ class Session:
             yield
         finally:
             inner = sum(self.spent.values()) - counted
-            self.spent[activity] += time.monotonic() - started - inner
+            self.spent[activity] = self.spent.get(activity, 0) + time.monotonic() - started - inner
 
     def build(
         self,

@@ -20,6 +20,7 @@ class Verdict(StrEnum):
     NEW = "new"
     REMOVED = "removed"
     SAME = "same"
+    UNAFFECTED = "unaffected"
     SKIPPED = "skipped"
 
 
@@ -71,6 +72,8 @@ class CaseResult:
     doubt: Doubt | None = None
     ran_own_copy: bool = False
     """BASE could not run HEAD's copy of the benchmark."""
+    reached_by: tuple[str, ...] = ()
+    """The changes because of which it was timed, where cases were selected."""
 
     @property
     def was_compared(self) -> bool:
@@ -110,6 +113,10 @@ class Comparison:
     """Each case ran once a side, so only failures count."""
     stopped: str = ""
     """What ended the run early, such as "the deadline"."""
+    is_selective: bool = False
+    """Only the cases that the change can reach were to be timed."""
+    dry_run: bool = False
+    """And those were not."""
 
     @property
     def doubts(self) -> set[Doubt]:
@@ -119,18 +126,21 @@ class Comparison:
     def is_incomplete(self) -> bool:
         """Whether a case fails on HEAD, or there was nothing to compare."""
         # A case that BASE could not run at all leaves nothing to compare, and nothing to hide.
-        judged = any(each.was_compared or each.verdict is Verdict.FIXED for each in self.results)
+        cleared = (Verdict.FIXED, Verdict.UNAFFECTED)
+        judged = any(each.was_compared or each.verdict in cleared for each in self.results)
         return not (judged or self.unchanged) or any(each.is_lost for each in self.results)
 
     def status(self, strict: bool = False, allow_inconclusive: bool = False) -> Exit:
         """Status 0 is a claim about every case that both commits have."""
         results = self.results
         doubts = self.doubts - ({Doubt.NOISY} if allow_inconclusive else set())
-        compared = self.unchanged or any(each.was_compared for each in results)
+        compared = self.unchanged or any(
+            each.was_compared or each.verdict is Verdict.UNAFFECTED for each in results
+        )
         unanswered = not compared or any(r.verdict in _UNANSWERED and r.gates for r in results)
         return Exit.of(
             regressed=any(each.is_regression for each in results),
             unmeasured=self.is_incomplete
             or bool(doubts)
-            or (strict and not self.quick and unanswered),
+            or (strict and not (self.quick or self.dry_run) and unanswered),
         )

@@ -24,7 +24,7 @@ class Result:
     error: str | None = None
     """What was left undone, where the rest of the work stands."""
     seconds: dict[str, float] = field(default_factory=dict)
-    """Where the time went: building, starting and sampling."""
+    """Where the time went: building, starting, selecting and sampling."""
     report: Report = field(repr=False, compare=False)
     """What the formats render."""
 
@@ -63,6 +63,8 @@ class CaseEntry(_ChangedCase):
     """False for a case that times a peer library whose version did not change."""
     doubt: str | None = None
     """Why an undecided case keeps the run from passing: "noisy" or "unmeasured"."""
+    reached_by: tuple[str, ...] = ()
+    """A few of the changes because of which it was timed."""
     uncertainty: float | None = None
     """Of a slowdown: the fraction by which it may well be larger."""
     share: float | None = None

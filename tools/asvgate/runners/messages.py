@@ -27,6 +27,8 @@ class Preload(NamedTuple):
     own_modules: list[str]
     """Those that the commit installed there."""
     checkout: str | None
+    recorded: list[list[str]] | None = None
+    """If it is to record footprints: the project's folders, with their names in the repository."""
 
 
 class Ready(NamedTuple):
@@ -113,6 +115,20 @@ class Probe(NamedTuple):
 
 class Probed(NamedTuple):
     result: Any
+
+
+class Rehearse(NamedTuple):
+    """Carry the request out in full, and tell what that used."""
+
+    request: Share | Open
+    with_imports: bool
+
+
+class Rehearsed(NamedTuple):
+    usage: dict[str, Any]
+    imports: dict[str, Any] | None
+    strays: dict[str, str]
+    """As in `Closed`."""
 
 
 class Close(NamedTuple):

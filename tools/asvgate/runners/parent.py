@@ -36,11 +36,17 @@ def main(descriptor: int) -> None:
     sys.argv[1:] = ["run_server" if preload.is_server else "run", preload.place.suite]
     module = importlib.import_module(f".{preload.runner}", __package__)
     runner = module.RUNNER(preload.place, preload.settings)
+    recorder = None
+    if preload.recorded is not None:
+        recorder = importlib.import_module(".recorder", __package__).UsageRecorder(preload.recorded)
+        recorder.watch_imports()
     if preload.modules:
         with contextlib.suppress(BaseException):  # Each worker tries again, and says why not.
             runner.preload(preload.modules)
+    if recorder:
+        recorder.end_imports()
     process.restore_random_addresses()
-    server = Server(runner, process.Imports(preload))
+    server = Server(runner, process.StrayImports(preload), recorder)
     channel.send(Ready(_can_fork(preload.is_server)))
     while True:
         request = channel.receive()

@@ -83,7 +83,7 @@ def on_core(core: int | None) -> Iterator[None]:
         os.sched_setaffinity(0, allowed)
 
 
-class Imports:
+class StrayImports:
     """A last guard: it notices modules that may be the project's, and are not this side's."""
 
     def __init__(self, preload: Preload) -> None:

@@ -7,6 +7,9 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
+SHORTEST_RUN_SECONDS = 0.025
+"""Of calls that are timed in a full-length run, even if the suite's runner would time fewer."""
+
 
 class Skip(Exception):
     """The case does not apply here."""

@@ -26,6 +26,8 @@ from .messages import (
     Prepared,
     Probe,
     Probed,
+    Rehearse,
+    Rehearsed,
     Sampled,
     Share,
     Shared,
@@ -46,14 +48,16 @@ class _OutOfPatience(BaseException):
 
 
 class Server:
-    def __init__(self, runner: Runner, imports: process.Imports) -> None:
-        self._runner, self._imports = runner, imports
+    def __init__(self, runner: Runner, imports: process.StrayImports, recorder: Any) -> None:
+        self._runner, self._imports, self._recorder = runner, imports, recorder
 
-    def answer(self, channel: Channel, request: Discover | Share | Open) -> Any:
+    def answer(self, channel: Channel, request: Discover | Share | Open | Rehearse) -> Any:
         pid = os.getpid()
         try:
             if isinstance(request, Discover):
                 return self._runner.discover()
+            if isinstance(request, Rehearse):
+                return self._record(request)
             os.chdir(request.cwd)
             if isinstance(request, Share):
                 return Shared(files_written(lambda: self._runner.share(request.name)))
@@ -68,6 +72,19 @@ class Server:
             frames = (frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__))
             return Failed(reason, "<module>" in frames)
         return Closed(self._imports.strays(), process.uses_cuda())
+
+    def _record(self, asked: Rehearse) -> Rehearsed:
+        from .rehearsal import rehearse
+
+        request, recorder = asked.request, self._recorder
+        os.chdir(request.cwd)
+        with recorder.case() as usage:
+            if isinstance(request, Share):
+                self._runner.share(request.name)
+            else:
+                self._runner.open(request.choice, lambda body: rehearse(body, recorder))
+        imports = recorder.imports() if asked.with_imports else None
+        return Rehearsed(usage, imports, self._imports.strays())
 
 
 def _hold(channel: Channel, body: Body, patience: float) -> None:

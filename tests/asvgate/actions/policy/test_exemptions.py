@@ -27,7 +27,7 @@ def test_what_a_change_does_to_its_suite_is_told_and_does_not_exempt_it(toy):
     toy.commit(library="COST = 2", suite=f"{SUITE}{edits}\ndel track_gone")
     toy.enter()
 
-    result = api.compare("main~1", pull_request=True, explain=False)
+    result = api.compare("main~1", pull_request=True, explain=False, all=True)
 
     assert {case.name[12:]: (case.verdict, case.gates) for case in result.cases} == {
         "peer": ("slower", True),
@@ -44,8 +44,8 @@ def test_a_deleted_case_is_no_pass_when_strict_unless_a_later_commit_deleted_it(
     toy.commit()
     toy.commit(suite=f"{SUITE}del track_gone")
     toy.enter()
-    deleting = api.compare("main~1", bench="gone|unit", strict=True)
-    earlier = api.compare("main~2", "main~1", bench="gone|unit", strict=True)
+    deleting = api.compare("main~1", bench="gone|unit", strict=True, all=True)
+    earlier = api.compare("main~2", "main~1", bench="gone|unit", strict=True, all=True)
     assert (deleting.status, deleting.summary[:12]) == (3, "Inconclusive")
     assert (earlier.status, earlier.notices) == (0, ())
 
@@ -119,7 +119,7 @@ def test_a_case_that_the_package_takes_out_of_the_suite_is_removed_and_a_respelt
     toy.commit(library="BACKENDS = ['b']")
     toy.enter()
 
-    result = api.compare("main~1", strict=True)
+    result = api.compare("main~1", strict=True, all=True)
 
     assert sorted(case.verdict for case in result.cases) == ["removed", "same", "same", "skipped"]
     assert result.status == 3
@@ -152,7 +152,7 @@ def test_a_case_that_is_left_behind_when_the_suite_moves_is_removed(toy):
     toy.commit()
     toy.enter()
 
-    result = api.compare("main~1", bench="gone|unit", strict=True)
+    result = api.compare("main~1", bench="gone|unit", strict=True, all=True)
 
     found = {case.name[12:]: case.verdict for case in result.cases}
     assert (found, result.status) == ({"gone": "removed", "unit": "same"}, 3)
@@ -164,7 +164,7 @@ def test_a_skip_that_a_change_adds_counts_as_a_removal_and_an_old_one_does_not(t
     toy.commit(suite=f"{suite}[('a',), ('b',)]")
     toy.enter()
 
-    result = api.compare("main~1", strict=True)
+    result = api.compare("main~1", strict=True, all=True)
 
     found = {case.name[-3]: case.verdict for case in result.cases}
     assert (found, result.status) == ({"a": "skipped", "b": "removed", "c": "same"}, 3)

@@ -19,8 +19,10 @@ _LEVELS = {
     Verdict.FAILED: Severity.ERROR,
     Verdict.UNDECIDED: Severity.WARNING,
     Verdict.SAME: Severity.PASS,
+    Verdict.UNAFFECTED: Severity.SKIP,
     Verdict.SKIPPED: Severity.SKIP,
 }
+_MOST_REASONS = 4
 _WIDEST, _WIDEST_AROUND_NO_CHANGE = 10, 3
 
 
@@ -43,12 +45,14 @@ def comparison_report(
     rows = tuple(
         Row(name(result), "ran", Severity.PASS)
         if comparison.quick and result.was_compared and not result.doubt
+        else Row(name(result), "to time", Severity.NOTICE, note=_reached(result))
+        if comparison.dry_run and result.was_compared and not result.doubt
         else Row(
             name(result),
             result.verdict.value,
             _level(result),
             estimate_cells(result.case, result.estimate),
-            _note(result),
+            "; ".join(filter(None, [_note(result), _reached(result)])),
             result.output,
             _command(
                 result, comparison, _in(result.env, options) if several else options, worktree
@@ -60,7 +64,7 @@ def comparison_report(
     data = {
         "base": comparison.base,
         "head": comparison.head,
-        "measured": not comparison.unchanged,
+        "measured": not (comparison.unchanged or comparison.dry_run),
         "stopped": comparison.stopped or None,
         "cases": [case_json(result) for result in results],
     }
@@ -106,7 +110,7 @@ def _headline(comparison: Comparison, status: Exit) -> str:
         return f"Passed, {commits}: nothing that can affect speed changed, so nothing was measured."
     results = comparison.results
     tally = Counter(result.verdict for result in results)
-    compared = {result.verdict for result in results if result.was_compared}
+    compared = {Verdict.UNAFFECTED, *(result.verdict for result in results if result.was_compared)}
     listed = [
         ", ".join(f"{tally[v]:,} {v}" for v in Verdict if tally[v] and (v in compared) is wanted)
         for wanted in (True, False)
@@ -114,9 +118,15 @@ def _headline(comparison: Comparison, status: Exit) -> str:
     if comparison.quick:
         ran = count(tally[Verdict.UNDECIDED], "case")
         listed[0] = f"{ran} ran, and --quick does not judge speed"
-    left_out = sum(not result.was_compared for result in results)
+    unaffected = tally[Verdict.UNAFFECTED]
+    total = len(results) - tally[Verdict.REMOVED]
+    reach = f"{total - unaffected:,} of {count(total, 'case')} can be affected"
+    if comparison.dry_run:
+        return f"Dry run, {commits}: {reach if comparison.is_selective else 'all cases count'}."
+    left_out = sum(not result.was_compared for result in results) - unaffected
     opening = _opening(comparison, status)
     ending = f"{count(left_out, 'case')} not compared" + (f" ({listed[1]})" if left_out else "")
+    ending += f". {reach}" * comparison.is_selective
     return f"{opening}, {commits}: {listed[0] or 'no case was compared'}; {ending}."
 
 
@@ -162,6 +172,11 @@ def _note(result: CaseResult) -> str:
     return f"a yardstick: {why_a_yardstick(result.case)}"
 
 
+def _reached(result: CaseResult) -> str:
+    reasons, more = result.reached_by[:_MOST_REASONS], len(result.reached_by[_MOST_REASONS:])
+    return f"reached by {', '.join(reasons)}{f', and {more:,} more' * bool(more)}" * bool(reasons)
+
+
 def _command(
     result: CaseResult, comparison: Comparison, options: Sequence[str], worktree: bool
 ) -> str:
@@ -198,5 +213,6 @@ def case_json(result: CaseResult) -> dict[str, Any]:
         "gates": result.gates,
         "doubt": result.doubt and result.doubt.name.lower(),
         "note": _note(result),
+        **({"reached_by": result.reached_by[:_MOST_REASONS]} if result.reached_by else {}),
         **explanation_json(result.explanation),
     }

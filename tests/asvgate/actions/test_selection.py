@@ -1,0 +1,403 @@
+"""Only the cases that a change can reach are timed. Most tests here ask with --dry-run."""
+
+import ast
+import random
+import subprocess
+import sys
+
+import pytest
+
+from asvgate import api
+
+CORE = '''
+import functools, inspect, pathlib, subprocess, sys, threading
+from . import config
+from .config import *
+LIMIT, SPARE = SIZE * 1, 1
+
+class Shape:
+    sides = 1
+    def area(self): return 3
+
+class Square(Shape):
+    def area(self): return 1
+
+def plain():
+    """Documented."""
+    return 1
+
+def default(n=1): return n
+def handle_csv(): return 1
+def in_thread(found): found.append(1)
+def threaded():
+    thread = threading.Thread(target=in_thread, args=(found := [],))
+    thread.start(), thread.join()
+    return found[0]
+
+def data(): return int(pathlib.Path(__file__).with_name("data.txt").read_text())
+def listed(): return len(list(pathlib.Path(__file__).with_name("extras").iterdir()))
+def by_globals(): return globals()["SPA" + "RE"]
+def lazily():
+    from . import late
+    return late.VALUE
+
+def helper(): return 1
+def kernel(): return helper() + config.BLOCK
+def compiled(): return len(inspect.getsource(kernel))
+
+def rarely(): return 1
+CALLS = [0]
+def often():
+    CALLS[0] += 1
+    return CALLS[0] > 300 and rarely()
+
+def for_the_cache(): return 1
+def unused(): return 1
+'''
+SUITE = """
+import toy
+from toy import config, core
+
+def track_bystander(): return toy.other.bystander()
+def track_plain(): return core.plain()
+def track_default(): return core.default()
+def track_limit(): return core.LIMIT
+def track_sides(): return core.Square().sides
+def track_handler(): return getattr(core, "handle_" + "CSV".lower())()
+def track_optional(): return getattr(config, "OPTION", 1)
+def track_thread(): return core.threaded()
+def track_data(): return core.data()
+def track_listed(): return core.listed()
+def track_globals(): return core.by_globals()
+def track_late(): return core.lazily()
+def track_compiled(): return core.compiled()
+def time_often(): core.often()
+
+class Cached:
+    def setup_cache(self): return core.for_the_cache()
+    def track_cached(self, value): return value
+"""
+FILES = {
+    "toy/__init__.py": "from . import config, core, other, plugins",
+    "toy/config.py": "SIZE = 1\nBLOCK = 1\n",
+    "toy/core.py": CORE,
+    "toy/late.py": "VALUE = 1",
+    "toy/other.py": "def bystander(): return 1\n",
+    "toy/plugins.py": "HOOKS = []\ndef table(): return [1]\nTABLE = table()\n",
+    "toy/quiet.py": "VALUE = 1",
+    "toy/noisy.py": "import gc\ngc.disable()",
+    "toy/data.txt": "1",
+    "toy/extras/a.md": "",
+    "benchmarks/suite.py": SUITE,
+}
+ALL = None
+# The file, the text to replace or else None to append, the new text, and the cases reached.
+# `by_globals` may read any name of its module, so it comes with most of those.
+EDITS = {
+    "a comment and a docstring": (
+        "toy/core.py",
+        '"""Documented."""',
+        '# Note\n\n    """Doc."""',
+        "",
+    ),
+    "a function that nothing calls": ("toy/core.py", "unused(): return 1", "unused(): 2", ""),
+    "a body": ("toy/core.py", '"""\n    return 1', '"""\n    return 3', "plain"),
+    "a default": ("toy/core.py", "n=1", "n=3", "default globals"),
+    "a constant, through a star": ("toy/config.py", "SIZE = 1", "SIZE = 3", "limit globals"),
+    "an inherited attribute": ("toy/core.py", "sides = 1", "sides = 3", "sides globals"),
+    "an override": ("toy/core.py", "def area(self): return 1", "pass", "sides globals"),
+    "a computed name": ("toy/core.py", "csv(): return 1", "csv(): return 3", "handler"),
+    "a name that was absent": ("toy/config.py", None, "OPTION = 3", "optional globals"),
+    "another thread": ("toy/core.py", "append(1)", "append(3)", "thread"),
+    "a data file": ("toy/data.txt", "1", "3", "data"),
+    "a file in a listed folder": ("toy/extras/b.md", None, "", "listed"),
+    "a module imported late": ("toy/late.py", "1", "3", "late"),
+    "a kernel's callee": ("toy/core.py", "helper(): return 1", "helper(): return 3", "compiled"),
+    "a kernel's constant": ("toy/config.py", "BLOCK = 1", "BLOCK = 3", "compiled globals"),
+    "a late call": ("toy/core.py", "rarely(): return 1", "rarely(): return 3", "often"),
+    "setup_cache": ("toy/core.py", "cache(): return 1", "cache(): return 3", "cached"),
+    "a benchmark": ("benchmarks/suite.py", "core.plain()", "core.plain() + 1", "plain"),
+    "a new benchmark": ("benchmarks/suite.py", None, "def track_new(): return 1", "new"),
+    "an import of a quiet module": ("toy/other.py", None, "from . import quiet\nimport json", ""),
+    "a page of the manual": ("docs/page.txt", None, "words", ""),
+    "a function run on import": ("toy/plugins.py", "[1]", "[3]", ALL),
+    "an effect on import": ("toy/plugins.py", None, "HOOKS.append(1)", ALL),
+    "an import of a module with an effect": ("toy/other.py", None, "from . import noisy", ALL),
+    "an import of a dependency": ("toy/other.py", None, "import json5", ALL),
+    "a file that only native code could read": ("toy/weights.h5", None, "3", ALL),
+    "a new setup": ("benchmarks/suite.py", None, "def setup(*_): pass", ALL),
+}
+
+
+def start(toy, files):
+    for name, text in files.items():
+        toy.write(name, text)
+    toy.selects = True
+    toy.enter()
+    return toy.commit()
+
+
+def edit(toy, base, name, old, new):
+    toy.git("checkout", "-qB", "main", base)
+    path = toy.path / name
+    text = path.read_text() if path.exists() else ""
+    assert old is None or old in text
+    toy.write(name, f"{text}\n{new}\n" if old is None else text.replace(old, new, 1))
+    return toy.commit()
+
+
+def reached(base, head="HEAD"):
+    """The last word of each name, and whether that is all of them."""
+    cases = api.compare(base, head, dry_run=True).cases
+    timed = [case.name for case in cases if case.verdict not in ("unaffected", "removed")]
+    return {name.rpartition("_")[2] for name in timed}, len(timed) == len(cases)
+
+
+def test_each_kind_of_edit_reaches_its_cases_whichever_side_was_recorded(toy):
+    base, wrong = start(toy, FILES), {}
+    for title, (*change, expected) in EDITS.items():
+        edit(toy, base, *change)
+        names, is_all = reached(base)
+        if not (is_all if expected is ALL else names == set(expected.split())):
+            wrong[title] = names
+    assert wrong == {}
+
+
+@pytest.mark.parametrize(
+    "line", ["from . import noisy", "import json5", "from json5 import tool", "HOOKS.append(1)"]
+)
+def test_taking_an_effect_away_reaches_all_too(toy, line):
+    files = {"toy/__init__.py": "import json5.lib\n" * ("tool" in line) + f"HOOKS = []\n{line}"}
+    suite = "import toy\ndef track_it(): return 1"
+    base = start(toy, files | {"toy/noisy.py": FILES["toy/noisy.py"], "benchmarks/suite.py": suite})
+    edit(toy, base, "toy/__init__.py", line, "")
+    assert reached(base) == ({"it"}, True)
+
+
+def test_a_slowdown_is_timed_and_the_report_says_what_reached_it(untraced_toy):
+    toy = untraced_toy
+    base = start(toy, FILES)
+    toy.write("toy/other.py", "def bystander(): return 3")
+    toy.write("toy/core.py", CORE.replace("unused(): return 1", "unused(): return 2"))
+    toy.commit()
+
+    outcome = toy.judge("compare", base)
+
+    first, *others = outcome.json["cases"]
+    assert (outcome.status, first["reached_by"]) == (1, ["toy/other.py: bystander"])
+    assert {(each["verdict"], each["ratio"]) for each in others} == {("unaffected", None)}
+    assert "1 of 15 cases can be affected" in outcome.json["summary"]
+    assert outcome.json["notices"][0].endswith("reaches: toy/core.py: unused.")
+
+
+def test_a_change_that_reaches_nothing_passes_unless_all_are_asked_for(untraced_toy):
+    toy, log = untraced_toy, untraced_toy.scratch / "log"
+    suite = f"def track_it(): return open({str(log)!r}, 'a').write('.')"
+    base = start(toy, {"toy/__init__.py": "", "benchmarks/suite.py": suite})
+    toy.commit(library="# A comment")
+
+    outcome = toy.judge("continuous", base, "--strict")
+
+    assert (outcome.status, outcome.verdicts) == (0, {"suite.track_it": "unaffected"})
+    assert not log.exists()
+    assert toy.judge("compare", base, "--all").verdicts == {"suite.track_it": "same"}
+
+
+def test_what_cannot_be_watched_is_always_timed(toy):
+    suite = """
+    import ctypes, multiprocessing, os, subprocess, sys, toy
+    from asv_runner.benchmarks.mark import SkipNotImplemented
+    def track_child(): return subprocess.call([sys.executable, "-c", ""])
+    def track_pool():
+        with multiprocessing.get_context("spawn").Pool(1) as pool: return pool.apply(int)
+    def peakmem_whole(): pass
+    def timeraw_raw(): return "pass"
+    def track_fails(): raise OSError
+    def track_skips(): raise SkipNotImplemented
+    def track_native():
+        libc, thread = ctypes.CDLL(None), ctypes.c_ulong()
+        callback = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(toy.called_back)
+        libc.pthread_create(ctypes.byref(thread), None, callback, None)
+        return libc.pthread_join(thread, None)
+    def track_bystander(): return 1
+    """
+    base = start(toy, {"toy/__init__.py": "def called_back(_): 1", "benchmarks/suite.py": suite})
+    edit(toy, base, "toy/__init__.py", "1", "pass; int()")
+    assert reached(base)[0] == {"child", "pool", "whole", "raw", "fails", "skips", "native"}
+
+
+def test_the_cache_saves_recording_and_a_stale_or_damaged_one_costs_no_case(toy):
+    log = toy.scratch / "log"
+    library = "import os\ndef a(): return 1\ndef b(): return 1\ndef work(): return a()"
+    suite = f"import toy\ndef track_it(): open({str(log)!r}, 'a').write('.'); return toy.work()"
+    first = start(toy, {"toy/__init__.py": library, "benchmarks/suite.py": suite})
+
+    def reaches_b(base):
+        edit(toy, base, "toy/__init__.py", "b(): return 1", "b(): return 3")
+        return reached(base)[1]
+
+    assert (reaches_b(first), reaches_b(first), log.read_text()) == (False, False, ".")
+    calls_b = edit(toy, first, "toy/__init__.py", "return a()", "return b()")
+    assert reaches_b(calls_b)
+
+    asks = edit(
+        toy, first, "toy/__init__.py", "return a()", "return b() if os.getenv('B') else a()"
+    )
+    assert not reaches_b(asks)
+    toy.env["B"] = "1"
+    toy.enter()
+    assert reaches_b(asks)
+
+    (cache,) = (toy.path / ".asv/env/footprints").iterdir()
+    for damaged in (cache.read_bytes()[:-9], b"", b"\x1f\x8b" + bytes(99)):
+        cache.write_bytes(damaged)
+        assert reaches_b(asks)
+
+
+def test_a_compiled_module_reaches_the_cases_that_load_it(toy):
+    def build(value, folder):
+        (toy.scratch / folder).mkdir()
+        (toy.scratch / folder / "a.c").write_text(f"int value(void) {{ return {value}; }}")
+        command = ["cc", "-g", "-shared", "-o", toy.path / "toy/a.so", "a.c"]
+        subprocess.run(command, cwd=toy.scratch / folder, check=True)
+        return toy.commit()
+
+    suite = """
+    import ctypes, toy
+    def track_native(): return ctypes.CDLL(toy.__path__[0] + "/a.so").value()
+    def track_bystander(): return 1
+    """
+    start(toy, {"toy/__init__.py": "", "benchmarks/suite.py": suite})
+    base, rebuilt, changed = build(1, "here"), build(1, "elsewhere"), build(3, "changed")
+    assert [reached(base, head)[0] for head in (rebuilt, changed)] == [set(), {"native"}]
+
+
+def test_a_variable_of_the_matrix_reaches_all(toy):
+    toy.configure(matrix={"env_nobuild": {"LEVEL": ["1"]}})
+    base = start(toy, {"toy/__init__.py": "", "benchmarks/suite.py": "def track_it(): return 1"})
+    toy.configure(matrix={"env_nobuild": {"LEVEL": ["2"]}})
+    toy.commit()
+    (case,) = api.compare(base, dry_run=True).cases
+    assert case.reached_by == ("the variable LEVEL",)
+
+
+def test_a_triton_kernel_reaches_the_cases_that_use_it(toy):
+    pytest.importorskip("triton")
+    library = """
+    import triton, triton.language as tl
+    @triton.jit
+    def scaled(x): return x * 2
+    @triton.jit
+    def first(p): tl.store(p, scaled(tl.load(p)))
+    @triton.jit
+    def second(p): tl.store(p, 1)
+    """
+    suite = """
+    import toy
+    def track_first(): return len(toy.first.arg_names)
+    def track_second(): return len(toy.second.arg_names)
+    """
+    base = start(toy, {"toy/__init__.py": library, "benchmarks/suite.py": suite})
+    edit(toy, base, "toy/__init__.py", "x * 2", "x * 3")
+    assert reached(base)[0] == {"first"}
+
+
+def test_pytests_fixtures_and_parameters_belong_to_their_cases(toy):
+    toy.git("clean", "-qfd", "benchmarks")
+    toy.configure(benchmark_dir="tests")
+    toy.env |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "pytest_benchmark.plugin"}
+    tests = """
+    import pytest, toy
+    def test_fixture(benchmark, data): benchmark.pedantic(len, [data])
+    @pytest.mark.parametrize("size", toy.SIZES, ids=["one"])
+    def test_sizes(benchmark, size): benchmark.pedantic(bytes, [size])
+    """
+    files = {
+        "asvgate.toml": 'runner = "pytest-benchmark"',
+        "toy/__init__.py": "SIZES = [1]\ndef make(): return 'x'",
+        "tests/conftest.py": "import pytest, toy\n@pytest.fixture\ndef data(): return toy.make()",
+        "tests/test_a.py": tests,
+    }
+    base, found = start(toy, files), []
+    for old, new in (("'x'", "'xx'"), ("[1]", "[3]")):
+        edit(toy, base, "toy/__init__.py", old, new)
+        found.append(reached(base)[0])
+    assert found == [{"fixture"}, {"sizes(one)"}]
+
+
+def test_a_pyperf_script_is_reached_through_what_it_times(toy):
+    toy.git("clean", "-qfd", "benchmarks")
+    script = "import pyperf, toy\nrunner = pyperf.Runner(loops=1, values=1, warmups=0)\n"
+    files = {
+        "asvgate.toml": 'runner = "pyperf"',
+        "toy/__init__.py": "def a(): return 1\ndef b(): return 2",
+        "benchmarks/bench.py": script
+        + "for n in 'ab': runner.bench_func(f'_{n}', getattr(toy, n))",
+    }
+    base = start(toy, files)
+    edit(toy, base, "toy/__init__.py", "2", "3")
+    assert reached(base)[0] == {"b"}
+
+
+def generated(generator):
+    """Modules of constants, functions and classes, each built on some earlier ones."""
+    values, modules = ["1"], {}
+    for module in range(4):
+        lines = [f"from . import m{earlier}" for earlier in range(module)]
+        own = []
+        for number in range(5):
+            name, (a, b) = f"x{module}{number}", generator.choices([*values, *own], k=2)
+            text, use = generator.choice(
+                [
+                    ("{n} = 2 + {c}", "{m}{n}"),
+                    ("def {n}(d=2 + {c}): return 3 * d + {b}", "{m}{n}()"),
+                    ("def {n}(): return 5 + {a}", "{m}{n}()"),
+                    ("{n} = {{'k': lambda: 2 * {a}}}", "{m}{n}['k']()"),
+                    (
+                        "class B{n}:\n    v = 7\n    def f(self): return self.v + {a}\n"
+                        "class {n}(B{n}):\n    def f(self): return 2 + super().f()",
+                        "{m}{n}().f()",
+                    ),
+                ]
+            )
+            # A call on import would make most edits reach every case, and so prove little.
+            c = generator.choice([each for each in (*values, *own) if "(" not in each])
+            lines.append(text.format(n=name, a=a, b=b, c=c))
+            own.append(use.format(m="", n=name))
+        modules[f"toy/m{module}.py"] = "\n".join(lines)
+        values += [f"m{module}.{each}" for each in own]
+    return modules, values[1:]
+
+
+def mutated(source, generator):
+    tree = ast.parse(source)
+    numbers = [n for n in ast.walk(tree) if type(getattr(n, "value", None)) is int]
+    subclasses = [n for n in ast.walk(tree) if isinstance(n, ast.ClassDef) and n.bases]
+    if isinstance(node := generator.choice(numbers + subclasses), ast.ClassDef):
+        node.body = [ast.Pass()]
+    else:
+        node.value += 10
+    return ast.unparse(tree)
+
+
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.lengthy)])
+def test_no_random_edit_that_changes_a_value_leaves_its_case_unaffected(toy, seed):
+    generator = random.Random(seed)
+    modules, uses = generated(generator)
+    header = "from toy import m0, m1, m2, m3\n"
+    suite = "".join(f"def track_{at}(): return {use}\n" for at, use in enumerate(uses))
+    base = start(toy, modules | {"toy/__init__.py": "", "benchmarks/suite.py": header + suite})
+
+    def values():
+        program = f"{header}print({', '.join(uses)})"
+        return toy.execute(sys.executable, "-B", "-c", program).stdout.split()
+
+    before, spared = values(), 0
+    for _ in range(10):
+        name = generator.choice(list(modules))
+        edit(toy, base, name, modules[name], mutated(modules[name], generator))
+        changed = {str(at) for at, value in enumerate(values()) if value != before[at]}
+        names, _ = reached(base)
+        assert changed <= names
+        spared += len(uses) - len(names)
+    assert spared > 4 * len(uses)

@@ -1,0 +1,217 @@
+"""Chooses the cases that the difference between two sides can reach. When in doubt, it times."""
+
+import functools
+import uuid
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from asvgate.judge.reach.difference import Difference, reason
+from asvgate.judge.reach.impact import Impact
+from asvgate.judge.reach.outline import outline_of
+from asvgate.measure.discovery import Task
+from asvgate.measure.footprints.inventory import Survey, take_inventory
+from asvgate.measure.footprints.recording import Recording, record
+from asvgate.measure.session import Build, Session, Suite
+from asvgate.model.cases import Case
+from asvgate.model.footprints import Footprint, Imports, Outline, Usage
+from asvgate.model.numbers import count
+from asvgate.model.progress import detail, progress
+from asvgate.model.samples import Failure, Fault
+from asvgate.runners import recorder
+from asvgate.runners.kinds import runner_settings, shares_a_process
+from asvgate.store.footprints import digest_of, read_footprints, write_footprints
+
+Reached = dict[Case, tuple[str, ...]]
+"""The changes that reach each case. One with none is unaffected."""
+
+_PATIENCE_SECONDS = 10.0
+_TIMEOUTS = 3
+"""A slow case may take this many of its timeouts to be recorded."""
+_NATIVE_VARIABLES = ("CUDA_", "OMP_", "MKL_", "OPENBLAS_", "XLA_", "LD_", "PYTHON", "PYTORCH_")
+"""Native code reads these unseen."""
+
+
+class Selector:
+    """Footprints are recorded on HEAD. If one holds nothing that differs, BASE does the same."""
+
+    def __init__(self, session: Session, builds: Sequence[Build], suite: Suite) -> None:
+        self._session, self._build, self._suite = session, builds[-1], suite
+        discovery, base = session.discovery, builds[0]
+        own = discovery.suite_of(base.commit) if discovery.has_other_suite(base, suite) else None
+        self._path = session.project.env_dir / "footprints" / digest_of(self._conditions())
+        with session.spending("selecting"):
+            self._base = take_inventory(session, base, own or suite)
+            self._head = take_inventory(session, self._build, suite)
+            self._known = read_footprints(self._path)
+        self._sources = {
+            side.inventory.files[name]: path
+            for side in (self._base, self._head)
+            for name, path in side.paths.items()
+        }
+        self._outline = functools.cache(self._find_outline)
+        self._now = digest_of(self._head.inventory)
+        self._known.inventories[self._now] = self._head.inventory
+        self._difference = functools.cache(self._find_difference)
+        self._impact = functools.cache(self._find_impact)
+        self._reaching: set[str] = set()
+
+    def batches(self, cases: Sequence[Case], new: Collection[Case]) -> Iterator[Reached]:
+        """Cases that are slow to record come in a second batch, so as not to hold the others up."""
+        with self._session.spending("selecting"):
+            reached, slow = self._first_batch([case for case in cases if case not in new])
+        yield reached | dict.fromkeys(new, ("being new",))
+        if slow:
+            with self._session.spending("selecting"):
+                self._record(slow, _limit)
+                reached = self._settled(slow)
+            yield reached
+
+    def _first_batch(self, cases: Sequence[Case]) -> tuple[Reached, list[Task]]:
+        difference = self._difference(self._now, False)
+        names = {name for name, _ in self._base.variables.items() ^ self._head.variables.items()}
+        everything = [*difference.settings, *(f"the variable {name}" for name in sorted(names))]
+        if everything or not difference.reasons:
+            self._reaching.update(difference.reasons)
+            return dict.fromkeys(cases, tuple(everything)), []
+        tasks = [self._session.discovery.task(self._build, self._suite, case) for case in cases]
+        found = self._reached(tasks)
+        stale = [task for task in tasks if found[task.case] is None]
+        slow = self._record(stale, lambda task: min(_PATIENCE_SECONDS, _limit(task)))
+        return self._settled([task for task in tasks if task not in slow]), slow
+
+    def unreached(self) -> list[str]:
+        """The built functions that both sides have, that differ, and that reached no case."""
+        difference, suite = self._difference(self._now, False), f"{self._suite.folder}/"
+        return [
+            reason(file, function.name)
+            for file, change in sorted(difference.modules.items())
+            if file in self._head.inventory.built and not file.startswith(suite)
+            for function in (difference.outline(difference.ours, file) or Outline()).functions
+            if function.name in change.functions
+            and reason(file, function.name) not in self._reaching
+        ]
+
+    def _settled(self, tasks: Sequence[Task]) -> Reached:
+        found = self._reached(tasks)
+        if None in found.values():
+            self._reaching.update(self._difference(self._now, False).reasons)
+        self._reaching.update(why for reasons in found.values() for why in reasons or ())
+        return {
+            case: ("anything, as it has no footprint",) if why is None else why
+            for case, why in found.items()
+        }
+
+    def _reached(self, tasks: Sequence[Task]) -> dict[Case, tuple[str, ...] | None]:
+        """None where a case has no footprint that holds for either side."""
+        known = self._known
+        usages = [each.usage for each in known.cases.values()]
+        usages += (usage for each in known.imports.values() for usage in _usages(each))
+        opened = {file for usage in usages for file in usage.files}
+
+        @functools.cache
+        def reaching_all(inventory: str, is_head: bool) -> list[str]:
+            return self._difference(inventory, is_head).reaching_all(opened)
+
+        def reached(task: Task) -> tuple[str, ...] | None:
+            footprint = known.cases.get(task.case.name)
+            if not footprint or footprint.variables != self._variables(footprint):
+                return None
+            is_collected = shares_a_process(self._session.project)
+            module = str(Path(self._suite.folder, task.found.module)) if is_collected else ""
+            base, head = (
+                self._impact(footprint.inventory, footprint.imports, is_head).reach(
+                    footprint.usage, module
+                )
+                + reaching_all(footprint.inventory, is_head)
+                for is_head in (False, True)
+            )
+            # One that holds for a side tells what reaches the case on the way to the other.
+            return None if base and head else tuple(base or head)
+
+        return {task.case: reached(task) for task in tasks}
+
+    def _record(self, tasks: Sequence[Task], timeout: Callable[[Task], float]) -> list[Task]:
+        """Returns those that may only have needed more time."""
+        if not tasks:
+            return []
+        by_case, slow = {task.case: task for task in tasks}, []
+        title = f"Recording what {count(len(tasks), 'case')} use{'s' * (len(tasks) == 1)}"
+        try:
+            with progress(title, len(tasks)) as tick:
+                for case, found in record(self._session, tasks, self._head.roots, timeout):
+                    self._known.cases.pop(case.name, None)
+                    if isinstance(found, Failure):
+                        detail(f"{case.name} has no footprint: {found.reason}")
+                        task = by_case[case]
+                        is_cut = found.cause is Fault.TIMEOUT and timeout(task) < _limit(task)
+                        slow += [task] * is_cut
+                    else:
+                        self._keep(case, found)
+                    tick()
+        finally:
+            write_footprints(self._path, self._known)
+        return slow
+
+    def _keep(self, case: Case, found: Recording) -> None:
+        usage, imports, files = found.usage, found.imports, self._head.inventory.files
+        known = self._known.imports
+        key = next((key for key, each in known.items() if each is imports), uuid.uuid4().hex)
+        known[key] = imports
+        # Later runs need the outlines of these files as they are now.
+        for file in (imports.modules.keys() | usage.modules) & files.keys():
+            self._outline(files[file])
+        footprint = Footprint(usage, key, self._now, "")
+        self._known.cases[case.name] = replace(footprint, variables=self._variables(footprint))
+
+    def _variables(self, footprint: Footprint) -> str:
+        names = footprint.usage.variables | self._known.imports[footprint.imports].rest.variables
+        variables = self._head.variables.items()
+        return digest_of(
+            {n: v for n, v in variables if n in names or n.startswith(_NATIVE_VARIABLES)}
+        )
+
+    def _conditions(self) -> object:
+        """A footprint holds for these alone. Its inventory has the rest."""
+        session, code = self._session, Path(recorder.__file__).parents[1]
+        files = (
+            *code.glob("runners/*.py"),
+            *code.glob("*/*/outline.py"),
+            code / "model/footprints.py",
+        )
+        return [
+            [file.read_bytes() for file in sorted(files)],
+            session.hardware.name,
+            self._build.environment.name,
+            self._suite.folder,
+            session.project.settings.runner.value,
+            runner_settings(session.project, session.options),
+            session.parents.launch_method,
+            session.options.cpu_affinity,
+        ]
+
+    def _find_outline(self, digest: str) -> Outline | None:
+        outlines = self._known.outlines
+        if digest not in outlines and (path := self._sources.get(digest)) and path.is_file():
+            outline = outline_of(path.read_bytes())
+            outlines.update({digest: outline} if outline else {})
+        return outlines.get(digest)
+
+    def _find_difference(self, inventory: str, is_head: bool) -> Difference:
+        theirs = self._side(is_head).inventory
+        return Difference(self._known.inventories[inventory], theirs, self._outline)
+
+    def _find_impact(self, inventory: str, imports: str, is_head: bool) -> Impact:
+        difference = self._difference(inventory, is_head)
+        return Impact(difference, self._known.imports[imports], self._side(is_head).has_module)
+
+    def _side(self, is_head: bool) -> Survey:
+        return self._head if is_head else self._base
+
+
+def _limit(task: Task) -> float:
+    return max(_TIMEOUTS * task.timeout, task.shared_timeout)
+
+
+def _usages(imports: Imports) -> list[Usage]:
+    return [imports.rest, *(u for lines in imports.statements.values() for u in lines.values())]

@@ -1,0 +1,1 @@
+"""Which cases the difference between two sides can reach. When in doubt, all of them."""

@@ -1,0 +1,136 @@
+"""How two sides differ: Python by definition, other files by content, dependencies by version."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+from asvgate.model.footprints import ANY, Inventory, Outline, Statement
+
+Outlines = Callable[[str], Outline | None]
+"""From a file's digest; None if it is not known, or not understood."""
+
+_NEVER_LOADED = re.compile(
+    r"(.*/)?((README|LICEN[CS]E|CHANGE|NOTICE|AUTHORS)[^/]*|py\.typed|\.git[^/]*|.*\.(md|rst|pyi))"
+    r"|.*\.(dist|egg)-info/.*"
+)
+_NOT_LOADED_UNLESS_BUILT = re.compile(
+    r"(\.[^/]*|docs?|examples?|results)/.*|[^/.]*|\.[^/]*"
+    r"|.*\.(toml|cfg|ini|jsonc?|jsonl|ya?ml|lock|txt|in|cff|sh|html|css|js|svg|ipynb"
+    r"|c|cc|cpp|pyx|pxd|rs|f90|cmake|build)"
+)
+"""Native code is not taken to read these, unless they are installed or belong to the suite."""
+_LIBRARY = re.compile(r".*\.so(\.\d+)*")
+
+
+@dataclass(frozen=True)
+class ModuleChange:
+    functions: frozenset[str] = frozenset()
+    """The names of those that differ."""
+    ours: tuple[Statement, ...] = ()
+    theirs: tuple[Statement, ...] = ()
+    """The statements that only one side has."""
+    exports: frozenset[str] = frozenset()
+    """The names that only one side's `__all__` has."""
+    is_understood: bool = True
+
+    def reasons(self, file: str) -> list[str]:
+        names = [*sorted(self.functions), *(each.label for each in (*self.ours, *self.theirs))]
+        return [reason(file, name) for name in dict.fromkeys(names)] or [file]
+
+
+def reason(file: str, name: str) -> str:
+    return f"{file}: {name}"
+
+
+@dataclass
+class Difference:
+    """Between the side on which footprints were recorded, ours, and another."""
+
+    ours: Inventory
+    theirs: Inventory
+    outlines: Outlines
+    settings: list[str] = field(init=False)
+    packages: dict[str, str] = field(init=False)
+    """By top-level name, the dependency that differs."""
+    files: set[str] = field(init=False)
+    """All whose bytes differ."""
+    modules: dict[str, ModuleChange] = field(init=False)
+    """Those of them that are Python, and differ in meaning."""
+    one_sided: set[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        ours, theirs = self.ours, self.theirs
+        self.settings = [name for name, _ in ours.settings.items() - theirs.settings.items()]
+        self.packages = {
+            package: f"the dependency {name}"
+            for name, each in ours.distributions.items() ^ theirs.distributions.items()
+            for package in each.packages
+        }
+        self.one_sided = (ours.files.keys() ^ theirs.files.keys()) | (ours.built ^ theirs.built)
+        self.files = {
+            name for name, _ in ours.files.items() ^ theirs.files.items()
+        } | self.one_sided
+        changes = {name: self._compare(name) for name in self.files if name.endswith(".py")}
+        self.modules = {
+            name: each
+            for name, each in changes.items()
+            if each != ModuleChange() or name in self.one_sided
+        }
+
+    @property
+    def reasons(self) -> list[str]:
+        """All that differs, other than comments and layout. What is built comes first."""
+        built = self.ours.built | self.theirs.built
+        found = [*self.settings, *sorted(set(self.packages.values()))]
+        for name in sorted(self.files, key=lambda name: (name not in built, name)):
+            if name in self.modules:
+                found += self.modules[name].reasons(name)
+            elif not name.endswith(".py"):
+                found.append(name)
+        return found
+
+    def reaching_all(self, opened: Collection[str]) -> list[str]:
+        """Native code opens files unseen, so a data file that no case is known to open counts."""
+        built, untracked = self.ours.built | self.theirs.built, self.ours.untracked
+        unseen = [
+            name
+            for name in sorted(self.files - untracked - self.theirs.untracked)
+            if not (name.endswith(".py") or name in opened or _LIBRARY.fullmatch(name))
+            and not _NEVER_LOADED.fullmatch(name)
+            and (name in built or not _NOT_LOADED_UNLESS_BUILT.fullmatch(name))
+        ]
+        return [*self.settings, *filter(None, [self.packages.get(ANY)]), *unseen]
+
+    def outline(self, side: Inventory, file: str) -> Outline | None:
+        return self.outlines(side.files[file]) if file in side.files else Outline()
+
+    def one_sided_module(self, name: str) -> str | None:
+        """The file, if only one side has a module of this name."""
+        path = "/" + name.replace(".", "/")
+        for file in self.one_sided:
+            stem = re.sub(r"(/__init__)?\.[^/]*$", "", f"/{file}")
+            is_code = file.endswith(".py") or _LIBRARY.fullmatch(file)
+            if is_code and stem.endswith(path):
+                return file
+        return None
+
+    def _compare(self, file: str) -> ModuleChange:
+        ours, theirs = self.outline(self.ours, file), self.outline(self.theirs, file)
+        if ours is None or theirs is None:
+            return ModuleChange(is_understood=False)
+        functions = _definitions(ours).items() ^ _definitions(theirs).items()
+        shared = {each.digest for each in ours.statements} & {e.digest for e in theirs.statements}
+        return ModuleChange(
+            frozenset(name for name, _ in functions),
+            tuple(each for each in ours.statements if each.digest not in shared),
+            tuple(each for each in theirs.statements if each.digest not in shared),
+            ours.exports ^ theirs.exports,
+        )
+
+
+def _definitions(outline: Outline) -> dict[str, str]:
+    """A name may be defined more than once, as a property's is."""
+    found: dict[str, str] = {}
+    for function in outline.functions:
+        found[function.name] = found.get(function.name, "") + function.digest
+    return found

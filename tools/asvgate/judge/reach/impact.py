@@ -1,0 +1,265 @@
+"""Follows a difference through the imports, and from there to a case.
+
+A name is *tainted* if its value may differ between the sides. A statement that differs, or that
+uses anything which does, taints the names that it binds. If it may have other effects, those can
+be anywhere, and every case is reached.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from asvgate.judge.reach.difference import Difference, reason
+from asvgate.judge.reach.loading import Loading
+from asvgate.model.footprints import (
+    ANY,
+    Function,
+    Imports,
+    Outline,
+    Statement,
+    StatementKind,
+    Usage,
+)
+
+_ONLY_REPORT = {
+    *(
+        "git",
+        "hg",
+        "uname",
+        "ldconfig",
+        "nvidia-smi",
+        "lscpu",
+        "file",
+        "objdump",
+        "getconf",
+        "sysctl",
+    )
+}
+"""Programs that libraries ask about the machine."""
+_COMPILERS = re.compile(r"(.*-)?(gcc|g\+\+|cc|c\+\+|clang|ld|nvcc|ptxas|cuobjdump|nvdisasm)(-.*)?")
+_C_SOURCE = re.compile(r".*\.(c|cc|cpp|h|hpp|cu|cuh|inl|ptx)")
+_HOOKS = re.compile(r"(?i)set_?up|tear_?down|pytest")
+"""The names in a suite's module that a runner looks for."""
+
+
+class Impact:
+    def __init__(
+        self, difference: Difference, imports: Imports, has_module: Callable[[str], bool]
+    ) -> None:
+        self._difference, self._imports = difference, imports
+        self._loading = Loading(difference, imports, has_module)
+        self._names: dict[str, dict[str, str]] = defaultdict(dict)
+        """By file, each tainted name with the change that it goes back to."""
+        self._statements: dict[str, dict[Statement, str]] = defaultdict(dict)
+        self._effects: list[str] = []
+        for file in imports.modules.keys() & difference.modules.keys():
+            self._seed(file)
+        while self._spread():
+            pass
+        self._effects += self._used(imports.rest)
+        for file in self._statements:
+            if PurePosixPath(file).name == "conftest.py":
+                self._effects += self._hooks(file)
+
+    def reach(self, usage: Usage, module: str = "") -> list[str]:
+        """The changes that reach a case. `module` is the file in which its runner found it."""
+        found = list(self._used(usage))
+        for file in {module, *(file for file, _ in usage.ran)} & self._statements.keys():
+            found += self._hooks(file, with_subclasses=file == module)
+        return list(dict.fromkeys([*found, *self._effects]))
+
+    def _seed(self, file: str) -> None:
+        change, loading = self._difference.modules[file], self._loading
+        if not change.is_understood:
+            self._effects.append(file)
+        for name in change.exports:
+            self._names[file][name] = reason(file, "__all__")
+        for statement in change.ours:
+            why, usages = reason(file, statement.label), self._usages(file, statement)
+            self._taint(file, statement, why, self._has_effect(file, statement))
+            if statement.imports and loading.drops_an_effect(usages, self._any_effect):
+                self._effects.append(why)
+        for statement in change.theirs:
+            # What making this class does there was not recorded.
+            may_register = statement.kind is StatementKind.SUBCLASS and self._has_class_hooks
+            is_gone = all(each.binds != statement.binds for each in change.ours)
+            has_effect = statement.has_effect or (may_register and is_gone)
+            has_effect |= loading.adds_an_effect(file, statement)
+            self._taint(file, statement, reason(file, statement.label), has_effect)
+
+    def _spread(self) -> bool:
+        """Returns whether anything more was tainted."""
+        before = self._size
+        for file in self._imports.modules:
+            for statement in self._outline(file).statements:
+                for imported in statement.imports:
+                    if imported.name == ANY and (source := self._loading.source_of(file, imported)):
+                        self._names[file] = self._names[source] | self._names[file]
+                if statement not in self._statements[file] and (
+                    why := next(self._inputs(file, statement), None)
+                ):
+                    self._taint(file, statement, why, self._has_effect(file, statement))
+        return self._size > before
+
+    def _taint(self, file: str, statement: Statement, why: str, has_effect: bool) -> None:
+        self._statements[file][statement] = why
+        for name in statement.binds:
+            self._names[file].setdefault(name, why)
+        self._effects += [why] * has_effect
+
+    def _inputs(self, file: str, statement: Statement) -> Iterator[str]:
+        yield from self._named(file, statement.uses)
+        for imported in statement.imports:
+            source = self._loading.source_of(file, imported)
+            if source and imported.name not in ("", ANY):
+                yield from self._named(source, [imported.name])
+            if self._difference.one_sided:
+                targets = self._loading.targets(self._imports.modules[file], file, imported)
+                if statement.kind is not StatementKind.IMPORT:  # It may catch the ImportError.
+                    yield from filter(None, map(self._difference.one_sided_module, targets))
+        for usage in self._usages(file, statement):
+            yield from self._used(usage, is_an_import=statement.kind is StatementKind.IMPORT)
+
+    def _used(self, usage: Usage, is_an_import: bool = False) -> Iterator[str]:
+        """An import statement's names are followed one by one, and not by what it read."""
+        difference = self._difference
+        for file, line in sorted(usage.ran | usage.read):
+            yield from self._ran(file, line)
+        yield from self._compiled(usage.read)
+        if not is_an_import:
+            for file, name in sorted(usage.attributes):
+                yield from self._named(file, [name])
+            for file in sorted(usage.modules - self._imports.modules.keys()):
+                yield from self._imported_late(file)
+            if difference.one_sided:
+                yield from filter(None, map(difference.one_sided_module, usage.imports))
+        yield from sorted(usage.files & difference.files)
+        yield from (f for f in difference.one_sided if f.rpartition("/")[0] in usage.folders)
+        packages = usage.packages | {name.partition(".")[0] for name in usage.imports}
+        yield from (difference.packages[each] for each in difference.packages.keys() & packages)
+        for program in usage.programs - _ONLY_REPORT:
+            if _COMPILERS.fullmatch(program):
+                yield from filter(_C_SOURCE.fullmatch, sorted(difference.files))
+            else:
+                yield from self._everything
+
+    def _ran(self, file: str, line: int) -> Iterator[str]:
+        change = self._difference.modules.get(file)
+        if change and not change.is_understood:
+            yield file
+        if function := self._function_at(file, line):
+            if change and function.name in change.functions:
+                yield reason(file, function.name)
+            yield from self._named(file, [function.name.partition(".")[0], *function.names])
+            if "__subclasses__" in function.attributes:
+                yield from self._changed_subclasses
+        else:  # A lambda, a comprehension or the body of a class.
+            tainted = self._statements[file].items()
+            yield from (why for each, why in tainted if each.lines[0] <= line <= each.lines[1])
+
+    def _compiled(self, read: Iterable[tuple[str, int]]) -> Iterator[str]:
+        """A compiler with a warm cache reads none of the callees, so names lead to those."""
+        functions = filter(None, (self._function_at(file, line) for file, line in read))
+        waiting = [name for each in functions for name in each.names | each.attributes]
+        if not waiting:
+            return
+        tainted = {name: why for names in self._names.values() for name, why in names.items()}
+        seen = set(waiting)
+        while waiting:
+            name = waiting.pop()
+            yield from filter(None, [tainted.get(name)])
+            for why, names in self._definitions.get(name, ()):
+                yield from filter(None, [why])
+                waiting += names - seen
+                seen |= names
+
+    def _imported_late(self, file: str) -> Iterator[str]:
+        """The case itself ran all of the module's statements."""
+        if change := self._difference.modules.get(file):
+            yield from (reason(file, each.label) for each in (*change.ours, *change.theirs))
+            yield from [file] * (not change.is_understood or file in self._difference.one_sided)
+
+    def _named(self, file: str, names: Iterable[str]) -> Iterator[str]:
+        if tainted := self._names.get(file):
+            names = set(names)
+            is_any = ANY in names or ANY in tainted
+            yield from (why for name, why in tainted.items() if name in names or (is_any and names))
+
+    def _hooks(self, file: str, with_subclasses: bool = False) -> Iterator[str]:
+        """A runner reads these while it collects. In a conftest, any new name may be a fixture."""
+        change = self._difference.modules.get(file)
+        is_conftest = PurePosixPath(file).name == "conftest.py"
+        for statement, why in self._statements[file].items():
+            is_edited = change and statement in (*change.ours, *change.theirs)
+            if (
+                any(map(_HOOKS.match, statement.binds))
+                or (is_conftest and is_edited)
+                or (with_subclasses and statement.kind is StatementKind.SUBCLASS)
+            ):
+                yield why
+
+    def _has_effect(self, file: str, statement: Statement) -> bool:
+        """Any of the project's functions may have one."""
+        ran = (place for usage in self._usages(file, statement) for place in usage.ran)
+        return statement.has_effect or any(self._function_at(*place) for place in ran)
+
+    def _any_effect(self, file: str) -> bool:
+        return any(self._has_effect(file, each) for each in self._outline(file).statements)
+
+    def _usages(self, file: str, statement: Statement) -> list[Usage]:
+        first, last = statement.lines
+        usages = self._imports.statements.get(file, {})
+        return [usage for line, usage in usages.items() if first <= line <= last]
+
+    def _function_at(self, file: str, line: int) -> Function | None:
+        functions = self._outline(file).functions
+        return next((f for f in functions if f.lines[0] <= line <= f.lines[1]), None)
+
+    def _outline(self, file: str) -> Outline:
+        """A module that is not understood may use anything."""
+        outline = self._difference.outline(self._difference.ours, file)
+        if outline is None:
+            self._effects += [] if self._effects else self._everything
+        return outline or Outline()
+
+    @property
+    def _size(self) -> int:
+        return sum(map(len, self._names.values())) + sum(map(len, self._statements.values()))
+
+    @cached_property
+    def _everything(self) -> list[str]:
+        return self._difference.reasons
+
+    @cached_property
+    def _has_class_hooks(self) -> bool:
+        return any(self._outline(file).has_class_hooks for file in self._imports.modules)
+
+    @cached_property
+    def _changed_subclasses(self) -> list[str]:
+        return [
+            reason(file, statement.label)
+            for file, change in self._difference.modules.items()
+            for statement in (*change.ours, *change.theirs)
+            if statement.kind is StatementKind.SUBCLASS
+        ]
+
+    @cached_property
+    def _definitions(self) -> dict[str, list[tuple[str, frozenset[str]]]]:
+        """For each module-level name, in any module: its change if any, and the names it uses."""
+        found = defaultdict(list)
+        ours = self._difference.ours
+        for file in filter(lambda file: file.endswith(".py"), ours.files):
+            is_known = file in self._imports.modules or file in ours.built
+            outline = self._difference.outline(ours, file) if is_known else None
+            change = self._difference.modules.get(file)
+            for each in outline.functions if outline else ():
+                why = reason(file, each.name) * bool(change and each.name in change.functions)
+                found[each.name].append((why, each.names | each.attributes))
+            for statement in outline.statements if outline else ():
+                why = reason(file, statement.label) * bool(change and statement in change.ours)
+                names = statement.uses | {each.name for each in statement.imports}
+                for name in statement.binds:
+                    found[name].append((why, names))
+        return found

@@ -1,0 +1,250 @@
+"""Takes a module apart into the functions that it defines and the statements that run on import."""
+
+import ast
+import hashlib
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from asvgate.model.footprints import ANY, Function, ImportedName, Outline, Statement, StatementKind
+
+_Def = ast.FunctionDef | ast.AsyncFunctionDef
+_REFLECTION = {"globals", "vars", "locals", "eval", "exec", "__globals__", "f_globals"}
+_WRAPPERS = {
+    *("staticmethod", "classmethod", "property", "setter", "getter", "deleter", "abstractmethod"),
+    *("cached_property", "cache", "lru_cache", "contextmanager", "asynccontextmanager", "wraps"),
+    *("overload", "override", "final", "no_grad", "inference_mode", "enable_grad"),
+}
+"""Decorators that neither look at a signature nor register what they are given."""
+_PURE = _WRAPPERS | {
+    *("bool", "bytes", "complex", "dict", "float", "frozenset", "int", "list", "object", "set"),
+    *("str", "tuple", "abs", "all", "any", "enumerate", "isinstance", "hasattr", "len", "max"),
+    *("min", "range", "reversed", "round", "slice", "sorted", "sum", "zip", "sqrt", "log", "exp"),
+    *("format", "join", "split", "strip", "lower", "upper", "replace", "keys", "values", "items"),
+    *("TypeVar", "ParamSpec", "NewType", "namedtuple", "dataclass", "field", "auto", "unique"),
+    *("runtime_checkable", "total_ordering", "partial", "getLogger", "Path", "dedent", "product"),
+    *("array", "asarray", "tensor", "zeros", "ones", "arange", "dtype", "constexpr", "Config"),
+    *("compile", "jit", "njit", "script", "export", "ignore", "unused", "vectorize", "guvectorize"),
+    *("autotune", "heuristics", "kernel", "func"),
+    *("parametrize", "param", "skip", "skipif", "xfail", "fixture", "parameterize"),
+    *("skip_for_params", "skip_params_if", "skip_benchmark", "skip_benchmark_if", "timeout_at"),
+}
+"""Calls and decorators, by their last name, that only make a value."""
+
+
+def outline_of(source: bytes) -> Outline | None:
+    """None if this Python cannot read it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            module = ast.parse(source)
+        functions = tuple(_functions(module.body, ""))
+        statements = tuple(_statements(module.body))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    exports = (
+        node.value
+        for statement in module.body
+        if "__all__" in _targets(statement)
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+    )
+    has_hooks = any(each.name.endswith(".__init_subclass__") for each in functions) or any(
+        word.arg == "metaclass" and _last_name(word.value) != "ABCMeta"
+        for node in ast.walk(module)
+        for word in (node.keywords if isinstance(node, ast.ClassDef) else ())
+    )
+    return Outline(functions, statements, frozenset(exports), has_hooks)
+
+
+def _functions(nodes: Iterable[ast.AST], scope: str) -> Iterator[Function]:
+    """Empties their bodies, which leaves what runs on import."""
+    for node in nodes:
+        if isinstance(node, ast.ClassDef):
+            node.body = _without_docstrings(node.body)
+            yield from _functions(node.body, f"{scope}{node.name}.")
+        elif isinstance(node, _Def):
+            yield _function(node, scope)
+            node.body = []
+            if all(_last_name(each) in _WRAPPERS for each in node.decorator_list):
+                node.returns = None
+                for argument in ast.walk(node.args):
+                    if isinstance(argument, ast.arg):
+                        argument.annotation = None
+        elif not isinstance(node, ast.expr):
+            yield from _functions(ast.iter_child_nodes(node), scope)
+
+
+def _function(node: _Def, scope: str) -> Function:
+    names, attributes = set[str](), set[str]()
+    for each in ast.walk(node):
+        if isinstance(each, _Def | ast.ClassDef):
+            each.body = _without_docstrings(each.body)
+    # An argument may name a fixture. An annotation is not looked up when the function runs.
+    for each in (part for top in (*node.body, *node.args.args) for part in _walk(top)):
+        if isinstance(each, ast.Name):
+            names.add(each.id)
+        elif isinstance(each, ast.arg):
+            names.add(each.arg)
+        elif isinstance(each, ast.Attribute):
+            attributes.add(each.attr)
+        elif isinstance(each, ast.alias):
+            attributes.add(each.name)
+    names |= {ANY} if _REFLECTION & (names | attributes) else set()
+    digest = _digest(ast.dump(node))
+    return Function(
+        scope + node.name, _lines(node), digest, frozenset(names), frozenset(attributes)
+    )
+
+
+def _walk(node: ast.AST) -> Iterable[ast.AST]:
+    return [node] if isinstance(node, ast.arg) else ast.walk(node)
+
+
+def _statements(body: list[ast.stmt]) -> Iterator[Statement]:
+    bindings, effects, defined = Counter[str](), 0, set[str]()
+    for node in (part for each in _without_docstrings(body) for part in _parts(each)):
+        inner = list(ast.walk(node))
+        binds = _bound(node, defined)
+        uses = {n.id for n in inner if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Store)}
+        uses |= {ANY} if _REFLECTION & uses else set()
+        uses |= binds if isinstance(node, ast.AugAssign) else set()
+        has_effect = _has_effect(node, defined)
+        kind = StatementKind.OTHER
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            kind = StatementKind.IMPORT
+        elif isinstance(node, ast.ClassDef) and node.bases:
+            kind = StatementKind.SUBCLASS
+        # The same text means something else after other bindings, or other effects.
+        place = sorted((name, bindings[name]) for name in binds | uses if bindings[name])
+        is_ordered = has_effect or (
+            kind is StatementKind.OTHER and uses and not isinstance(node, _Def)
+        )
+        digest = _digest(f"{ast.dump(node)} {place} {effects if is_ordered else ''}")
+        label = ", ".join(sorted(binds - {ANY})[:2]) or f"line {node.lineno}"
+        imports = tuple(_imports(node, is_certain=True))
+        yield Statement(
+            kind,
+            _lines(node),
+            digest,
+            label,
+            frozenset(binds),
+            frozenset(uses),
+            has_effect,
+            imports,
+        )
+        bindings.update(binds)
+        effects += has_effect
+        defined |= binds if isinstance(node, _Def | ast.ClassDef) else set()
+
+
+def _parts(node: ast.stmt) -> Iterator[ast.stmt]:
+    """One for each imported or assigned name, and none for what only a type checker sees."""
+    if isinstance(node, ast.Import):
+        yield from (ast.copy_location(ast.Import([each]), node) for each in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        for each in node.names:
+            yield ast.copy_location(ast.ImportFrom(node.module, [each], node.level), node)
+    elif isinstance(node, ast.Assign) and (pairs := _assigned_in_pairs(node)):
+        yield from (ast.copy_location(ast.Assign([name], value), node) for name, value in pairs)
+    elif isinstance(node, ast.If) and _last_name(node.test) == "TYPE_CHECKING":
+        yield from (part for each in node.orelse for part in _parts(each))
+    else:
+        yield node
+
+
+def _assigned_in_pairs(node: ast.Assign) -> list[tuple[ast.expr, ast.expr]]:
+    """As in `a, b = 1, 2`."""
+    match node:
+        case ast.Assign([ast.Tuple(names)], ast.Tuple(values)) if len(names) == len(values):
+            has_star = any(isinstance(each, ast.Starred) for each in (*names, *values))
+            return [] if has_star else list(zip(names, values, strict=True))
+    return []
+
+
+def _bound(node: ast.AST, defined: set[str]) -> set[str]:
+    """Giving a function of this module an attribute, as asv's suites do, counts as binding it."""
+    if isinstance(node, _Def | ast.ClassDef):
+        return {node.name}
+    if isinstance(node, ast.alias):
+        return {node.asname or node.name.partition(".")[0]}
+    if isinstance(node, ast.Name):
+        return set() if isinstance(node.ctx, ast.Load) else {node.id}
+    if _is_own_attribute(node, defined):
+        return {_last_name(node.value)}  # type: ignore[attr-defined]
+    return {name for each in ast.iter_child_nodes(node) for name in _bound(each, defined)}
+
+
+def _has_effect(node: ast.stmt, defined: set[str]) -> bool:
+    if "__all__" in _targets(node):
+        return False
+    for each in ast.walk(node):
+        called = [each.func] if isinstance(each, ast.Call) else getattr(each, "decorator_list", [])
+        if not all(map(_is_pure, called)):
+            return True
+        is_store = (
+            isinstance(each, ast.Attribute | ast.Subscript) and type(each.ctx) is not ast.Load
+        )
+        if (
+            (is_store and not _is_own_attribute(each, defined))
+            or isinstance(each, ast.AugAssign | ast.Raise | ast.Assert | ast.With | ast.Expr)
+            or (isinstance(each, ast.keyword) and each.arg == "autouse")
+        ):
+            return True
+    return False
+
+
+def _is_pure(called: ast.expr) -> bool:
+    """pytest's marks can have any name."""
+    called = called.func if isinstance(called, ast.Call) else called
+    is_mark = isinstance(called, ast.Attribute) and _last_name(called.value) == "mark"
+    return is_mark or _last_name(called) in _PURE
+
+
+def _is_own_attribute(node: ast.AST, defined: set[str]) -> bool:
+    return (
+        isinstance(node, ast.Attribute)
+        and isinstance(node.ctx, ast.Store)
+        and isinstance(node.value, ast.Name)
+        and node.value.id in defined
+    )
+
+
+def _imports(node: ast.AST, is_certain: bool) -> Iterator[ImportedName]:
+    if isinstance(node, ast.Import):
+        yield from (ImportedName(each.name, "", is_certain) for each in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        module = "." * node.level + (node.module or "")
+        yield from (ImportedName(module, each.name, is_certain) for each in node.names)
+    elif not isinstance(node, ast.expr):
+        for each in ast.iter_child_nodes(node):
+            yield from _imports(each, is_certain=False)
+
+
+def _targets(node: ast.stmt) -> list[str]:
+    targets = getattr(node, "targets", None) or [getattr(node, "target", None)]
+    return [each.id for each in targets if isinstance(each, ast.Name)]
+
+
+def _last_name(node: ast.AST) -> str:
+    if isinstance(node, ast.Call):
+        return _last_name(node.func)
+    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
+
+
+def _without_docstrings(body: list[ast.stmt]) -> list[ast.stmt]:
+    """And without `pass`, and strings that document the statement above them."""
+    return [
+        each
+        for each in body
+        if not isinstance(each, ast.Pass)
+        and not (isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant))
+    ]
+
+
+def _lines(node: ast.stmt) -> tuple[int, int]:
+    first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+    return first, node.end_lineno or first
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]

@@ -1,0 +1,162 @@
+"""Records footprints, each in a process of its own. That needs no quiet, so all cores take part."""
+
+import contextvars
+import queue
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from asvgate.measure.discovery import Task
+from asvgate.measure.footprints.inventory import RECORDING_SLOT
+from asvgate.measure.installs import misimported
+from asvgate.measure.parents import Order, Parents, Source
+from asvgate.measure.processes import end_all
+from asvgate.measure.session import Session
+from asvgate.model.cases import Case
+from asvgate.model.footprints import ANY, Imports, Usage
+from asvgate.model.samples import Failure
+from asvgate.runners.messages import Open, Rehearse, Rehearsed, Share
+from asvgate.runners.protocol import Choice
+
+_MOST_CONTEXTS = 12
+"""On the GPU at once: as many as timing has."""
+_WORTH_A_PARENT = 4
+"""The cases that a module must have left, for one more core to import it."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    usage: Usage
+    imports: Imports
+
+
+def record(
+    session: Session,
+    tasks: Sequence[Task],
+    roots: Mapping[Path, str],
+    timeout: Callable[[Task], float],
+) -> Iterator[tuple[Case, Recording | Failure]]:
+    """As each one ends. A case that fails, also for lack of memory, just has no footprint."""
+    most = _MOST_CONTEXTS if session.hardware.gpu else session.workers
+    count = min(1 if session.takes_one_worker else session.workers, most, len(tasks))
+    work = _Backlog(tasks, timeout)
+    lanes = [_Lane(session, work, RECORDING_SLOT + at, roots) for at in range(count)]
+    threads = [
+        threading.Thread(target=contextvars.copy_context().run, args=[lane.run], daemon=True)
+        for lane in lanes
+    ]
+    try:
+        for thread in threads:
+            thread.start()
+        for _ in tasks:
+            if isinstance(done := work.done.get(), BaseException):
+                raise done
+            yield done
+        for thread in threads:
+            thread.join()
+    finally:
+        work.cancel()
+
+
+class _Backlog:
+    """What the lanes share."""
+
+    def __init__(self, tasks: Sequence[Task], timeout: Callable[[Task], float]) -> None:
+        self.first, self.timeout = tasks[0].source, timeout
+        self.done = queue.SimpleQueue[tuple[Case, Recording | Failure] | BaseException]()
+        self.imports: dict[Source, Imports] = {}
+        self._waiting: dict[Source, deque[Task]] = {}
+        self._begun: set[Source] = set()
+        self._lock = threading.Lock()
+        for task in tasks:
+            self._waiting.setdefault(task.source, deque()).append(task)
+
+    def take(self, current: Source | None) -> Task | None:
+        with self._lock:
+            if current is None or not self._waiting.get(current):
+                worthwhile = (
+                    source
+                    for source, tasks in self._waiting.items()
+                    if len(tasks) >= (_WORTH_A_PARENT if source in self._begun else 1)
+                )
+                current = min(worthwhile, key=self._begun.__contains__, default=None)
+            if current is None:
+                return None
+            self._begun.add(current)
+            return self._waiting[current].popleft()
+
+    def cancel(self) -> None:
+        with self._lock:
+            self._waiting.clear()
+
+
+class _Lane:
+    """One core's share: it has its own tree and parent, and one worker at a time."""
+
+    def __init__(
+        self, session: Session, work: _Backlog, slot: int, roots: Mapping[Path, str]
+    ) -> None:
+        self._session, self._work, self._slot = session, work, slot
+        tree = Path(session.trees.workspace(work.first.build, work.first.suite, slot).place.tree)
+        session.redactor.shorten(tree)
+        self._parents = Parents(
+            session.project,
+            session.options,
+            session.reaper,
+            session.trees,
+            session.redactor,
+            recorded={tree: "", **roots},
+        )
+        self._caches: dict[str, tuple[Path, Usage | Failure]] = {}
+
+    def run(self) -> None:
+        source = None
+        try:
+            while task := self._work.take(source):
+                if task.source != source:
+                    self._parents.close()
+                    self._caches.clear()
+                source = task.source
+                self._work.done.put((task.case, self._record(task)))
+            self._parents.close()
+        except BaseException as error:
+            self._work.done.put(error)
+
+    def _record(self, task: Task) -> Recording | Failure:
+        name, shared = task.case.benchmark["name"], task.found.shared
+        folder = Path(tempfile.mkdtemp(dir=self._session.scratch))
+        # A peak of memory takes in all that the process did, even what the case never uses.
+        before = Usage(programs=frozenset([ANY] * task.found.whole_process))
+        if shared is not None:
+            if shared not in self._caches:
+                self._caches[shared] = folder, self._ask(task, Share(name, str(folder)))
+            folder, made = self._caches[shared]
+            if isinstance(made, Failure):
+                return made
+            before |= made
+        usage = self._ask(task, Open(Choice(name, list(task.case.params)), str(folder), 0.0))
+        if isinstance(usage, Failure):
+            return usage
+        return Recording(usage | before, self._work.imports[task.source])
+
+    def _ask(self, task: Task, request: Share | Open) -> Usage | Failure:
+        (group,) = self._parents.workers([Order({0: task.source}, 0, self._slot)])
+        if isinstance(worker := group[0], Failure):
+            return worker
+        asked = Rehearse(request, with_imports=task.source not in self._work.imports)
+        reply = worker.ask(asked, Rehearsed, self._work.timeout(task))
+        end_all([worker])
+        if isinstance(reply, Failure):
+            return reply
+        git, build = self._session.project.git, task.source.build
+        if file := misimported(git, None, build.modules or frozenset(), reply.strays):
+            return Failure(f"it imports {self._session.redactor.masker.text(file)}")
+        if reply.imports is not None:
+            imports = msgspec.convert(reply.imports, Imports, str_keys=True)
+            self._work.imports.setdefault(task.source, imports)
+        return msgspec.convert(reply.usage, Usage)

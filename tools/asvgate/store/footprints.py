@@ -1,0 +1,48 @@
+"""The cache of footprints. Losing it costs only the time to record them again."""
+
+import contextlib
+import gzip
+import hashlib
+import uuid
+import zlib
+from pathlib import Path
+
+import msgspec
+
+from asvgate.model.footprints import Footprints
+
+_MOST_FILES = 16
+
+
+def digest_of(value: object) -> str:
+    return hashlib.sha256(msgspec.msgpack.encode(value, order="deterministic")).hexdigest()[:24]
+
+
+def read_footprints(path: Path) -> Footprints:
+    """gzip's checksum tells a damaged file, which counts as empty."""
+    try:
+        return msgspec.msgpack.decode(gzip.decompress(path.read_bytes()), type=Footprints)
+    except (OSError, EOFError, zlib.error, msgspec.DecodeError):
+        return Footprints()
+
+
+def write_footprints(path: Path, footprints: Footprints) -> None:
+    """Without what no case refers to any more. The least recently written files go too."""
+    cases = footprints.cases
+    inventories = {
+        each.inventory: footprints.inventories[each.inventory] for each in cases.values()
+    }
+    digests = {digest for each in inventories.values() for digest in each.files.values()}
+    kept = Footprints(
+        cases,
+        {each.imports: footprints.imports[each.imports] for each in cases.values()},
+        inventories,
+        {digest: each for digest, each in footprints.outlines.items() if digest in digests},
+    )
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f"{uuid.uuid4().hex}.draft")
+        draft.write_bytes(gzip.compress(msgspec.msgpack.encode(kept), compresslevel=1))
+        draft.replace(path)
+        for old in sorted(path.parent.iterdir(), key=lambda p: -p.stat().st_mtime)[_MOST_FILES:]:
+            old.unlink()
