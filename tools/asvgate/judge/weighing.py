@@ -133,6 +133,11 @@ def weigh(
     return Weighed(decision, Need(origins, tier.isolation, tier.is_full, priority, has_moved), note)
 
 
+def one_round(rounds: Sequence[Round]) -> Need | None:
+    """For a case with nothing to compare: the values of the sides that work go in the report."""
+    return None if rounds else Need((0,), is_full=False)
+
+
 def most_urgent(weighed: Iterable[Weighed]) -> Need | None:
     """Of the needs of several judgements that rest on the same rounds."""
     needs = [each.need for each in weighed if each.need]

@@ -1,5 +1,6 @@
 """The benchmarks that each copy of the suite holds, and which copy a build can fall back on."""
 
+import contextlib
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -35,11 +36,11 @@ class Discovery:
         self._project, self._options, self._parents = project, options, parents
         self._found: dict[Suite, dict[str, Found]] = {}
         self._listings: dict[Source, Contents | Failure] = {}
-        self._own_cases: dict[Build, dict[str, Case]] = {}
         self.left_out: dict[Suite, Sequence[str]] = {}
         """The benchmarks that the project's own settings deselect."""
         # These are asked for every case that fails, which on an old commit can be most of them.
         self.suite_of = functools.cache(self._suite_of)
+        self.own_cases = functools.cache(self._own_cases)
         self.has_other_suite = functools.cache(self._has_other_suite)
 
     def discover(self, builds: Sequence[Build], suite: Suite) -> list[list[dict[str, Any]]]:
@@ -92,21 +93,17 @@ class Discovery:
             max((each.shared_timeout or self._timeout(each) for each in sharing), default=0.0),
         )
 
-    def own_cases(self, build: Build) -> dict[str, Case]:
+    def _own_cases(self, build: Build) -> dict[str, Case]:
         """The cases of the build's own suite; none if it has no suite that imports."""
-        if build not in self._own_cases:
-            try:
-                suite = self.suite_of(build.commit)
-                cases = cases_of(self.discover([build], suite)[0]) if suite else []
-            except CannotMeasure:
-                cases = []
-            self._own_cases[build] = {case.name: case for case in cases}
-        return self._own_cases[build]
+        with contextlib.suppress(CannotMeasure):
+            if suite := self.suite_of(build.commit):
+                return {case.name: case for case in cases_of(self.discover([build], suite)[0])}
+        return {}
 
     @property
     def _imports_all(self) -> bool:
         """As asv's fork server does."""
-        return self._parents.launch_method == "forkserver" and not needs_the_tree(self._project)
+        return self._parents.is_server and not needs_the_tree(self._project)
 
     def _list(self, sources: Sequence[Source]) -> list[Contents | Failure]:
         if new := [each for each in sources if each not in self._listings]:

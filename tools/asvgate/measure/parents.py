@@ -74,6 +74,7 @@ class Parents:
         self._project, self._options = project, options
         self._reaper, self._trees, self._redactor = reaper, trees, redactor
         self.launch_method = options.launch_method or project.config["launch_method"] or "auto"
+        self.is_server = self.launch_method == "forkserver"
         self._live: dict[tuple[Source, int, int], Process] = {}
         """By source, origin and slot. The longest unused comes first."""
         self._starting: dict[Process, Source] = {}
@@ -87,9 +88,6 @@ class Parents:
         """If one side cannot be forked then none is, so that all are treated alike."""
         may_fork = self.launch_method != "spawn" and not order.fresh
         return may_fork and self._unforkable.isdisjoint(order.sources.values())
-
-    def has_parents_for(self, order: Order) -> bool:
-        return self.will_fork(order) and all(key in self._live for key in order.keys)
 
     def preload(self, orders: Sequence[Order]) -> None:
         """Start the parents that these will be forked from, without waiting for them."""
@@ -193,7 +191,7 @@ class Parents:
                 modules=list(source.modules),
                 settings=runner_settings(self._project, self._options),
                 cores=list(self._options.cpu_affinity),
-                is_server=self.launch_method == "forkserver" and bool(source.modules),
+                is_server=self.is_server and bool(source.modules),
                 home=str(build.folder),
                 own_modules=sorted(build.modules or ()),
                 checkout=None if git.is_bare or build.modules is None else str(git.path),

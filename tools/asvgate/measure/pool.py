@@ -2,46 +2,26 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from asvgate.measure import installs
 from asvgate.measure.builds import Build
-from asvgate.measure.discovery import Task
 from asvgate.measure.interference import Watch
 from asvgate.measure.parents import Order
 from asvgate.measure.processes import Process, end_all
-from asvgate.measure.sampler import Sampler, Sampling, sample_all
+from asvgate.measure.sampler import Assignment, Sampler, sample_all
 from asvgate.measure.session import Session
 from asvgate.measure.setup_caches import SetupCaches, Wanted
-from asvgate.measure.state_machine import Outcome, Trial
+from asvgate.measure.state_machine import Outcome
 from asvgate.model.cases import Case
 from asvgate.model.errors import CannotMeasure
 from asvgate.model.progress import say
 from asvgate.model.samples import Failure, Isolation, Measurement, Round
 from asvgate.runners.kinds import shares_a_process
 from asvgate.runners.messages import Close, Closed, Open, Opened, Probe, Probed
-from asvgate.runners.protocol import Choice
-
-
-@dataclass(frozen=True)
-class Assignment:
-    """A trial, with all that it takes to run it."""
-
-    case: Case
-    trial: Trial
-    tasks: Mapping[int, Task]
-    choices: Mapping[int, Choice]
-    origin: int
-    """Of its parents. Cases count their origins from different ones, to fill the slots."""
-    sampling: Sampling
-    patience: float = 0.0
-
-    @property
-    def is_tidy(self) -> bool:
-        return all(task.found.tidy for task in self.tasks.values())
 
 
 @dataclass(eq=False)
@@ -86,13 +66,10 @@ class Pool:
         self._session, self._parents, self._sides = session, session.parents, sides
         self._takes_one = session.takes_one_worker
         self.width = session.slots(sides)
-        self._caches, self._watch = (
-            SetupCaches(session.parents, session.scratch),
-            Watch(session.hardware.gpu),
-        )
+        self._caches = SetupCaches(session.parents, session.scratch)
+        self._watch = Watch(session.hardware.gpu)
         self._groups: dict[int, _Group] = {}
         """By slot. They outlive a trial, for others that can do with reused workers."""
-        self._leaving: list[Process] = []
         self._trusted: set[tuple[Build, str]] = set()
         self._shown: set[tuple[Case, Build]] = set()
 
@@ -107,23 +84,13 @@ class Pool:
         is_alive = all(each.is_alive for each in group.processes)
         return is_alike and is_alive and self._isolation_in(group, job) >= job.trial.isolation
 
-    def preload(self, job: Assignment, origins: range) -> None:
-        """Parents that start side by side take no longer than one."""
-        orders = (self._order(replace(job, origin=each)) for each in origins)
-        self._parents.preload([] if job.trial.is_solitary else list(orders))
-
     def run(self, jobs: Sequence[Assignment]) -> list[Outcome]:
         """The jobs have different slots, and a solitary one comes alone."""
         if not self._takes_one and jobs[0].trial.isolation < Isolation.ONE_PROCESS:
             return [self._outcome([each]) for each in self._wave(jobs, self._sample)]
         (job,) = jobs
-        runs = []
-        for side in _in_order(job):
-            part = replace(job, tasks={side: job.tasks[side]})
-            runs += self._wave(
-                [replace(part, sampling=replace(job.sampling, cores=()))], self._sample
-            )
-        return [self._outcome(runs)]
+        parts = (replace(job, tasks={side: job.tasks[side]}) for side in job.order())
+        return [self._outcome([run for part in parts for run in self._wave([part], self._sample)])]
 
     def probe(self, job: Assignment, request: Probe, timeout: float) -> tuple[Outcome, Any]:
         """For a job of one side. The answer is None if the case did not open."""
@@ -139,9 +106,7 @@ class Pool:
         return outcome, next(iter(answers), None)
 
     def close(self) -> None:
-        for slot in list(self._groups):
-            self._dismiss(slot)
-        self._join()
+        self._dismiss(list(self._groups))
 
     def _wave(
         self, jobs: Sequence[Assignment], use: Callable[[Sequence[_Attempt]], None]
@@ -156,8 +121,7 @@ class Pool:
             for job in jobs
         ]
         new = [job for job in jobs if not self.has_workers_for(job)]
-        for job in new:
-            self._dismiss(self.slot(job))
+        self._dismiss(map(self.slot, new))
         self._fetch_data(runs)
         ready = [run for run in runs if not run.failures and not self._is_contested(run.job)]
         self._start([run.job for run in ready if any(run.job is job for job in new)])
@@ -174,9 +138,8 @@ class Pool:
 
     def _order(self, job: Assignment) -> Order:
         # A project that has chosen asv's fork server gets forks wherever asv would give it those.
-        is_server = self._parents.launch_method == "forkserver"
-        lowest = Isolation.ONE_PROCESS if is_server else Isolation.NEW_INTERPRETER
-        sources = {side: job.tasks[side].source for side in _in_order(job)}
+        lowest = Isolation.ONE_PROCESS if self._parents.is_server else Isolation.NEW_INTERPRETER
+        sources = {side: job.tasks[side].source for side in job.order()}
         return Order(sources, job.origin, self.slot(job), job.trial.isolation >= lowest)
 
     def _isolation_in(self, group: _Group, job: Assignment) -> Isolation:
@@ -194,11 +157,8 @@ class Pool:
             for side, task in run.job.tasks.items()
             if task.found.shared is not None and not self._is_contested(run.job)
         ]
-        if needs:
-            self._join()
-        for (run, side, _), found in zip(
-            needs, self._caches.folders([wanted for *_, wanted in needs]), strict=True
-        ):
+        folders = self._caches.folders([wanted for *_, wanted in needs])
+        for (run, side, _), found in zip(needs, folders, strict=True):
             if isinstance(found, Failure):
                 run.failures[side] = found
             else:
@@ -213,29 +173,23 @@ class Pool:
         return next(filter(None, paths), "")
 
     def _start(self, jobs: Sequence[Assignment]) -> None:
-        """The last workers end while forks are made, and before more of the suite runs."""
-        orders = [self._order(job) for job in jobs]
-        if not all(map(self._parents.has_parents_for, orders)):
-            self._join()
+        orders, is_server = list(map(self._order, jobs)), self._parents.is_server
         for job, order, workers in zip(jobs, orders, self._parents.workers(orders), strict=True):
-            is_new = self._parents.launch_method == "forkserver" or not self._parents.will_fork(
-                order
-            )
+            is_new = is_server or not self._parents.will_fork(order)
             isolation = Isolation.NEW_INTERPRETER if is_new else Isolation.FORK
             self._groups[order.slot] = _Group(order, workers, max(isolation, job.trial.isolation))
-        self._join()
 
     def _open(self, run: _Attempt, folder: Path) -> None:
         job, group = run.job, self._groups[self.slot(run.job)]
         run.isolation = self._isolation_in(group, job)
         run.had_company = len(self._groups) > 1
-        for side in _in_order(job):
+        for side in job.order():
             if isinstance(worker := group.workers[side], Failure):
                 run.failures[side] = worker
                 continue
             if group.cases:
                 worker.forget_output()
-            worker.is_restless = job.sampling.is_threaded
+            worker.is_restless = job.is_threaded
             cwd = run.folders.get(side) or tempfile.mkdtemp(dir=folder)
             worker.send(Open(job.choices[side], str(cwd), job.patience))
             run.workers[side] = worker
@@ -250,12 +204,13 @@ class Pool:
                 replies[side] = reply
 
     def _sample(self, runs: Sequence[_Attempt]) -> None:
-        whole = [run for run in runs if not run.failures]
-        for run in whole:
-            run.sampler = Sampler(dict(run.workers), run.job.tasks, run.opened, run.job.sampling)
-        sample_all([run.sampler for run in whole if run.sampler])
-        for run in whole:
-            run.failures |= run.sampler.failures if run.sampler else {}
+        samplers = []
+        for run in (run for run in runs if not run.failures):
+            cores = self._session.cores if len(run.job.tasks) == len(run.job.trial.sides) else ()
+            run.sampler = Sampler(run.job, dict(run.workers), run.opened, cores)
+            run.failures = run.sampler.failures
+            samplers.append(run.sampler)
+        sample_all(samplers)
 
     def _close(self, runs: Sequence[_Attempt]) -> None:
         for run in runs:
@@ -277,8 +232,7 @@ class Pool:
         disturbance = self._watch.disturbance(contexts) if on_gpu else ""
         for run in runs:
             run.disturbance = disturbance * (run in on_gpu)
-            if not self._may_be_reused(run):
-                self._dismiss(self.slot(run.job))
+        self._dismiss(self.slot(run.job) for run in runs if not self._may_be_reused(run))
 
     def _may_be_reused(self, run: _Attempt) -> bool:
         # A failure can leave anything behind, such as a dead CUDA context.
@@ -286,14 +240,10 @@ class Pool:
         is_repeatable = run.job.is_tidy or not run.sampler or run.sampler.is_repeatable
         return is_sound and is_repeatable and not run.job.trial.is_solitary
 
-    def _dismiss(self, slot: int) -> None:
-        for worker in self._groups.pop(slot).processes if slot in self._groups else ():
-            worker.dismiss()
-            self._leaving.append(worker)
-
-    def _join(self) -> None:
-        end_all(self._leaving)
-        self._leaving.clear()
+    def _dismiss(self, slots: Iterable[int]) -> None:
+        """Their exit handlers have run before any more of the suite does."""
+        groups = [self._groups.pop(slot) for slot in slots if slot in self._groups]
+        end_all(worker for group in groups for worker in group.processes)
 
     def _outcome(self, runs: Sequence[_Attempt]) -> Outcome:
         """Of one job, whose sides may have run one after the other."""
@@ -348,7 +298,3 @@ class Pool:
                 "suite, for ASV_PYTHONPATH, or for an install command that installs nothing."
             )
         self._trusted.update((build, file) for file in new.values())
-
-
-def _in_order(job: Assignment) -> list[int]:
-    return sorted(job.tasks, reverse=job.sampling.number % 2 == 1)

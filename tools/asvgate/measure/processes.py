@@ -41,7 +41,7 @@ class Process:
         self._sent_at, self._pid = time.monotonic(), 0
         self._unread = b""
         self._reap: Callable[[], int] = int
-        self.is_alive, self._is_dismissed = True, False
+        self.is_alive = True
         self.has_case_open = False
         self.forks: set[Process] = set()
         """Those that are alive. They cannot outlive it."""
@@ -134,11 +134,6 @@ class Process:
         self.send(request)
         return self.receive(kind, timeout)
 
-    def dismiss(self) -> None:
-        if not self._is_dismissed:
-            self.send(messages.Quit())
-        self._is_dismissed = True
-
     def output(self) -> str:
         """The end of what it has printed since `forget_output`."""
         size = os.fstat(self._log.fileno()).st_size
@@ -198,7 +193,7 @@ def end_all(processes: Iterable[Process]) -> None:
     if forks := [fork for process in alive for fork in process.forks]:
         end_all(forks)
     for process in alive:
-        process.dismiss()
+        process.send(messages.Quit())
     for process in (process for process in alive if process.is_alive):
         while process._line(_EXIT_SECONDS):
             pass

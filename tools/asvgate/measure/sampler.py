@@ -13,9 +13,11 @@ from typing import Any
 
 from asvgate.measure.discovery import Task
 from asvgate.measure.processes import Process
+from asvgate.measure.state_machine import Trial
+from asvgate.model.cases import Case
 from asvgate.model.samples import Failure, Measurement, fault_in
 from asvgate.runners.messages import Opened, Prepare, Prepared, Sampled, Take
-from asvgate.runners.protocol import SHORTEST_RUN_SECONDS, RunLength
+from asvgate.runners.protocol import SHORTEST_RUN_SECONDS, Choice, RunLength
 
 _BRIEF_TURNS, BRIEF_GPU_TURNS = 14, 8
 _BRIEF_TURN_SECONDS = 0.0005
@@ -42,25 +44,38 @@ class _SideFailed(Exception):
 
 
 @dataclass(frozen=True)
-class Sampling:
-    """How a round is to be taken."""
+class Assignment:
+    """A trial, with all that it takes to run it."""
 
+    case: Case
+    trial: Trial
+    tasks: Mapping[int, Task]
+    choices: Mapping[int, Choice]
+    origin: int
+    """Of its parents. Cases count their origins from different ones, to fill the slots."""
     number: int
-    """The round's. Odd rounds sample the last side first."""
-    is_full: bool
+    """The round's. Odd rounds start with the last side."""
     is_threaded: bool
-    cores: Sequence[int]
+    patience: float
+
+    def order(self, turn: int = 0) -> list[int]:
+        """ABBA: a steady drift favours each side equally often."""
+        return sorted(self.tasks, reverse=(turn + self.number) % 2 == 1)
+
+    @property
+    def is_tidy(self) -> bool:
+        return all(task.found.tidy for task in self.tasks.values())
 
 
 class Sampler:
     def __init__(
         self,
+        job: Assignment,
         workers: Mapping[int, Process],
-        tasks: Mapping[int, Task],
         opened: Mapping[int, Opened],
-        sampling: Sampling,
+        cores: Sequence[int],
     ) -> None:
-        self._workers, self._tasks, self._opened, self._sampling = workers, tasks, opened, sampling
+        self._job, self._workers, self._opened, self._cores = job, workers, opened, cores
         self._traits = [each.traits for each in opened.values()]
         self._run = RunLength(*map(max, zip(*(each.run for each in self._traits), strict=True)))
         self._is_looped = all(each.looped for each in self._traits)
@@ -78,7 +93,7 @@ class Sampler:
         self._setup = self._overhead = 0.0
         self._is_warm = False
         self.failures: dict[int, Failure] = {}
-        self.is_threaded = sampling.is_threaded
+        self.is_threaded = job.is_threaded
         self.has_context = any(each.has_context for each in opened.values())
         self.is_repeatable = not 0 < self._cold_timings <= _FEW_TIMINGS
         self.times_first_calls = not self.is_repeatable and any(t.repeatable for t in self._traits)
@@ -107,10 +122,10 @@ class Sampler:
     def receive(self, requests: _Requests) -> None:
         for side, request in requests.items():
             kind = Prepared if isinstance(request, Prepare) else Sampled
-            self._note(side, self._workers[side].receive(kind, self._tasks[side].timeout))
+            self._note(side, self._workers[side].receive(kind, self._job.tasks[side].timeout))
 
     def _cold(self) -> Iterator[_Requests]:
-        is_brief = not self._sampling.is_full
+        is_brief = not self._job.trial.is_full
         while self._turns < self._cold_timings:
             if is_brief and self._turns > _FEW_TIMINGS and self._wall > 4 * _BRIEF_SECONDS:
                 break
@@ -138,7 +153,7 @@ class Sampler:
         cores, since threads that it starts would inherit a pin."""
         count, is_first = 1, True
         while True:
-            self._turn(count, None if self._sampling.is_full else self._core())
+            self._turn(count, None if self._job.trial.is_full else self._core())
             if self._cost > _LONG_CALL_SECONDS:
                 return  # That sample is too dear to throw away.
             self._forget_samples()
@@ -151,11 +166,11 @@ class Sampler:
         asked = max(each.warm_up or 0.0 for each in self._traits)
         # What is timed for longer than in the runner is taken from the end of its warm-up.
         full = max(asked, self._run.warm_up - max(SHORTEST_RUN_SECONDS - self._run.seconds, 0))
-        while count := self._calls_to_warm_up(full if self._sampling.is_full else asked):
+        while count := self._calls_to_warm_up(full if self._job.trial.is_full else asked):
             if self.has_context or self.is_threaded:
                 self._turn(count, None)
             else:
-                yield dict.fromkeys(self._order(), Take(count))
+                yield dict.fromkeys(self._job.order(self._turns), Take(count))
                 self._raise_if_failed()
             self._forget_samples()
         self._is_warm = not self._calls_to_warm_up(full)
@@ -173,17 +188,18 @@ class Sampler:
         return max(math.ceil(min(needed, affordable)), 0)
 
     def _prepare(self) -> Iterator[_Requests]:
-        yield {side: Prepare() for side in self._order() if self._opened[side].traits.resets}
+        yield {
+            side: Prepare()
+            for side in self._job.order(self._turns)
+            if self._opened[side].traits.resets
+        }
         self._raise_if_failed()
 
     def _turn(self, count: int, core: int | None) -> None:
-        is_drowsy = core is not None and self._setup >= _SLOW_SETUP_SECONDS
-        for side in self._order():
-            self._take(side, Take(count, core, is_drowsy))
-
-    def _take(self, side: int, request: Take) -> None:
-        self._note(side, self._workers[side].ask(request, Sampled, self._tasks[side].timeout))
-        self._raise_if_failed()
+        for side in self._job.order(self._turns):
+            timeout = self._job.tasks[side].timeout
+            self._note(side, self._workers[side].ask(Take(count, core), Sampled, timeout))
+            self._raise_if_failed()
 
     def _raise_if_failed(self) -> None:
         if self.failures:
@@ -191,7 +207,7 @@ class Sampler:
 
     def _note(self, side: int, reply: Any) -> None:
         if isinstance(reply, Sampled):
-            reply = fault_in(reply.sample.values, self._tasks[side].case) or reply
+            reply = fault_in(reply.sample.values, self._job.tasks[side].case) or reply
         if isinstance(reply, Failure):
             self.failures[side] = reply
         elif isinstance(reply, Prepared):
@@ -222,17 +238,13 @@ class Sampler:
         for taken in self._taken.values():
             taken.clear()
 
-    def _order(self) -> list[int]:
-        """A steady drift favours each side equally often."""
-        return sorted(self._workers, reverse=(self._turns + self._sampling.number) % 2 == 1)
-
     def _core(self) -> int | None:
         """Both sides get the same one, since cores differ."""
-        cores = self._sampling.cores
+        cores = self._cores
         if self.is_threaded or not cores:
             return None
         if self._setup < _SLOW_SETUP_SECONDS:
-            return cores[-1 - self._sampling.number % len(cores)]
+            return cores[-1 - self._job.number % len(cores)]
         # A move costs the caches that the setup has filled, so only long samples make it. The core
         # is drawn by lot, or the same side could be the one to move each time.
         is_long = self._count() * self._cost >= _BRIEF_GPU_TURN_SECONDS
@@ -258,7 +270,7 @@ class Sampler:
         lengths = [_BRIEF_TURN_SECONDS, _THREADED_TURN_SECONDS * has_a_pool]
         lengths += [_BRIEF_GPU_TURN_SECONDS * (self.has_context or is_hook)]
         lengths += [min(self._setup, _LONG_CALL_SECONDS) * self._is_looped]
-        if self._sampling.is_full:
+        if self._job.trial.is_full:
             # What builds up between two setups shows only in samples as long as the runner's.
             starts_anew = is_hook or any(each.resets for each in self._traits)
             lengths += [_FULL_TURN_SECONDS, run.seconds / _MOST_FULL_TURNS]
@@ -270,7 +282,7 @@ class Sampler:
         is_dear = turns > 0 and wall / turns + self._setup > _SLOW_CALL_SECONDS
         if turns == 0 or (turns % 2 and not is_dear):
             return False
-        if self._sampling.is_full:
+        if self._job.trial.is_full:
             return self._has_run_in_full()
         if self._setup >= _SLOW_SETUP_SECONDS:
             seconds = self._setup + self._cost

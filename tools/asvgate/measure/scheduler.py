@@ -3,7 +3,6 @@
 import itertools
 import math
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,11 +11,13 @@ from typing import Any
 
 from asvgate.measure.discovery import Task
 from asvgate.measure.parents import Source
-from asvgate.measure.pool import Assignment, Pool
-from asvgate.measure.sampler import Sampling
+from asvgate.measure.pool import Pool
+from asvgate.measure.sampler import Assignment
 from asvgate.measure.session import Build, Session, Suite
 from asvgate.measure.state_machine import CaseState, Outcome, Trial, advance, reword
 from asvgate.model.cases import Case
+from asvgate.model.numbers import count
+from asvgate.model.progress import progress
 from asvgate.model.samples import Evidence, Failure, Isolation, Need, Priority
 from asvgate.model.versions import may_stand_in, measure_alike
 from asvgate.runners.messages import Probe, Probed
@@ -30,6 +31,8 @@ _CASES_AT_ONCE = 32
 """So that a run which is stopped has finished most of the cases that it began."""
 _PATIENCE_SECONDS, _MOST_POSTPONED = 10.0, 3
 _FIRST_ORIGINS = 4
+_TICKS = _FIRST_ORIGINS + 1
+"""Of progress, for a case: its first rounds, and its verdict."""
 
 
 class Scheduler:
@@ -58,7 +61,6 @@ class Scheduler:
         self.states: dict[Case, CaseState] = {}
         self._numbers: dict[Case, int] = {}
         self._tasks: dict[tuple[Case, int, bool], Task] = {}
-        self._preloaded: set[tuple[Source, ...]] = set()
         self._import_failures: set[tuple[Source, str]] = set()
 
     def measure(
@@ -69,33 +71,35 @@ class Scheduler:
         `tick` is called `rounds` times for each case.
         """
         goals = {case: rounds + len(self._state(case).evidence.rounds) for case in cases}
-        ticks = Counter[Case]()
 
         def judge(case: Case, evidence: Evidence) -> Need | None:
             origins = tuple(range(len(evidence.rounds), goals[case]))
             return Need(origins, own_data=goals[case] > _FIRST_ORIGINS) if origins else None
 
-        def tell(case: Case, state: CaseState) -> None:
-            left = goals[case] - len(state.evidence.rounds) if state.trials else 0
-            while ticks[case] < rounds - left:
-                ticks[case] += 1
-                tick()
+        return self.gather(cases, judge, tick=tick, ticks=rounds)
 
-        return self.gather(cases, judge, tell)
+    def settle(self, cases: Sequence[Case], judge: Judge, budget: float | None) -> None:
+        """`gather`, with a progress bar."""
+        with progress(f"Measuring {count(len(cases), 'case')}", len(cases) * _TICKS) as tick:
+            self.gather(cases, judge, budget, tick, _TICKS)
 
     def gather(
         self,
         cases: Sequence[Case],
         judge: Judge,
-        tell: Callable[[Case, CaseState], None] = lambda case, state: None,
         budget: float | None = None,
+        tick: Callable[[], None] = lambda: None,
+        ticks: int = 0,
     ) -> dict[Case, Evidence]:
         """Rounds that are not required are begun only within `budget` seconds."""
+        left = dict.fromkeys(cases, ticks)
 
         def step(case: Case, outcomes: Sequence[Outcome]) -> None:
-            self.states[case] = advance(self._state(case), outcomes, partial(judge, case))
+            state = self.states[case] = advance(self._state(case), outcomes, partial(judge, case))
             self._remember_failures(case)
-            tell(case, self.states[case])
+            for _ in range(min(len(outcomes), left[case] - 1) if state.trials else left[case]):
+                left[case] -= 1
+                tick()
 
         began, required = time.monotonic(), 0.0
         for case in cases:
@@ -194,7 +198,6 @@ class Scheduler:
             if not jobs:
                 return
             wave = self._wave(jobs)
-            self._preload(wave[0])
             outcomes = list(map(self._with_facts, wave, self._pool.run(wave)))
             for case in dict.fromkeys(job.case for job in wave):
                 own = [each for job, each in zip(wave, outcomes, strict=True) if job.case == case]
@@ -209,12 +212,6 @@ class Scheduler:
         for job in sorted(warm or jobs, key=lambda job: job.trial.origin):
             slots.setdefault(pool.slot(job), job)
         return list(itertools.islice(slots.values(), 1 if jobs[0].trial.is_solitary else None))
-
-    def _preload(self, job: Assignment) -> None:
-        sources = self._sources(job.case)
-        if self._comparing and not self._session.options.quick and sources not in self._preloaded:
-            self._preloaded.add(sources)
-            self._pool.preload(job, range(self._pool.width))
 
     def _job(self, case: Case, trial: Trial, at: int = 0, patience: float = 0.0) -> Assignment:
         state, width = self.states[case], self._pool.width
@@ -233,9 +230,8 @@ class Scheduler:
         origin = trial.origin - trial.origin % width + (trial.origin + self._numbers[case]) % width
         # By its name too, or the same side would go first in the first round of every case.
         number = len(evidence.rounds) + at + state.lapses + case.shard(2)
-        sampling = Sampling(number, trial.is_full, state.is_threaded, self._session.cores)
-        is_first = not (evidence.rounds or state.is_slow or trial.is_retry)
-        return Assignment(case, trial, tasks, choices, origin, sampling, patience * is_first)
+        patience *= not (evidence.rounds or state.is_slow or trial.is_retry)
+        return Assignment(case, trial, tasks, choices, origin, number, state.is_threaded, patience)
 
     def _task(self, case: Case, side: int, is_own_copy: bool) -> Task:
         if (key := (case, side, is_own_copy)) not in self._tasks:

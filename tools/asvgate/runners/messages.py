@@ -90,8 +90,6 @@ class Prepared(NamedTuple):
 class Take(NamedTuple):
     times: int
     core: int | None = None
-    wake: bool = False
-    """The core has been idle for long, and should be brought up to speed first."""
 
 
 class Sampled(NamedTuple):

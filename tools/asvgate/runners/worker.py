@@ -37,7 +37,6 @@ from .messages import (
 from .protocol import Body, Runner, Skip
 from .written import files_written
 
-_WAKE_SECONDS = 0.005
 _HARNESS = ("_asvgate", "asv_runner", "importlib", "_frozen", "timeit", "contextlib")
 _NEVER_AWAITED = "coroutine .* was never awaited"
 _IN_A_LIBRARY = re.compile(r"-packages/(?!(asv_runner|pytest_benchmark|pyperf|asvgate)/)")
@@ -126,9 +125,6 @@ class _Meter:
 
     def take(self, body: Body, request: Take) -> Sampled:
         with process.on_core(request.core):
-            awake = time.perf_counter() + _WAKE_SECONDS * request.wake
-            while time.perf_counter() < awake:
-                pass
             waited, own = process.waited_seconds(), time.thread_time()
             started = time.perf_counter()
             sample = body.sample(request.times)

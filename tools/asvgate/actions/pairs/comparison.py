@@ -3,11 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from asvgate.actions.pairs.settling import one_round, settle
 from asvgate.judge.acceptance import expected, ruling, weigh_excess
 from asvgate.judge.criterion import judge_values, scaled
 from asvgate.judge.sequential import MOST_PAIRS, fewest_to_blame
-from asvgate.judge.weighing import CONFIRMING_PAIRS, Weighed, most_urgent, weigh
+from asvgate.judge.weighing import CONFIRMING_PAIRS, Weighed, most_urgent, one_round, weigh
 from asvgate.measure.scheduler import Scheduler
 from asvgate.measure.session import Build, Session, Suite
 from asvgate.measure.state_machine import CaseState
@@ -88,11 +87,11 @@ class Pairing:
         """`first_look` is how the suite's own runner has read the cases."""
         scheduler = Scheduler(self._session, self._builds, self._suite, comparing=True)
         self._states, self._first_look = scheduler.states, first_look or {}
-        settle(scheduler, list(self._terms.criteria), self._need, self._terms.budget)
+        scheduler.settle(list(self._terms.criteria), self._need, self._terms.budget)
         if disputed := list(filter(self._is_disputed, self._first_look)):
             again = Scheduler(self._session, self._builds, self._suite, comparing=True, whole=True)
             self._whole_states = again.states
-            settle(again, disputed, self._need, self._terms.budget)
+            again.settle(disputed, self._need, self._terms.budget)
 
     def results(self) -> list[CaseResult]:
         """What is known so far, even if measuring was stopped."""
@@ -101,7 +100,7 @@ class Pairing:
 
     def _need(self, case: Case, evidence: Evidence) -> Need | None:
         if evidence.failures or self._session.options.quick:
-            return one_round(evidence)
+            return one_round(evidence.rounds)
         criteria, terms = self._terms.criteria[case], self._terms
         need = most_urgent(w for each in criteria for w in self._weighed(case, evidence, each))
         if case in terms.yardsticks and need:

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from asvgate.actions.pairs.settling import one_round, settle
 from asvgate.judge.criterion import scaled
 from asvgate.judge.search import Split
-from asvgate.judge.weighing import Weighed, most_urgent, weigh
+from asvgate.judge.weighing import Weighed, most_urgent, one_round, weigh
 from asvgate.measure.builds import Build
 from asvgate.measure.scheduler import Scheduler
 from asvgate.measure.session import Session
@@ -38,10 +37,11 @@ def split(session: Session, builds: Sequence[Build], cases: Sequence[Case]) -> d
 
     def need(case: Case, evidence: Evidence) -> Need | None:
         found = decisions(case, evidence)
-        return most_urgent(found.values()) if found else one_round(evidence)
+        return most_urgent(found.values()) if found else one_round(evidence.rounds)
 
     def measure(chosen: Sequence[Case]) -> dict[Case, Split]:
-        found = settle(scheduler, chosen, need, settings.time_budget)
+        scheduler.settle(chosen, need, settings.time_budget)
+        found = {case: scheduler.states[case].evidence for case in chosen}
         return {case: _read(found[case], decisions(case, found[case])) for case in chosen}
 
     splits = measure(cases)
