@@ -58,13 +58,13 @@ runs:
       with:
         path: ${{ runner.temp }}/asvgate.env/${{ inputs.key }}
         key: asvgate-${{ inputs.key }}-${{ runner.os }}-${{ runner.arch }}-${{ env.pythonLocation }}-${{ hashFiles('**/asv.conf.json*', '**/pyproject.toml', '**/setup.py', '**/setup.cfg', '**/requirements*.txt', '**/environment*.yml') }}
-    # They change with the code, so each commit saves its own, and starts from the newest.
+    # They change with the code, so each run saves its own, and starts from the newest.
     - name: Restore the footprints
       if: inputs.cache == 'true'
       uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/asvgate.env/${{ inputs.key }}/footprints
-        key: asvgate-footprints-${{ inputs.key }}-${{ runner.os }}-${{ runner.arch }}-${{ github.sha }}
+        key: asvgate-footprints-${{ inputs.key }}-${{ runner.os }}-${{ runner.arch }}-${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: asvgate-footprints-${{ inputs.key }}-${{ runner.os }}-${{ runner.arch }}-
     - name: Judge
       shell: bash
@@ -113,4 +113,4 @@ runs:
       uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/asvgate.env/${{ inputs.key }}/footprints
-        key: asvgate-footprints-${{ inputs.key }}-${{ runner.os }}-${{ runner.arch }}-${{ github.sha }}
+        key: asvgate-footprints-${{ inputs.key }}-${{ runner.os }}-${{ runner.arch }}-${{ github.run_id }}-${{ github.run_attempt }}

@@ -156,6 +156,10 @@ class Rehearsal:
                 self.deployed = self.artifacts / inputs.get("artifact_name", "github-pages")
                 assert self.deployed.is_dir()
             case "cache/restore":
+                if prefix := inputs.get("restore-keys"):
+                    for key in [key for key in self.caches if key.startswith(prefix)][-1:]:
+                        shutil.copytree(self.caches[key], inputs["path"], dirs_exist_ok=True)
+                    return {}
                 context["steps.environments.outputs.cache-primary-key"] = inputs["key"]
                 if kept := self.caches.get(inputs["key"]):
                     context["steps.environments.outputs.cache-hit"] = "true"

@@ -175,6 +175,8 @@ def play_action(stage, github, event, ref, context=(), **given):
         "github.token": TOKEN,
         "github.repository": REPOSITORY,
         "github.event.pull_request.head.repo.full_name": REPOSITORY,
+        "github.run_id": str(len(stage.caches)),
+        "github.run_attempt": "1",
         "runner.os": "Linux",
         "runner.arch": "X64",
         **dict(context),
@@ -213,12 +215,14 @@ def test_the_action_judges_a_push_and_a_merge_queue_and_keeps_the_environments(t
     stage = Rehearsal(toy)
     pushed = {"before": before, "repository": {"default_branch": "main"}}
     assert "**slower**" in play_action(stage, github, pushed, "main").summary
-    (kept,) = stage.caches.values()
+    kept, footprints = stage.caches.values()
+    assert any(footprints.iterdir())
     for made in kept.glob("**/pyvenv.cfg"):
         made.with_name("of the first run").touch()
 
     queued = play_action(stage, github, {"merge_group": {"base_sha": before}}, "main")
 
     assert "**slower**" in queued.summary
+    assert "Recording" not in queued.log
     assert len(list(queued.workspace.parent.glob("**/of the first run"))) >= 2
     assert not (queued.workspace / ".asv/env").exists()

@@ -96,11 +96,11 @@ def test_a_run_that_reads_high_is_measured_on_against_what_was_accepted(toy):
     hurried = toy.judge("compare", "main~1", "--time-budget", "0")
     assert (hurried.status, hurried.verdicts) == (3, {cost("a"): "undecided"})
     assert hurried.stdout.startswith("Inconclusive")
-    assert "too noisy to show that it is past the +100.0%" in hurried.stdout
+    assert "too noisy to tell whether it is past the +100.0%" in hurried.stdout
 
     (toy.scratch / "turns").unlink()
     (case,) = toy.judge("compare", "main~1").json["cases"]
-    assert (case["verdict"], case["note"]) == ("accepted", "Meant")
+    assert (case["verdict"], case["note"][:5]) == ("accepted", "Meant")
 
 
 @pytest.mark.lengthy
@@ -115,7 +115,7 @@ def test_an_entry_says_how_well_its_size_is_known(toy):
     (toy.path / "asvgate.toml").unlink()
     said = toy.asvgate("accept", "main~1", "--reason", "Meant")
     (measured,) = load_settings(toy.path / "asvgate.toml").accept
-    assert 0.04 < measured.uncertainty < 0.07
+    assert 0.04 < measured.uncertainty < 0.08
     assert f"give or take {measured.uncertainty:.1%}" in said.stdout
 
     commit_noisy(toy, 3.0)

@@ -171,4 +171,4 @@ def test_a_reader_that_leaves_early_changes_neither_the_status_nor_the_files(toy
     with toy.start(sys.executable, "-m", "asvgate", "compare", "HEAD", "--json", "v.json") as gate:
         gate.stdout.close()
         gate.stderr.read()
-    assert (gate.returncode, '"same"' in (toy.path / "v.json").read_text()) == (0, True)
+    assert (gate.returncode, "unaffected" in (toy.path / "v.json").read_text()) == (0, True)

@@ -2,6 +2,7 @@
 
 import ast
 import random
+import shutil
 import subprocess
 import sys
 
@@ -172,6 +173,78 @@ def test_taking_an_effect_away_reaches_all_too(toy, line):
     base = start(toy, files | {"toy/noisy.py": FILES["toy/noisy.py"], "benchmarks/suite.py": suite})
     edit(toy, base, "toy/__init__.py", line, "")
     assert reached(base) == ({"it"}, True)
+
+
+REGISTRY = "KINDS = []\nclass Base:\n    def __init_subclass__(cls): KINDS.append(cls)\n"
+LAZY = "import importlib\ndef __getattr__(n): return getattr(importlib.import_module('toy.a'), n)"
+# The package on one side, what replaces some of it on the other, and what the case returns.
+SUBTLE = {
+    "a lazy attribute": (LAZY, ("toy/a.py", "SIZE = 1", "SIZE = 3"), "SIZE"),
+    "a subclass's module": (
+        f"{REGISTRY}from . import p",
+        ("from . import p", ""),
+        "len(toy.KINDS)",
+    ),
+    "a base class": (f"{REGISTRY}class P(Base): pass", ("P(Base)", "P"), "len(toy.KINDS)"),
+    "the order of imports": ("R = {}\nfrom . import x, y", ("x, y", "y, x"), "toy.R[0]"),
+    "a star's place": ("from .a import *\nSIZE = 2\n#", ("#", "from .a import *"), "toy.SIZE"),
+    "a decorator with a usual name": (
+        "R = []\ndef kernel(f): R.append(f)\n@kernel\ndef f(): pass",
+        ("@kernel\n", ""),
+        "len(toy.R)",
+    ),
+    "a method with a usual name": (
+        "import contextvars\nV = contextvars.ContextVar('v')\n_ = V.set(1)",
+        ("set(1)", "set(2)"),
+        "toy.V.get()",
+    ),
+    "a package that is only listed": (
+        "import pkgutil",
+        ("toy/new/__init__.py", None, ""),
+        "len(list(toy.pkgutil.iter_modules(toy.__path__)))",
+    ),
+    "a package in a module's place": ("from . import a", ("toy/a/__init__.py", None, ""), "1"),
+    "an annotation": (
+        "import typing\nT = int\ndef f(x: 'T'): pass",
+        ("T = int", "T = float"),
+        "len(toy.typing.get_type_hints(toy.f)['x'].__name__)",
+    ),
+}
+
+
+@pytest.mark.parametrize(("package", "change", "value"), SUBTLE.values(), ids=SUBTLE)
+def test_a_subtle_edit_is_followed_in_both_directions(toy, package, change, value):
+    suite = "import toy\n" + "from toy import SIZE\n" * (value == "SIZE")
+    files = {
+        "toy/__init__.py": package,
+        "toy/a.py": "SIZE = 1",
+        "toy/p.py": "from . import Base\nclass P(Base): pass",
+        "toy/x.py": "from . import R\nR[0] = 1",
+        "toy/y.py": "from . import R\nR[0] = 2",
+        "benchmarks/suite.py": f"{suite}def track_it(): return {value}",
+    }
+    base = start(toy, files)
+    head = edit(toy, base, *["toy/__init__.py", *change][-3:])
+    assert reached(base, head) == ({"it"}, True)
+    shutil.rmtree(toy.path / ".asv/env/footprints")
+    assert reached(head, base) == ({"it"}, True)
+
+
+def test_odd_files_in_the_repository_do_not_stop_the_selection(toy):
+    files = {"enum.py": "", "types.py": "", "docs/caf\udce9.txt": "", "toy/__init__.py": "A = 1"}
+    base = start(toy, files | {"benchmarks/suite.py": "import toy\ndef track_it(): return 1"})
+    edit(toy, base, "toy/__init__.py", "1", "2")
+    assert reached(base)[0] == set()
+
+
+def test_a_bisect_times_only_the_ends_and_the_culprit_if_no_other_commit_reaches_the_case(toy):
+    suite = "import toy\ndef track_it(): return toy.COST"
+    commits = [start(toy, {"toy/__init__.py": "COST = 1", "benchmarks/suite.py": suite})]
+    commits += [toy.commit(library=f"COST = {1 + (n >= 5)}\nOTHER = {n}") for n in range(1, 9)]
+
+    result = api.bisect(commits[0], explain=False)
+
+    assert ([each.bad for each in result.culprits], result.comparisons) == ([commits[5]], 2)
 
 
 def test_a_slowdown_is_timed_and_the_report_says_what_reached_it(untraced_toy):

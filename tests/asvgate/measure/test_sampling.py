@@ -294,7 +294,7 @@ def test_no_benchmark_outlives_a_gate_that_is_killed(toy, verb):
             child.wait()
         """
     )
-    with toy.start(sys.executable, "-m", "asvgate", verb, "HEAD") as gate:
+    with toy.start(sys.executable, "-m", "asvgate", verb, "HEAD", "--all") as gate:
         while not started.exists():
             assert gate.poll() is None
             time.sleep(0.05)

@@ -96,15 +96,25 @@ def test_untracked_data_is_readable_and_rewriting_it_spares_the_checkout(toy):
     def track_data():
         size = len((ROOT / "data/rows").read_text()) + len((ROOT / "benchmarks/link").read_text())
         (ROOT / "data/rows").write_text("")
+        (ROOT / "data/made.py").write_text("")
         return size * toy.COST
     def track_environments(): return 1 + (ROOT / "venv").exists()
     """
     toy.write(".gitignore", ".asv/\ndata/\nvenv/")
     (toy.path / "benchmarks/link").symlink_to("../data/rows")
-    commit_both(toy, {"benchmarks/suite.py": suite, "data/rows": "12345", "venv/pyvenv.cfg": ""})
+    commit_both(
+        toy,
+        {
+            "benchmarks/suite.py": suite,
+            "data/rows": "12345",
+            "data/made.py": "1",
+            "venv/pyvenv.cfg": "",
+        },
+    )
 
     assert values(toy) == {"track_data": (10, 30), "track_environments": (1, 1)}
     assert (toy.path / "data/rows").read_text() == "12345"
+    assert (toy.path / "data/made.py").read_text() == "1"
 
 
 def test_the_sides_have_their_own_compiler_caches_and_paths_of_one_length(toy):

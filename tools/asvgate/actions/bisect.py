@@ -12,8 +12,9 @@ from asvgate.actions.request import (
     Location,
     Texts,
 )
+from asvgate.actions.selection import unaffected
 from asvgate.judge.search import Ending, Split, narrow
-from asvgate.measure.session import Session
+from asvgate.measure.session import Build, Session
 from asvgate.model.bisection import Bisection, Culprit, is_worse
 from asvgate.model.cases import Case, Selection, cases_of
 from asvgate.model.errors import UsageError
@@ -35,13 +36,15 @@ def bisect(
     bench: Texts = None,
     threshold: float | None = None,
     invert: bool = False,
+    all: bool = False,
     explain: bool = True,
     profiles: Location | None = None,
     **shared: Unpack[Judging],
 ) -> BisectResult:
     """Find the commits after `good`, up to `bad`, that made a case slower.
 
-    With `invert` it finds those that made a value fall, as asv's `--invert` does.
+    With `invert` it finds those that made a value fall, as asv's `--invert` does. With `all`
+    it also times commits that cannot reach the case.
     """
     job = Job.of(config, bench, threshold, shared)
     if job.options.quick:
@@ -53,7 +56,7 @@ def bisect(
     line = line_of_commits(job.project, good, bad)
     explaining = Explaining.asked(explain, profiles)
     with job.session() as session:
-        found = find_culprits(session, line, job.selection)
+        found = find_culprits(session, line, job.selection, selective=not all)
         steps = [((each.good, each.bad), each.result) for each in found.culprits]
         for at, result in explained_across(session, steps, explaining):
             found.culprits[at] = replace(found.culprits[at], result=result)
@@ -72,7 +75,9 @@ def line_of_commits(project: Project, good: str, bad: str) -> list[str]:
     return [first, *(commit for commit in git.commits(f"{first}..{last}") if commit in descendants)]
 
 
-def find_culprits(session: Session, line: Sequence[str], selection: Selection) -> Bisection:
+def find_culprits(
+    session: Session, line: Sequence[str], selection: Selection, selective: bool
+) -> Bisection:
     found = Bisection(line[0], line[-1])
     for environment in session.environments:
         builds = build_both(session, environment, found.good, found.bad)
@@ -82,7 +87,7 @@ def find_culprits(session: Session, line: Sequence[str], selection: Selection) -
         found.ends += ends
         found.comparisons += 1
         if worse := [result.case for result in ends if is_worse(result)]:
-            _search(session, environment, line, worse, found)
+            _search(session, environment, line, worse, found, selective)
     return found
 
 
@@ -92,6 +97,7 @@ def _search(
     line: Sequence[str],
     cases: Sequence[Case],
     found: Bisection,
+    selective: bool,
 ) -> None:
     git, paths = session.project.git, session.project.settings.paths
     relevant = [
@@ -107,8 +113,11 @@ def _search(
         if builds[1].error is not None:
             say(f"{commits[1][:8]} does not build; going round it")
             return dict.fromkeys(chosen, Split.UNTESTABLE)
-        found.comparisons += 1
-        return split(session, builds, chosen)
+        known = _without_timing(session, builds, chosen) if selective else {}
+        if rest := [case for case in chosen if case not in known]:
+            found.comparisons += 1
+            known |= split(session, builds, rest)
+        return known
 
     for suspect, ending in narrow(len(stops) - 1, cases, probe):
         good, bad = line[stops[suspect.good + 1] - 1], line[stops[suspect.bad]]
@@ -130,3 +139,13 @@ def _search(
             elif result.verdict is not Verdict.SAME:
                 verdict = "; ".join(filter(None, (result.verdict, result.note)))
                 found.doubts.append(f"{commits} may slow {result.case.name} down ({verdict}).")
+
+
+def _without_timing(
+    session: Session, builds: Sequence[Build], cases: Sequence[Case]
+) -> dict[Case, Split]:
+    """If only one half of the range can reach a case, the slowdown lies in that half."""
+    if any(build.error is not None for build in builds):
+        return {}
+    first, second = (unaffected(session, half, cases) for half in (builds[:2], builds[1:]))
+    return {case: Split.LATER if case in first else Split.EARLIER for case in first ^ second}

@@ -10,7 +10,7 @@ from asvgate.judge.reach.difference import Difference, reason
 from asvgate.judge.reach.impact import Impact
 from asvgate.judge.reach.outline import outline_of
 from asvgate.measure.discovery import Task
-from asvgate.measure.footprints.inventory import Survey, take_inventory
+from asvgate.measure.footprints.inventory import SideFiles, take_inventory
 from asvgate.measure.footprints.recording import Recording, record
 from asvgate.measure.session import Build, Session, Suite
 from asvgate.model.cases import Case
@@ -35,10 +35,14 @@ _NATIVE_VARIABLES = ("CUDA_", "OMP_", "MKL_", "OPENBLAS_", "XLA_", "LD_", "PYTHO
 class Selector:
     """Footprints are recorded on HEAD. If one holds nothing that differs, BASE does the same."""
 
-    def __init__(self, session: Session, builds: Sequence[Build], suite: Suite) -> None:
+    def __init__(
+        self, session: Session, builds: Sequence[Build], suite: Suite, with_suite: bool = True
+    ) -> None:
+        """`with_suite` makes edits of the suite count, although both sides run the same copy."""
         self._session, self._build, self._suite = session, builds[-1], suite
         discovery, base = session.discovery, builds[0]
-        own = discovery.suite_of(base.commit) if discovery.has_other_suite(base, suite) else None
+        is_edited = with_suite and discovery.has_other_suite(base, suite)
+        own = discovery.suite_of(base.commit) if is_edited else None
         self._path = session.project.env_dir / "footprints" / digest_of(self._conditions())
         with session.spending("selecting"):
             self._base = take_inventory(session, base, own or suite)
@@ -205,8 +209,14 @@ class Selector:
         difference = self._difference(inventory, is_head)
         return Impact(difference, self._known.imports[imports], self._side(is_head).has_module)
 
-    def _side(self, is_head: bool) -> Survey:
+    def _side(self, is_head: bool) -> SideFiles:
         return self._head if is_head else self._base
+
+
+def unaffected(session: Session, builds: Sequence[Build], cases: Sequence[Case]) -> set[Case]:
+    """Between two commits, by the checkout's suite."""
+    batches = Selector(session, builds, session.suite, with_suite=False).batches(cases, ())
+    return {case for batch in batches for case, reasons in batch.items() if not reasons}
 
 
 def _limit(task: Task) -> float:

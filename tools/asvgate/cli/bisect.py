@@ -15,6 +15,7 @@ def command(
     bad: Annotated[
         str | None, Argument(metavar="BAD", help="A later one that has it; HEAD by default.")
     ] = None,
+    every: options.All = False,
     config: options.Config = None,
     bench: options.Bench = None,
     machine: options.Machine = None,
@@ -35,6 +36,7 @@ def command(
         api.bisect,
         good,
         bad or "HEAD",
+        all=every,
         config=config,
         bench=bench,
         threshold=threshold,

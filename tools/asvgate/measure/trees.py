@@ -48,7 +48,7 @@ class Trees:
         folder = template.with_name(f"{template.name}-{slot}")
         tree, temporary = folder / suite.checkout.name, folder.with_suffix(".tmp")
         if not folder.exists():
-            shutil.copytree(template, folder, symlinks=True, copy_function=os.link)
+            shutil.copytree(template, folder, symlinks=True, copy_function=_copy_or_link)
             temporary.mkdir()
         variables = dict(build.interpreter.variables, TMPDIR=str(temporary))
         for name in variables.keys() & _POINTING_AT_THE_CHECKOUT:
@@ -77,7 +77,7 @@ class Trees:
             self._lay_suite(build, suite, suite.commit, tree)
         packages = [git.path / name for name in build.installed]
         data = (path for path in self._untracked if not any(map(path.is_relative_to, packages)))
-        _Copier(git.path, tree, self._outputs).add_data(data)
+        _Copier(git.path, tree, self._outputs, build.installed).add_data(data)
 
     def _lay_commit(self, build: Build, top: Path) -> None:
         git = self._project.git
@@ -122,7 +122,10 @@ def path_in_tree(path: Path, scratch: Path) -> Path | None:
 class _Copier:
     """Brings files to a tree, unless it has some of that name."""
 
-    def __init__(self, source: Path, tree: Path, left_out: set[Path]) -> None:
+    def __init__(
+        self, source: Path, tree: Path, left_out: set[Path], packages: Iterable[str] = ()
+    ) -> None:
+        self._packages = {Path(name).name for name in packages}
         self._source, self._tree, self._left_out = source, tree, left_out
         self._copied = 0
 
@@ -131,7 +134,6 @@ class _Copier:
             self._add(path, is_suite=True)
 
     def add_data(self, paths: Iterable[Path]) -> None:
-        """Code is linked to, so that the check of imports sees that it is the checkout's."""
         for path in filter(self._is_wanted, paths):
             is_bulky = any(itertools.islice(path.rglob("*"), _MOST_FILES, None))
             self._add(path, is_suite=False, as_link=is_bulky)
@@ -165,11 +167,18 @@ class _Copier:
 
     def _takes_a_copy(self, file: Path, is_suite: bool) -> bool:
         if file.suffix in _CODE:
-            return is_suite
+            # As a link, the checkout's own build of the project is known to the check of imports.
+            return is_suite or self._packages.isdisjoint(file.relative_to(self._source).parts)
         size = file.stat().st_size
         fits = size <= min(_LARGEST_COPY, _MOST_COPIED - self._copied)
         self._copied += size * fits
         return fits
+
+
+def _copy_or_link(source: str, target: str) -> None:
+    """A benchmark may update a data file in place, which must not show in another slot."""
+    is_shared = source.endswith(_CODE) or Path(source).stat().st_size > _LARGEST_COPY
+    os.link(source, target) if is_shared else shutil.copy2(source, target)
 
 
 def _link_over(built: Path, target: Path) -> None:

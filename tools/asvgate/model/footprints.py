@@ -128,6 +128,8 @@ class Statement:
     has_effect: bool
     """It may do more than bind its names."""
     imports: tuple[ImportedName, ...] = ()
+    calls: frozenset[str] = frozenset()
+    """The last name of each function or decorator that it calls."""
 
 
 @dataclass(frozen=True)
@@ -139,7 +141,7 @@ class Outline:
     exports: frozenset[str] = frozenset()
     """The names in `__all__`."""
     has_class_hooks: bool = False
-    """It defines something that runs whenever a subclass is made."""
+    """Something in it runs whenever a subclass is made, or lists the subclasses."""
 
 
 @dataclass

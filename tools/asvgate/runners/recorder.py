@@ -13,6 +13,7 @@ import os
 import sys
 import threading
 import types
+import typing
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -63,6 +64,7 @@ class UsageRecorder:
         sys.meta_path.insert(0, self)
         self._wrap(type(os.environ), "__getitem__", self._on_variable)
         self._wrap(inspect, "findsource", self._on_source)
+        self._wrap(typing, "get_type_hints", self._on_hints)
         threading.settrace(self._on_thread)
         sys.settrace(self._on_call)
 
@@ -215,6 +217,12 @@ class UsageRecorder:
             with contextlib.suppress(TypeError, OSError):
                 self._note_file(inspect.getfile(subject), frame)
 
+    def _on_hints(self, subject: Any, *_: Any) -> None:
+        """It looks names up in the subject's module, by no way that can be watched."""
+        for file, name in list(self._modules.items()):
+            if name == getattr(subject, "__module__", None):
+                self._notes(sys._getframe(2))["attributes"].add((file, _ANY))
+
     def _on_open(self, what: tuple[Any, ...]) -> None:
         if isinstance(what[0], (str, bytes, os.PathLike)):
             path, frame = os.fsdecode(what[0]), sys._getframe(2)
@@ -293,9 +301,9 @@ class UsageRecorder:
     def _wrap(owner: Any, name: str, before: Any) -> None:
         original = getattr(owner, name)
 
-        def wrapper(*arguments: Any) -> Any:
-            before(*arguments)
-            return original(*arguments)
+        def wrapper(*arguments: Any, **keywords: Any) -> Any:
+            before(*(arguments or keywords.values()))
+            return original(*arguments, **keywords)
 
         setattr(owner, name, wrapper)
 

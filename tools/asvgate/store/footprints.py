@@ -15,7 +15,8 @@ _MOST_FILES = 16
 
 
 def digest_of(value: object) -> str:
-    return hashlib.sha256(msgspec.msgpack.encode(value, order="deterministic")).hexdigest()[:24]
+    plain = msgspec.to_builtins(value, order="deterministic")
+    return hashlib.sha256(ascii(plain).encode()).hexdigest()[:24]
 
 
 def read_footprints(path: Path) -> Footprints:
@@ -39,7 +40,7 @@ def write_footprints(path: Path, footprints: Footprints) -> None:
         inventories,
         {digest: each for digest, each in footprints.outlines.items() if digest in digests},
     )
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError, UnicodeError):
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f"{uuid.uuid4().hex}.draft")
         draft.write_bytes(gzip.compress(msgspec.msgpack.encode(kept), compresslevel=1))

@@ -117,7 +117,9 @@ class Pairing:
         is_vague = (found.decision.estimate.uncertainty or 0) > criterion.threshold
         if terms.sizing and is_vague and len(rounds) < MOST_PAIRS // 2:
             more = weigh(rounds, (BASE, HEAD), criterion, terms.family, len(rounds) + 1).need
-            found = replace(found, need=more and replace(more, priority=Priority.OPTIONAL))
+            # Only a new origin adds an observation.
+            more = more and replace(more, origins=(len(rounds),), priority=Priority.OPTIONAL)
+            found = replace(found, need=more)
         entry = terms.accepted(case)
         return [found, *([weigh_excess(rounds, entry, criterion, terms.family)] if entry else [])]
 

@@ -1,6 +1,7 @@
 """How two sides differ: Python by definition, other files by content, dependencies by version."""
 
 import re
+import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
@@ -32,6 +33,8 @@ class ModuleChange:
     exports: frozenset[str] = frozenset()
     """The names that only one side's `__all__` has."""
     is_understood: bool = True
+    is_reordered: bool = False
+    """Imports or effects that both sides have come in another order."""
 
     def reasons(self, file: str) -> list[str]:
         names = [*sorted(self.functions), *(each.label for each in (*self.ours, *self.theirs))]
@@ -95,7 +98,7 @@ class Difference:
         unseen = [
             name
             for name in sorted(self.files - untracked - self.theirs.untracked)
-            if not (name.endswith(".py") or name in opened or _LIBRARY.fullmatch(name))
+            if not (is_code(name) or name in opened)
             and not _NEVER_LOADED.fullmatch(name)
             and (name in built or not _NOT_LOADED_UNLESS_BUILT.fullmatch(name))
         ]
@@ -107,12 +110,9 @@ class Difference:
     def one_sided_module(self, name: str) -> str | None:
         """The file, if only one side has a module of this name."""
         path = "/" + name.replace(".", "/")
-        for file in self.one_sided:
-            stem = re.sub(r"(/__init__)?\.[^/]*$", "", f"/{file}")
-            is_code = file.endswith(".py") or _LIBRARY.fullmatch(file)
-            if is_code and stem.endswith(path):
-                return file
-        return None
+        return next(
+            (f for f in self.one_sided if is_code(f) and f"/{stem(f)}".endswith(path)), None
+        )
 
     def _compare(self, file: str) -> ModuleChange:
         ours, theirs = self.outline(self.ours, file), self.outline(self.theirs, file)
@@ -125,7 +125,25 @@ class Difference:
             tuple(each for each in ours.statements if each.digest not in shared),
             tuple(each for each in theirs.statements if each.digest not in shared),
             ours.exports ^ theirs.exports,
+            is_reordered=_order(ours, shared) != _order(theirs, shared),
         )
+
+
+def stem(file: str) -> str:
+    """What the files of one module have in common, as source, package or library."""
+    return re.sub(r"(/__init__)?\.[^/]*$", "", file)
+
+
+def is_code(file: str) -> bool:
+    return file.endswith(".py") or bool(_LIBRARY.fullmatch(file))
+
+
+def _order(outline: Outline, shared: set[str]) -> list[str]:
+    def acts(statement: Statement) -> bool:
+        tops = (each.module.partition(".")[0] for each in statement.imports)
+        return statement.has_effect or not sys.stdlib_module_names.issuperset(tops)
+
+    return [each.digest for each in outline.statements if each.digest in shared and acts(each)]
 
 
 def _definitions(outline: Outline) -> dict[str, str]:

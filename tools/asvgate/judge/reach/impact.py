@@ -6,12 +6,12 @@ be anywhere, and every case is reached.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from asvgate.judge.reach.difference import Difference, reason
+from asvgate.judge.reach.difference import Difference, is_code, reason, stem
 from asvgate.judge.reach.loading import Loading
 from asvgate.model.footprints import (
     ANY,
@@ -56,6 +56,12 @@ class Impact:
         self._effects: list[str] = []
         for file in imports.modules.keys() & difference.modules.keys():
             self._seed(file)
+        # A library or a package takes the place of a module of the same name.
+        loaded = set(map(stem, imports.modules))
+        if rivals := [f for f in difference.one_sided if is_code(f) and stem(f) in loaded]:
+            files = difference.ours.files.keys() | difference.theirs.files.keys()
+            stems = Counter(map(stem, filter(is_code, files)))
+            self._effects += [file for file in rivals if stems[stem(file)] > 1]
         while self._spread():
             pass
         self._effects += self._used(imports.rest)
@@ -72,21 +78,20 @@ class Impact:
 
     def _seed(self, file: str) -> None:
         change, loading = self._difference.modules[file], self._loading
-        if not change.is_understood:
+        if change.is_reordered or not change.is_understood:
             self._effects.append(file)
         for name in change.exports:
             self._names[file][name] = reason(file, "__all__")
         for statement in change.ours:
             why, usages = reason(file, statement.label), self._usages(file, statement)
-            self._taint(file, statement, why, self._has_effect(file, statement))
+            has_effect = self._has_effect(file, statement) or self._may_register(statement)
+            self._taint(file, statement, why, has_effect)
             if statement.imports and loading.drops_an_effect(usages, self._any_effect):
                 self._effects.append(why)
         for statement in change.theirs:
-            # What making this class does there was not recorded.
-            may_register = statement.kind is StatementKind.SUBCLASS and self._has_class_hooks
-            is_gone = all(each.binds != statement.binds for each in change.ours)
-            has_effect = statement.has_effect or (may_register and is_gone)
-            has_effect |= loading.adds_an_effect(file, statement)
+            harmless = (name for each in change.ours for name in each.calls)
+            has_effect = self._may_have_effect(statement, harmless)
+            has_effect |= loading.adds_an_effect(file, statement, self._may_have_effect)
             self._taint(file, statement, reason(file, statement.label), has_effect)
 
     def _spread(self) -> bool:
@@ -119,24 +124,31 @@ class Impact:
                 targets = self._loading.targets(self._imports.modules[file], file, imported)
                 if statement.kind is not StatementKind.IMPORT:  # It may catch the ImportError.
                     yield from filter(None, map(self._difference.one_sided_module, targets))
+        is_import = statement.kind is StatementKind.IMPORT
+        source = self._loading.source_of(file, statement.imports[0]) or "" if is_import else None
         for usage in self._usages(file, statement):
-            yield from self._used(usage, is_an_import=statement.kind is StatementKind.IMPORT)
+            yield from self._used(usage, source)
 
-    def _used(self, usage: Usage, is_an_import: bool = False) -> Iterator[str]:
-        """An import statement's names are followed one by one, and not by what it read."""
+    def _used(self, usage: Usage, source: str | None = None) -> Iterator[str]:
+        """What an import statement takes from its `source` is followed name by name, elsewhere."""
         difference = self._difference
         for file, line in sorted(usage.ran | usage.read):
             yield from self._ran(file, line)
         yield from self._compiled(usage.read)
-        if not is_an_import:
-            for file, name in sorted(usage.attributes):
-                yield from self._named(file, [name])
+        for file, name in sorted(usage.attributes):
+            yield from self._named(file, [name] * (file != source))
+        if source is None:
             for file in sorted(usage.modules - self._imports.modules.keys()):
                 yield from self._imported_late(file)
             if difference.one_sided:
                 yield from filter(None, map(difference.one_sided_module, usage.imports))
         yield from sorted(usage.files & difference.files)
-        yield from (f for f in difference.one_sided if f.rpartition("/")[0] in usage.folders)
+        yield from (
+            f
+            for f in difference.one_sided
+            for at in usage.folders
+            if f.startswith(at + "/" * bool(at))
+        )
         packages = usage.packages | {name.partition(".")[0] for name in usage.imports}
         yield from (difference.packages[each] for each in difference.packages.keys() & packages)
         for program in usage.programs - _ONLY_REPORT:
@@ -206,7 +218,16 @@ class Impact:
         return statement.has_effect or any(self._function_at(*place) for place in ran)
 
     def _any_effect(self, file: str) -> bool:
-        return any(self._has_effect(file, each) for each in self._outline(file).statements)
+        statements = self._outline(file).statements
+        return any(self._has_effect(file, each) or self._may_register(each) for each in statements)
+
+    def _may_register(self, statement: Statement) -> bool:
+        return statement.kind is StatementKind.SUBCLASS and self._has_class_hooks
+
+    def _may_have_effect(self, statement: Statement, harmless: Iterable[str] = ()) -> bool:
+        """For one that was not watched. `harmless` are calls that a watched one made as well."""
+        calls_ours = not self._own_names.isdisjoint(statement.calls.difference(harmless))
+        return statement.has_effect or calls_ours or self._may_register(statement)
 
     def _usages(self, file: str, statement: Statement) -> list[Usage]:
         first, last = statement.lines
@@ -231,6 +252,12 @@ class Impact:
     @cached_property
     def _everything(self) -> list[str]:
         return self._difference.reasons
+
+    @cached_property
+    def _own_names(self) -> set[str]:
+        """Of the project's functions, methods and classes."""
+        outlines = map(self._outline, self._imports.modules)
+        return {part for each in outlines for f in each.functions for part in f.name.split(".")}
 
     @cached_property
     def _has_class_hooks(self) -> bool:

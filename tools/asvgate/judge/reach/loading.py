@@ -36,7 +36,9 @@ class Loading:
         if parts[0] not in sys.stdlib_module_names:
             yield from (".".join(parts[:end]) for end in range(1, len(parts) + 1))
 
-    def adds_an_effect(self, file: str, statement: Statement) -> bool:
+    def adds_an_effect(
+        self, file: str, statement: Statement, has_effect: Callable[[Statement], bool]
+    ) -> bool:
         """For a statement that only the other side has."""
         theirs, seen = self._difference.theirs, set(self._imports.loaded)
         waiting = [(self._imports.modules[file], file, each) for each in statement.imports]
@@ -51,7 +53,7 @@ class Loading:
                         return True
                     continue
                 outline = self._difference.outline(theirs, source)
-                if outline is None or any(each.has_effect for each in outline.statements):
+                if outline is None or any(map(has_effect, outline.statements)):
                     return True
                 waiting += [(target, source, i) for s in outline.statements for i in s.imports]
         return False

@@ -16,10 +16,13 @@ _WRAPPERS = {
     *("overload", "override", "final", "no_grad", "inference_mode", "enable_grad"),
 }
 """Decorators that neither look at a signature nor register what they are given."""
-_PURE = _WRAPPERS | {
+_BUILT_IN = {
     *("bool", "bytes", "complex", "dict", "float", "frozenset", "int", "list", "object", "set"),
     *("str", "tuple", "abs", "all", "any", "enumerate", "isinstance", "hasattr", "len", "max"),
-    *("min", "range", "reversed", "round", "slice", "sorted", "sum", "zip", "sqrt", "log", "exp"),
+    *("min", "range", "reversed", "round", "slice", "sorted", "sum", "zip"),
+}
+_PURE = _WRAPPERS | {
+    *("sqrt", "log", "exp"),
     *("format", "join", "split", "strip", "lower", "upper", "replace", "keys", "values", "items"),
     *("TypeVar", "ParamSpec", "NewType", "namedtuple", "dataclass", "field", "auto", "unique"),
     *("runtime_checkable", "total_ordering", "partial", "getLogger", "Path", "dedent", "product"),
@@ -48,7 +51,10 @@ def outline_of(source: bytes) -> Outline | None:
         for node in ast.walk(statement)
         if isinstance(node, ast.Constant) and isinstance(node.value, str)
     )
-    has_hooks = any(each.name.endswith(".__init_subclass__") for each in functions) or any(
+    has_hooks = any(
+        each.name.endswith(".__init_subclass__") or "__subclasses__" in each.attributes
+        for each in functions
+    ) or any(
         word.arg == "metaclass" and _last_name(word.value) != "ABCMeta"
         for node in ast.walk(module)
         for word in (node.keywords if isinstance(node, ast.ClassDef) else ())
@@ -79,8 +85,8 @@ def _function(node: _Def, scope: str) -> Function:
     for each in ast.walk(node):
         if isinstance(each, _Def | ast.ClassDef):
             each.body = _without_docstrings(each.body)
-    # An argument may name a fixture. An annotation is not looked up when the function runs.
-    for each in (part for top in (*node.body, *node.args.args) for part in _walk(top)):
+    # An argument may name a fixture, and a wrapper may act on its annotation.
+    for each in (part for top in (*node.body, *node.args.args) for part in ast.walk(top)):
         if isinstance(each, ast.Name):
             names.add(each.id)
         elif isinstance(each, ast.arg):
@@ -94,10 +100,6 @@ def _function(node: _Def, scope: str) -> Function:
     return Function(
         scope + node.name, _lines(node), digest, frozenset(names), frozenset(attributes)
     )
-
-
-def _walk(node: ast.AST) -> Iterable[ast.AST]:
-    return [node] if isinstance(node, ast.arg) else ast.walk(node)
 
 
 def _statements(body: list[ast.stmt]) -> Iterator[Statement]:
@@ -115,7 +117,7 @@ def _statements(body: list[ast.stmt]) -> Iterator[Statement]:
         elif isinstance(node, ast.ClassDef) and node.bases:
             kind = StatementKind.SUBCLASS
         # The same text means something else after other bindings, or other effects.
-        place = sorted((name, bindings[name]) for name in binds | uses if bindings[name])
+        place = sorted((name, bindings[name]) for name in {*binds, *uses, ANY} if bindings[name])
         is_ordered = has_effect or (
             kind is StatementKind.OTHER and uses and not isinstance(node, _Def)
         )
@@ -131,6 +133,7 @@ def _statements(body: list[ast.stmt]) -> Iterator[Statement]:
             frozenset(uses),
             has_effect,
             imports,
+            frozenset(map(_last_name, _called(node))),
         )
         bindings.update(binds)
         effects += has_effect
@@ -177,10 +180,9 @@ def _bound(node: ast.AST, defined: set[str]) -> set[str]:
 def _has_effect(node: ast.stmt, defined: set[str]) -> bool:
     if "__all__" in _targets(node):
         return False
+    if not all(map(_is_pure, _called(node))):
+        return True
     for each in ast.walk(node):
-        called = [each.func] if isinstance(each, ast.Call) else getattr(each, "decorator_list", [])
-        if not all(map(_is_pure, called)):
-            return True
         is_store = (
             isinstance(each, ast.Attribute | ast.Subscript) and type(each.ctx) is not ast.Load
         )
@@ -193,11 +195,18 @@ def _has_effect(node: ast.stmt, defined: set[str]) -> bool:
     return False
 
 
+def _called(node: ast.stmt) -> Iterator[ast.expr]:
+    for each in ast.walk(node):
+        yield from (
+            [each.func] if isinstance(each, ast.Call) else getattr(each, "decorator_list", [])
+        )
+
+
 def _is_pure(called: ast.expr) -> bool:
     """pytest's marks can have any name."""
     called = called.func if isinstance(called, ast.Call) else called
     is_mark = isinstance(called, ast.Attribute) and _last_name(called.value) == "mark"
-    return is_mark or _last_name(called) in _PURE
+    return is_mark or _last_name(called) in _PURE or getattr(called, "id", "") in _BUILT_IN
 
 
 def _is_own_attribute(node: ast.AST, defined: set[str]) -> bool:

@@ -28,7 +28,7 @@ _ALLOCATED, _NOTE, _NO_BITS = 0x2, 7, 8
 
 
 @dataclass(frozen=True)
-class Survey:
+class SideFiles:
     inventory: Inventory
     paths: Mapping[str, Path]
     """Where each of its files can be read."""
@@ -44,11 +44,13 @@ class Survey:
         return any(path.is_dir() or any(path.parent.glob(f"{path.name}.*")) for path in paths)
 
 
-def take_inventory(session: Session, build: Build, suite: Suite) -> Survey:
+def take_inventory(session: Session, build: Build, suite: Suite) -> SideFiles:
     git, interpreter = session.project.git, build.interpreter
     tree = Path(session.trees.workspace(build, suite, RECORDING_SLOT).place.tree)
     asked = [interpreter.executable, "-c", _ASK]
-    printed = subprocess.run(asked, env=interpreter.variables, cwd=tree, capture_output=True).stdout
+    printed = subprocess.run(
+        asked, env=interpreter.variables, cwd=session.scratch, capture_output=True
+    ).stdout
     python, entries = json.loads(printed.splitlines()[-1])
     search_path = tuple(Path(each) for each in entries if each and Path(each).is_dir())
     distributions: dict[str, Distribution] = {}
@@ -89,7 +91,7 @@ def take_inventory(session: Session, build: Build, suite: Suite) -> Survey:
         distributions,
         {"the Python version": python, "the conda packages": " ".join(conda)},
     )
-    return Survey(inventory, paths, roots, search_path, variables)
+    return SideFiles(inventory, paths, roots, search_path, variables)
 
 
 def _files(root: Path, name: str) -> Iterator[tuple[str, Path]]:
