@@ -285,6 +285,7 @@ def test_what_cannot_be_watched_is_always_timed(toy):
         with multiprocessing.get_context("spawn").Pool(1) as pool: return pool.apply(int)
     def peakmem_whole(): pass
     def timeraw_raw(): return "pass"
+    async def time_unawaited(): toy.called_back(0)
     def track_fails(): raise OSError
     def track_skips(): raise SkipNotImplemented
     def track_native():
@@ -296,7 +297,16 @@ def test_what_cannot_be_watched_is_always_timed(toy):
     """
     base = start(toy, {"toy/__init__.py": "def called_back(_): 1", "benchmarks/suite.py": suite})
     edit(toy, base, "toy/__init__.py", "1", "pass; int()")
-    assert reached(base)[0] == {"child", "pool", "whole", "raw", "fails", "skips", "native"}
+    assert reached(base)[0] == {
+        "child",
+        "pool",
+        "whole",
+        "raw",
+        "fails",
+        "skips",
+        "native",
+        "unawaited",
+    }
 
 
 def test_the_cache_saves_recording_and_a_stale_or_damaged_one_costs_no_case(toy):

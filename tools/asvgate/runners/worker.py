@@ -77,11 +77,16 @@ class Server:
 
         request, recorder = asked.request, self._recorder
         os.chdir(request.cwd)
+
+        def hold(body: Body) -> None:
+            with _unawaited_coroutines():
+                rehearse(body, recorder)
+
         with recorder.case() as usage:
             if isinstance(request, Share):
                 self._runner.share(request.name)
             else:
-                self._runner.open(request.choice, lambda body: rehearse(body, recorder))
+                self._runner.open(request.choice, hold)
         imports = recorder.imports() if asked.with_imports else None
         return Rehearsed(usage, imports, self._imports.strays())
 
@@ -111,10 +116,6 @@ def _hold(channel: Channel, body: Body, patience: float) -> None:
                 reply = Probed(probe(body, **request.arguments))
             else:
                 return
-    raise TypeError(
-        f"{unawaited[0]}, so its work is not timed. Run it to its end inside the benchmark, "
-        "for example with asyncio.run."
-    )
 
 
 class _Meter:
@@ -159,7 +160,7 @@ def _postponing(channel: Channel, seconds: float) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _unawaited_coroutines() -> Iterator[list[str]]:
-    """Yields Python's warnings of those that the suite, or its runner, drops."""
+    """Yields Python's warnings of those that the suite or its runner drops, and then fails."""
     found: list[str] = []
     show = warnings.showwarning
 
@@ -173,6 +174,11 @@ def _unawaited_coroutines() -> Iterator[list[str]]:
         warnings.filterwarnings("default", _NEVER_AWAITED)
         warnings.showwarning = note  # type: ignore[assignment]
         yield found
+    if found:
+        raise TypeError(
+            f"{found[0]}, so its work is not timed. Run it to its end inside the benchmark, "
+            "for example with asyncio.run."
+        )
 
 
 def _end_child(error: BaseException) -> NoReturn:

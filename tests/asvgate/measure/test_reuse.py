@@ -1,4 +1,4 @@
-"""Workers on a GPU: they are dear, so each hosts several cases, and others may disturb them."""
+"""Workers on a GPU: they are dear, so each runs several cases, and others may disturb them."""
 
 import subprocess
 from collections import Counter
@@ -68,7 +68,7 @@ def compare(toy):
     return {case.name: case.verdict for case in result.cases}, lines
 
 
-def test_each_case_is_first_in_one_pair_and_a_guest_in_the_others(toy, commit):
+def test_each_case_is_first_in_one_pair_and_reuses_workers_in_the_others(toy, commit):
     commit(1), commit(1)
 
     verdicts, lines = compare(toy)
