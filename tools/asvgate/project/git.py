@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shlex
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -42,6 +44,7 @@ _INHERITED = [
 ]
 _ALTERNATES = "GIT_ALTERNATE_OBJECT_DIRECTORIES"
 _SUBMODULE_MODE = "160000 "
+_TRUSTING = re.compile(r"git config --global --add safe\.directory .*")
 
 
 @contextmanager
@@ -64,12 +67,18 @@ class Git:
         # Only a push is the user's own act, for their hooks to see.
         hooks = [] if arguments[0] == "push" else _NO_HOOKS
         inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
-        return subprocess.run(
+        done = subprocess.run(
             ["git", "-C", str(self.path), *_NEUTRAL, *hooks, *arguments],
             input=stdin,
             capture_output=True,
             env={**inherited, "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
         )
+        if done.returncode and (advice := _TRUSTING.search(done.stderr.decode(errors="replace"))):
+            raise UsageError(
+                f"git refuses the repository at {self.path}, which belongs to another user, as "
+                f"is usual in a container. If you trust it, run:\n  {advice[0]}"
+            )
+        return done
 
     def run(self, *arguments: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> str:
         return self.output(*arguments, env=env, stdin=stdin).decode(errors="replace").rstrip("\n")
@@ -156,9 +165,9 @@ class Git:
         if path == "." or self.run("ls-tree", "--full-tree", commit, "--", f":(literal){path}"):
             return True
         return any(
-            Git(self.path / folder).find(inner)
-            and Git(self.path / folder).holds(inner, str(Path(path).relative_to(folder)))
-            for folder, inner in self._submodules(commit)
+            (submodule := self.submodule_with(folder, inner))
+            and submodule.holds(inner, str(Path(path).relative_to(folder)))
+            for folder, inner in self.submodules(commit)
             if Path(path).is_relative_to(folder)
         )
 
@@ -170,8 +179,8 @@ class Git:
         if commit is None:
             found = self._listed("ls-files", "-c", "-o", "--exclude-standard", "--", *globs)
         else:
-            nothing = self.run("hash-object", "-t", "tree", "--stdin")
-            found = self._listed("diff-tree", "-r", "--name-only", nothing, commit, "--", *globs)
+            listing = ["diff-tree", "-r", "--name-only", self._empty_tree, commit]
+            found = self._listed(*listing, "--", *globs)
         return [*(each for each in patterns if "*" not in each), *found]
 
     def untracked(self) -> list[str]:
@@ -187,34 +196,54 @@ class Git:
 
         Submodules come along if they are checked out.
         """
-        if (content := self.read(commit, path)) is not None:
-            target.write_bytes(content)
-            return True
-        with _scratch_index() as env:
-            found = not self.attempt("read-tree", f"{commit}:{path}", env=env).returncode
-            if found:
-                target.mkdir(parents=True, exist_ok=True)
-                copying = [f"--work-tree={target}", "checkout-index", "--all", "--force"]
-                self.run(*_AS_COMMITTED, "-c", "core.sparseCheckout=false", *copying, env=env)
-        for folder, inner in self._submodules(commit):
+        if path in ("", "."):
+            target.mkdir(parents=True, exist_ok=True)
+            found = self._write_files(commit, ".", target)
+        else:
+            # In its place in the whole tree, where the attributes of the folders above apply.
+            with tempfile.TemporaryDirectory(prefix="asvgate-export-") as top:
+                found, written = self._write_files(commit, path, Path(top)), Path(top, path)
+                if _is_folder(written):
+                    shutil.copytree(written, target, symlinks=True, dirs_exist_ok=True)
+                elif found:
+                    shutil.copy(written, target, follow_symlinks=False)
+        for folder, inner in self.submodules(commit):
             if Path(path).is_relative_to(folder):
                 rest, place = path[len(folder) :].lstrip("/"), target
             elif Path(folder).is_relative_to(path):
                 rest, place = "", target / Path(folder).relative_to(path)
             else:
                 continue
-            if (submodule := Git(self.path / folder)).find(inner):
+            if submodule := self.submodule_with(folder, inner):
                 found |= submodule.export(inner, rest, place, needs_submodules)
-            elif needs_submodules:
+            elif needs_submodules and (self.path / folder / ".git").exists():
                 raise CannotMeasure(
                     f"The submodule {folder} lacks {inner[:8]}, which {commit[:8]} needs. "
                     f"Fetch it with `git -C {shlex.quote(folder)} fetch`."
                 )
         return found
 
+    def submodules(self, commit: str) -> Iterator[tuple[str, str]]:
+        """The folder and the commit of each."""
+        if self.read(commit, ".gitmodules") is not None:
+            for entry in self._listed("ls-tree", "-r", commit):
+                about, _, folder = entry.partition("\t")
+                if about.startswith(_SUBMODULE_MODE):
+                    yield folder, about.split()[-1]
+
+    def submodule_with(self, folder: str, commit: str) -> "Git | None":
+        """None unless it is checked out, and has the commit or can fetch it."""
+        submodule = Git(self.path / folder)
+        if not (submodule.path / ".git").exists():
+            return None
+        if not submodule.find(commit):  # CI clones submodules with their newest commit alone.
+            fetching = ["fetch", "-q", "--no-tags", "--no-write-fetch-head", "origin", commit]
+            submodule.attempt(*fetching, env={"GIT_TERMINAL_PROMPT": "0"})
+        return submodule if submodule.find(commit) else None
+
     @contextmanager
     def snapshot(self, excluding: Sequence[str]) -> Iterator[str]:
-        """The working tree as a child of HEAD, which exists only during the block.
+        """The working tree as a child of any HEAD, which exists only during the block.
 
         Untracked files may hold secrets, so its objects go to a private folder, not the user's
         repository. Every git that starts during the block, a build's too, can read that folder.
@@ -240,11 +269,34 @@ class Git:
         files += [file for name in nested for file in self._files_in(name.rstrip("/"))]
         with _scratch_index() as index:
             env = {**index, **writing, **ANONYMOUS}
-            self.run("read-tree", "HEAD", env=env)
+            parent = self.find("HEAD")
+            self.run("read-tree", parent or "--empty", env=env)
             for names, how in ((folders, ["--force-remove"]), (files, ["--add", "--remove"])):
                 self._stage(names, how, env)
             tree = self.run("write-tree", env=env)
-        return self.run("commit-tree", tree, "-p", "HEAD", "-m", "Uncommitted work", env=env)
+        parents = ["-p", parent] if parent else []
+        return self.run("commit-tree", tree, *parents, "-m", "Uncommitted work", env=env)
+
+    def _write_files(self, commit: str, path: str, top: Path) -> bool:
+        """Through this repository's filters, such as Git LFS. False if there are none."""
+        within = ["--", f":(literal){path}"]
+        if self._is_partial:
+            # A diff fetches the missing blobs in one request, and a checkout in one each.
+            self.run("diff-tree", "-r", "--shortstat", self._empty_tree, commit, *within)
+        settings = [*_AS_COMMITTED, "-c", "core.sparseCheckout=false", f"--work-tree={top}"]
+        with _scratch_index() as env:
+            self.run(*settings, "read-tree", commit, env=env)
+            names = self.output(*settings, "ls-files", "-z", *within, env=env)
+            self.run(*settings, "checkout-index", "-f", "-z", "--stdin", env=env, stdin=names)
+        return bool(names)
+
+    @cached_property
+    def _is_partial(self) -> bool:
+        return not self.attempt("config", "--get-regexp", r"^remote\..*\.promisor$").returncode
+
+    @cached_property
+    def _empty_tree(self) -> str:
+        return self.run("hash-object", "-t", "tree", "--stdin")
 
     def _overlooked(self, paths: Sequence[str]) -> Iterator[str]:
         """Edits that git was told to ignore: by assume-unchanged, skip-worktree or ignoreStat."""
@@ -274,14 +326,6 @@ class Git:
                 yield from self._files_in(path)
             elif not _is_folder(self.path / path):
                 yield path
-
-    def _submodules(self, commit: str) -> Iterator[tuple[str, str]]:
-        """The folder and the commit of each that is checked out."""
-        if self.read(commit, ".gitmodules") is not None:
-            for entry in self._listed("ls-tree", "-r", commit):
-                about, _, folder = entry.partition("\t")
-                if about.startswith(_SUBMODULE_MODE) and (self.path / folder / ".git").exists():
-                    yield folder, about.split()[-1]
 
     def _listed(self, verb: str, *words: str, env: Mapping[str, str] | None = None) -> list[str]:
         return os.fsdecode(self.output(verb, "-z", *words, env=env)).split("\0")[:-1]

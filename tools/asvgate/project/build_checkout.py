@@ -1,0 +1,44 @@
+"""A commit in a repository of its own, for a build that asks git for its version or its files.
+
+A clone would not do. It cannot fetch what a partial clone lacks, nor Git LFS data, and it asks the
+network for submodules that the user has already. So the user's repository writes the files.
+"""
+
+import os
+import shutil
+from pathlib import Path
+
+from asvgate.project.git import Git
+
+
+def check_out(git: Git, commit: str, target: Path) -> None:
+    """Replaces all that `target` holds."""
+    shutil.rmtree(target, ignore_errors=True)
+    git.export(commit, "", target, needs_submodules=False)
+    _attach(git, commit, target)
+
+
+def _attach(git: Git, commit: str, folder: Path) -> None:
+    """Makes exported files a checkout, which borrows the objects and the tags of `git`."""
+    copy, own = Git(folder), folder / ".git"
+    hashing = git.run("rev-parse", "--show-object-format")
+    copy.run("init", "-q", "--template=", f"--object-format={hashing}")
+    (own / "objects/info/alternates").write_bytes(os.fsencode(git.objects))
+    (own / "packed-refs").write_bytes(
+        git.output("for-each-ref", "--format=%(objectname) %(refname)")
+    )
+    (own / "HEAD").write_text(f"{commit}\n")
+    if git.is_shallow:
+        shutil.copy(git.path / git.run("rev-parse", "--git-path", "shallow"), own)
+    copy.run("reset", "-q")
+    absent = []
+    for name, inner in git.submodules(commit):
+        if (submodule := git.submodule_with(name, inner)) is None:
+            absent.append(f":(literal){name}")
+        else:
+            _attach(submodule, inner, folder / name)
+    if absent:
+        # A submodule's URL may be relative to the origin's.
+        origin = git.attempt("remote", "get-url", "origin").stdout.decode().strip() or git.path
+        settings = ["-c", f"remote.origin.url={origin}", "-c", "protocol.file.allow=always"]
+        copy.run(*settings, "submodule", "update", "--init", "--recursive", "--", *absent)
