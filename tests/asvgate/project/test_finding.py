@@ -25,10 +25,11 @@ def test_the_configuration_is_found_from_anywhere_in_the_repository(
 
 @pytest.mark.parametrize(
     ("kind", "advice"),
-    [("rattler", "pip install py-rattler"), ("uv", "pip install uv"), ("conda", "Miniforge")],
+    [("rattler", "pip install py-rattler"), ("conda", "Miniforge")],
 )
 def test_a_missing_backend_names_what_to_install_and_a_way_round(toy, monkeypatch, kind, advice):
     toy.configure(environment_type=kind, plugins=None)
+    toy.write("environment.yml", "")  # Without one, pip would stand in.
     project = Project.load(toy.path / "asv.conf.json")
     monkeypatch.setattr("asvgate.project.backends.find_spec", lambda name: None)
     monkeypatch.setattr("shutil.which", lambda name: None)

@@ -25,7 +25,7 @@ from asvgate.output.commands import command_line
 from asvgate.output.report import Report, Row, Severity
 from asvgate.output.results import Result
 from asvgate.project.asv_api.environments import list_environments
-from asvgate.project.backends import require_backends
+from asvgate.project.backends import require_backends, stand_in_notice, usable_type
 from asvgate.project.project import Project
 from asvgate.runners.kinds import needs_the_tree
 from asvgate.store.folder import read_folder
@@ -138,8 +138,10 @@ def _required_model(hardware: Hardware, project: Project) -> Iterator[Row]:
 
 
 def _environment(project: Project, specs: Sequence[str]) -> Iterator[Row]:
-    kind = project.config["environment_type"] or "virtualenv"
-    require_backends(project.config, specs)
+    kind = usable_type(project.config, project.folder)
+    require_backends(project.config, project.folder, specs)
+    if not specs and (notice := stand_in_notice(project.config, project.folder)):
+        yield _row("environment", Severity.WARNING, notice)
     # Listing them would load the plugins, which may write and wait as they please.
     found = [] if project.config["plugins"] else list_environments(project, specs)
     yield _row("environment", Severity.PASS, ", ".join(each.name for each in found) or kind)

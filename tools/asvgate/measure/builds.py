@@ -15,7 +15,7 @@ from asvgate.model.progress import detail, say
 from asvgate.project.asv_api.environments import Copy, Environment, logged
 from asvgate.project.commit_settings import BuildSettings, settings_for
 from asvgate.project.compiler_caches import cache_variables, clear_caches
-from asvgate.project.pins import pins_file
+from asvgate.project.pins import broken_pin, pins_file
 from asvgate.project.project import Project
 
 
@@ -169,6 +169,8 @@ def _install(
     config = project.config
     requirements = [*settings.environment.requirements, *project.settings.runner.distributions]
     found = copy.describe(libraries(project.git, commit, pins_file(config), requirements))
+    if error := broken_pin(settings.environment.requirements, found.versions):
+        return replace(build, error=error), True
     audit = installs.audit(
         project.git, commit, found.sites, config["project"], config["repo_subdir"]
     )

@@ -13,7 +13,12 @@ FORMAT = 1
 class RunnerName(StrEnum):
     ASV = "asv"
     PYTEST = "pytest-benchmark"
+    CODSPEED = "pytest-codspeed"
     PYPERF = "pyperf"
+
+    @property
+    def is_pytest(self) -> bool:
+        return self in (RunnerName.PYTEST, RunnerName.CODSPEED)
 
     @property
     def distributions(self) -> tuple[str, ...]:
@@ -159,6 +164,8 @@ class Settings:
     workers: int | None = None
     """Most worker processes alive at once; one a core by default."""
     max_builds: int = 8
+    borrow: bool = False
+    """Environments use the packages of the Python that runs asvgate, and install only the rest."""
     rule: tuple[Rule, ...] = ()
     accept: tuple[Acceptance, ...] = ()
     budget: tuple[Budget, ...] = ()

@@ -1,35 +1,68 @@
-"""What each of asv's environment types needs, which asv itself reports only by its absence."""
+"""What each of asv's environment types needs, and which one can stand in for another."""
 
 import os
 import re
 import shutil
 import sys
+import sysconfig
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from asvgate.model.errors import UsageError
+from asvgate.project.pythons import find_python
 
-_INSTEAD = "or use another type with `--environment virtualenv`."
+CONDA_TYPES = ("rattler", "conda", "mamba")
+VENV_TYPES = ("virtualenv", "uv")
 
 
-def require_backends(config: Mapping[str, Any], specs: Sequence[str]) -> None:
+def usable_type(config: Mapping[str, Any], folder: Path) -> str:
+    """The configured type. For a conda that is missing, another, or else pip if it can serve."""
+    kind = str(config["environment_type"] or "virtualenv")
+    if kind not in CONDA_TYPES or _lack(kind) is None:
+        return kind
+    file = config["conda_environment_file"] or "environment.yml"
+    last = kind if (folder / file).is_file() else "virtualenv"
+    return next((each for each in CONDA_TYPES if _lack(each) is None), last)
+
+
+def stand_in_notice(config: Mapping[str, Any], folder: Path) -> str | None:
+    wanted, kind = config["environment_type"], usable_type(config, folder)
+    if not wanted or kind == wanted:
+        return None
+    source = ", with packages from pip's index" * (kind == "virtualenv")
+    return (
+        f'The environment type "{wanted}" is replaced by "{kind}"{source}. It needs {_lack(wanted)}'
+    )
+
+
+def require_backends(config: Mapping[str, Any], folder: Path, specs: Sequence[str]) -> None:
     """`specs` are `--environment` values, each of which may name another type."""
     for spec in specs or [""]:
-        _require(re.split("[:-]", spec)[0] or config["environment_type"])
+        kind = re.split("[:-]", spec)[0] or usable_type(config, folder)
+        if missing := _lack(kind):
+            raise UsageError(
+                f'The environment type "{kind}" needs {missing}, '
+                "or use another type with `--environment virtualenv`."
+            )
 
 
-def _require(kind: str) -> None:
+def search_path(config: Mapping[str, Any], specs: Sequence[str] = ()) -> str:
+    """A PATH on which asv finds our uv, and the Pythons that are asked for."""
+    versions = [*config["pythons"], *(rule.get("python") for rule in config["include"])]
+    versions += (spec.partition(":")[2] for spec in specs)
+    is_venv = config["environment_type"] not in CONDA_TYPES or bool(specs)
+    pythons = (find_python(each) for each in versions if each and is_venv)
+    folders = [str(Path(each).parent) for each in pythons if each]
+    return os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts"), *folders])
+
+
+def _lack(kind: str) -> str | None:
     if kind == "rattler" and find_spec("rattler") is None:
-        missing = (
-            f"py-rattler. Install it beside asvgate: {sys.executable} -m pip install py-rattler"
-        )
-    elif kind == "uv" and shutil.which("uv") is None:
-        missing = "`uv` on the PATH. Install it with `pip install uv`"
-    elif kind == "conda" and not shutil.which(os.environ.get("CONDA_EXE") or "conda"):
-        missing = "`conda` on the PATH or in CONDA_EXE. Install Miniforge"
-    elif kind == "mamba":
-        missing = 'an asv older than 0.6.5. Install py-rattler and write "rattler" in its place'
-    else:
-        return
-    raise UsageError(f'The environment type "{kind}" needs {missing}, {_INSTEAD}')
+        return f"py-rattler. Install it beside asvgate: {sys.executable} -m pip install py-rattler"
+    if kind == "conda" and not shutil.which(os.environ.get("CONDA_EXE") or "conda"):
+        return "`conda` on the PATH or in CONDA_EXE. Install Miniforge"
+    if kind == "mamba":
+        return 'an asv older than 0.6.5. Install py-rattler and write "rattler" in its place'
+    return None

@@ -14,6 +14,7 @@ from asvgate.project.asv_api.config import default_config
 from asvgate.project.asv_api.environments import Environment, list_environments
 from asvgate.project.files import decode
 from asvgate.project.project import Project
+from asvgate.project.thin.install import outer_fingerprint
 
 _MATRIX = ("matrix", "pythons", "include", "exclude", "environment_type")
 _COMMANDS = ("build_command", "install_command", "uninstall_command")
@@ -33,10 +34,11 @@ class BuildSettings:
 
     @property
     def recipe(self) -> str:
-        """Changes with the commands, and with the files that they name under `{conf_dir}`."""
+        """Changes with the commands, the files that they name, and the packages borrowed."""
         commands = repr([self.project.config.get(key) for key in _COMMANDS])
         files = (self.project.folder / name for name in _NAMED_FILE.findall(commands))
         contents = (file.read_bytes() for file in files if file.is_file())
+        commands += repr(outer_fingerprint()) if self.project.settings.borrow else ""
         return hashlib.sha256(b"".join([commands.encode(), *contents, *self.own_files])).hexdigest()
 
 

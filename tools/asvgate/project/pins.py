@@ -51,6 +51,27 @@ def config_at(git: Git, commit: str, path: str | None) -> dict[str, Any]:
     return keys if isinstance(keys, dict) else {}
 
 
+def matrix_requirement(key: str, value: str, as_conda: bool = False) -> Requirement | None:
+    """None for what only pip's command line takes, such as a path. To conda, `2.2` is `2.2.*`."""
+    if value[:1].isdigit():
+        value = f"=={value}" + ".*" * (as_conda and not value.endswith("*"))
+    try:
+        return Requirement(f"{key.removeprefix('pip+')} {value}")
+    except InvalidRequirement:
+        return None
+
+
+def broken_pin(matrix: Mapping[str, str], versions: Mapping[str, str]) -> str | None:
+    """In words, the first of the matrix's versions that is not the one installed."""
+    for key, value in matrix.items():
+        readings = (matrix_requirement(key, value, as_conda) for as_conda in (False, True))
+        pins = [each for each in readings if each and each.specifier]
+        found = versions.get(pins[0].name) if pins else None
+        if found and not any(each.specifier.contains(found, prereleases=True) for each in pins):
+            return f"The matrix pins {pins[0]}, but the install commands left {found}."
+    return None
+
+
 def moved_in_matrix(before: Mapping[str, Any], after: Mapping[str, Any]) -> set[str]:
     """The distributions that two configurations ask for in different versions."""
     old, new = map(_requirements, (before, after))

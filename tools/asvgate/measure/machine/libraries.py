@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterable
 
 from asvgate.project.git import Git
-from asvgate.project.pins import pins_at
+from asvgate.project.pins import matrix_requirement, pins_at
 
 _LIBRARIES = (
     "asv-runner",
@@ -22,7 +22,8 @@ _LIBRARIES = (
 
 def libraries(git: Git, commit: str, pins: str | None, requirements: Iterable[str]) -> list[str]:
     """The usual stack and the matrix's requirements. A tracked pin is code, not a condition."""
-    names = {*_LIBRARIES, *(name.removeprefix("pip+") for name in requirements)}
+    named = (matrix_requirement(name, "") for name in requirements)
+    names = {*_LIBRARIES, *(each.name for each in named if each)}
     with contextlib.suppress(ValueError):
         names -= pins_at(git, commit, pins).keys()
     return sorted(names)

@@ -11,13 +11,27 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from asv import environment, util
+from asv.console import log
 from asv.repo import get_repo
 
 from asvgate.model.credentials import without_credentials
 from asvgate.model.errors import CannotMeasure, UsageError
 from asvgate.model.masking import Masker
+from asvgate.model.progress import say
+from asvgate.model.settings import Settings
 from asvgate.project.asv_api.config import as_asv_config
-from asvgate.project.backends import require_backends
+from asvgate.project.asv_api.venv import Venv
+from asvgate.project.backends import (
+    CONDA_TYPES,
+    VENV_TYPES,
+    require_backends,
+    search_path,
+    stand_in_notice,
+    usable_type,
+)
+from asvgate.project.build_checkout import check_out
+from asvgate.project.git import Git
+from asvgate.project.pythons import find_python
 
 _DESCRIBE = """
 import json, os, platform, sys, sysconfig
@@ -31,9 +45,15 @@ for name in sys.argv[1:]:
 sites = [sysconfig.get_path(kind) for kind in ("purelib", "platlib")]
 print("\\n" + json.dumps([sys.executable, dict(os.environ), versions, sites]))
 """
-_ONE_WHEEL = """
-asv's default build also makes wheels of the project's dependencies. Set this in asv.conf.json:
-  "build_command": ["python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"]"""
+BUILD_COMMAND = "python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"
+INSTALL_COMMANDS = (
+    "in-dir={env_dir} python -m pip install --no-deps --force-reinstall {wheel_file}",
+    "in-dir={env_dir} python -m pip install {wheel_file}",
+)
+"""In place of asv's defaults, which build the dependencies too, and replace them each commit."""
+_ONE_WHEEL = f"""
+The build also makes wheels of the project's dependencies. Set this in asv.conf.json:
+  "build_command": ["{BUILD_COMMAND}"]"""
 
 
 @dataclass(frozen=True)
@@ -65,6 +85,8 @@ class Configured(Protocol):
     @property
     def config_path(self) -> Path: ...
     @property
+    def settings(self) -> Settings: ...
+    @property
     def env_dir(self) -> Path: ...
     @property
     def masker(self) -> Masker: ...
@@ -77,8 +99,12 @@ class Copy:
         self._project, self.folder = project, folder
         with _inside(project):
             self._conf = as_asv_config(config_for(project, folder))
-            found = environment.get_environments(self._conf, [wanted.spec])
+            found = _environments(self._conf, wanted.spec)
             self._env = next(each for each in found if each.name == wanted.name)
+        if self._env.tool_name in VENV_TYPES:
+            as_conda = project.config["environment_type"] in CONDA_TYPES
+            borrows = project.settings.borrow
+            self._env = Venv.in_place_of(self._env, borrows=borrows, as_conda=as_conda)
 
     @property
     def root(self) -> Path:
@@ -107,10 +133,17 @@ class Copy:
                     f"The environment {self._env.name} cannot be created.\n{printed}"
                 ) from None
             try:
-                self._env.install_project(self._conf, get_repo(self._conf), commit)
+                self._env.install_project(self._conf, self._repository(), commit)
             except (util.ProcessError, util.UserError, OSError) as error:
                 return _printed(error, self.masker) + _ONE_WHEEL * ("multiple wheels" in str(error))
         return None
+
+    def _repository(self) -> Any:
+        """asv's, but for how it checks a commit out."""
+        repository = get_repo(self._conf)
+        git = Git(Path(repository._path))
+        repository.checkout = lambda path, commit: check_out(git, commit, Path(path))
+        return repository
 
     def describe(self, libraries: Sequence[str]) -> Description:
         with _inside(self._project):
@@ -143,16 +176,18 @@ def list_environments(
 
     With `partly`, a cell that is not available here is left out, and is no error.
     """
-    require_backends(project.config, specs)
+    require_backends(project.config, project.config_path.parent, specs)
+    if not (specs or partly) and (
+        notice := stand_in_notice(project.config, project.config_path.parent)
+    ):
+        say(f"{notice}.", "yellow")
     _refuse_credentials(project)
     found = []
     with _inside(project) as warnings:
         try:
             conf = as_asv_config(config_for(project, project.env_dir))
             for spec in specs or [""]:
-                found += [
-                    (spec, e) for e in environment.get_environments(conf, [spec] if spec else None)
-                ]
+                found += [(spec, each) for each in _environments(conf, spec)]
         except (util.UserError, environment.EnvironmentUnavailable) as error:
             raise UsageError(f"{project.config_path}: {error}") from None
     # asv would warn and go on, and a job that skips an environment must not pass.
@@ -175,6 +210,21 @@ def list_environments(
     return list(dict.fromkeys(listed))
 
 
+def _environments(conf: Any, spec: str) -> list[Any]:
+    """Logs a warning for each that is not available, as asv does."""
+    usual = os.environ.get("PATH", os.defpath)
+    os.environ["PATH"] = search_path(vars(conf), [spec] * bool(spec))
+    try:
+        found = list(environment.get_environments(conf, [spec] if spec else None))
+    finally:
+        os.environ["PATH"] = usual
+    # asv is content with a file of that name, such as a shim that starts nothing.
+    absent = [e for e in found if e.tool_name == "virtualenv" and not find_python(e.python)]
+    for each in absent:
+        log.warning(f"No executable found for python {each.python}")
+    return [each for each in found if each not in absent]
+
+
 def _refuse_credentials(project: Configured) -> None:
     """asv puts the matrix's values in an environment's name, and so in every log and result."""
     matrix = json.dumps([project.config["matrix"], project.config["include"]])
@@ -188,9 +238,16 @@ def _refuse_credentials(project: Configured) -> None:
 
 def config_for(project: Configured, env_dir: Path) -> dict[str, Any]:
     """The project's configuration, with its environments kept in another folder."""
-    kind = project.config["environment_type"] or "virtualenv"
-    folders = {"env_dir": str(env_dir), "shared_env_dir": str(project.env_dir)}
-    return project.config | folders | {"environment_type": kind}
+    config = project.config | {
+        "env_dir": str(env_dir),
+        "shared_env_dir": str(project.env_dir),
+        "environment_type": usable_type(project.config, project.config_path.parent),
+    }
+    if config["install_command"] is None:
+        config["install_command"] = list(INSTALL_COMMANDS)
+    if config["build_command"] is None and "{wheel_file}" in str(config["install_command"]):
+        config["build_command"] = [BUILD_COMMAND]
+    return config
 
 
 def _printed(error: Exception, masker: Masker) -> str:

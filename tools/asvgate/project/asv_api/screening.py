@@ -16,6 +16,7 @@ from asvgate.model.masking import Masker
 from asvgate.model.options import MeasureOptions
 from asvgate.model.progress import say
 from asvgate.project.asv_api.config import as_asv_config
+from asvgate.project.backends import search_path
 
 MACHINE = "scratch"
 
@@ -43,6 +44,7 @@ def run_asv(
 ) -> None:
     """Results are filed under `MACHINE`. It takes over its process, so give it one of its own."""
     os.chdir(folder)
+    os.environ["PATH"] = search_path(config)
     sys.stdout = _Relay(masker)
     machines = str(scratch / "machines.json")
     MachineCollection.save(MACHINE, {"machine": MACHINE}, _path=machines)

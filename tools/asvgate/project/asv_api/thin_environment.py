@@ -16,11 +16,10 @@ from packaging.utils import canonicalize_name
 from asvgate.model.errors import GateError
 from asvgate.project.compiler_caches import cache_variables
 from asvgate.project.git import Git
+from asvgate.project.pythons import RUNNING
 from asvgate.project.settings_file import FILE_NAME, load_settings
 from asvgate.project.thin import install
 from asvgate.project.thin.overlay import BuildError
-
-_OUTER_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
 @contextlib.contextmanager
@@ -40,9 +39,9 @@ class ThinBase(environment.Environment):  # type: ignore[misc]
     def __init__(
         self, conf: Any, python: str, requirements: dict[str, str], tagged_env_vars: Any
     ) -> None:
-        if python != _OUTER_PYTHON:
+        if python != RUNNING:
             raise environment.EnvironmentUnavailable(
-                f"A thin environment uses the outer Python {_OUTER_PYTHON}, not {python}"
+                f"A thin environment uses the outer Python {RUNNING}, not {python}"
             )
         with asv_errors():
             self._recipe = install.Recipe.from_config(getattr(conf, "thin", None))

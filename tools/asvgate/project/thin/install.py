@@ -7,7 +7,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path, PurePosixPath
@@ -53,6 +53,21 @@ def create(root: Path) -> None:
     venv.EnvBuilder(with_pip=False, symlinks=True).create(root)
 
 
+def site_packages(root: Path) -> Path:
+    return Path(sysconfig.get_path("purelib", "venv", {"base": str(root)}))
+
+
+def borrow_outer(home: Path, own: Sequence[str], between: Sequence[Path] = ()) -> None:
+    """Puts the outer Python's packages behind those of `home`, but for the project's `own`."""
+    py_compile.compile(str(shutil.copyfile(boot.__file__, home / "_asvgate_thin.py")))
+    arguments = (str(home), list(own), sys.prefix, _outer_sites())
+    lines = [
+        *(f"import site; site.addsitedir({str(each)!a})" for each in between),
+        f"import _asvgate_thin; _asvgate_thin.activate{arguments!a}",
+    ]
+    (home / "_asvgate_thin.pth").write_text("\n".join(lines) + "\n", encoding="ascii")
+
+
 def outer_fingerprint() -> list[str]:
     """Changes when the outer Python does, or when a package is added to it or removed."""
     return [sys.version, *(f"{each} {Path(each).stat().st_mtime_ns}" for each in _outer_sites())]
@@ -62,13 +77,12 @@ def install(
     root: Path, recipe: Recipe, git: Git, commit: str, extra: Mapping[str, Requirement], store: Path
 ) -> None:
     """Replace all that the environment holds. Raises BuildError."""
-    home = Path(sysconfig.get_path("purelib", "venv", {"base": str(root)}))
+    home = site_packages(root)
     clear_caches(root)
     shutil.rmtree(home, ignore_errors=True)
     home.mkdir(parents=True)
     for package in recipe.packages:
         git.export(commit, package, home / PurePosixPath(package).name)
-    shutil.copyfile(boot.__file__, home / "_asvgate_thin.py")
     for source in home.rglob("*.py"):
         try:
             py_compile.compile(str(source), doraise=True)
@@ -79,12 +93,7 @@ def install(
     except ValueError as error:
         raise BuildError(f"{recipe.pins}: {error}") from None
     names = [PurePosixPath(package).stem for package in recipe.packages]
-    arguments = (str(home), names, sys.prefix, _outer_sites())
-    lines = [
-        *(f"import site; site.addsitedir({str(p)!a})" for p in overlays({**extra, **pins}, store)),
-        f"import _asvgate_thin; _asvgate_thin.activate{arguments!a}",
-    ]
-    (home / "_asvgate_thin.pth").write_text("\n".join(lines) + "\n", encoding="ascii")
+    borrow_outer(home, names, overlays({**extra, **pins}, store))
     if recipe.must_import:
         command = [str(root / "bin" / "python"), "-P", probe.__file__, recipe.must_import]
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
