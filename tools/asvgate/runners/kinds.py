@@ -10,6 +10,7 @@ from asvgate.project.project import Project
 _MODULES = {
     RunnerName.ASV: "asv_suite",
     RunnerName.PYTEST: "pytest_suite",
+    RunnerName.CODSPEED: "codspeed_suite",
     RunnerName.PYPERF: "pyperf_suite",
 }
 _QUICK = {"number": 1, "repeat": 1, "warmup_time": 0, "rounds": 1}
@@ -27,7 +28,7 @@ def needs_the_tree(project: Project) -> bool:
 
 def shares_a_process(project: Project) -> bool:
     """Whether the suite's own runner imports all of it, and runs every case in that process."""
-    return project.settings.runner is RunnerName.PYTEST
+    return project.settings.runner.is_pytest
 
 
 def runner_settings(project: Project, options: MeasureOptions) -> dict[str, Any]:

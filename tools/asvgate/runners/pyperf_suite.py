@@ -19,6 +19,7 @@ from typing import Any
 import pyperf
 
 from .protocol import Body, Choice, Contents, Found, Place, RunLength, Sample, Skip, Traits
+from .pyperf_scripts import scripts
 from .suite_files import SuiteFiles
 
 # Scripts look for `--worker`, and leave their result files and reports alone if it is there.
@@ -33,7 +34,6 @@ _UNSUPPORTED = {
     "compare_to": "give asvgate --base-python and --head-python instead",
 }
 _NOTABLE_SECONDS = 2e-4
-_MAKES_A_RUNNER = re.compile(rb"(?s)\bpyperf\b.*\bRunner\(")
 
 
 class PyperfRunner:
@@ -67,10 +67,9 @@ class PyperfRunner:
         exec(compile(ast.Module(list(imports), []), str(script), "exec"), {})
 
     def discover(self) -> Contents:
-        usual = (file for file in self._suite.files() if _MAKES_A_RUNNER.search(file.read_bytes()))
         found = [
             Found(entry, module=str(script.relative_to(self._suite.suite)))
-            for script in self._suite.named or usual
+            for script in self._suite.named or scripts(self._suite)
             for entry in self._entries(script)
         ]
         return Contents(found)
@@ -129,7 +128,7 @@ class PyperfRunner:
 
     def _options(self, runner: Any) -> Any:
         """What the script gave its Runner, and the project its command line."""
-        options = runner.argparser.parse_args(self._suite.arguments)
+        options = runner.argparser.parse_known_args(self._suite.arguments)[0]
         for name, instead in _UNSUPPORTED.items():
             if getattr(options, name, None):
                 raise ValueError(f"pyperf's --{name.replace('_', '-')} would be ignored: {instead}")

@@ -8,8 +8,7 @@ import faulthandler
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
-from importlib.util import find_spec
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +24,7 @@ _OPTIONS: dict[str, Any] = {
     **dict.fromkeys(("benchmark_save", "benchmark_json", "benchmark_compare_fail"), None),
     **dict.fromkeys(("benchmark_cprofile", "xmlpath", "numprocesses"), None),
     **dict.fromkeys(("benchmark_compare", "benchmark_histogram", "cov_source"), ()),
+    **dict.fromkeys(("benchmark_only", "codspeed"), False),
     "dist": "no",
     "maxfail": 0,
 }
@@ -47,15 +47,17 @@ class _Reported(Exception):
 
 class OpenSession:
     def __init__(
-        self, suite: SuiteFiles, paths: Sequence[Path], other_files: Sequence[str] = ()
+        self,
+        suite: SuiteFiles,
+        paths: Sequence[Path],
+        is_benchmark: Callable[[Any], bool],
+        other_files: Sequence[str] = (),
     ) -> None:
         """`other_files` are names that pytest would not take for those of tests."""
-        if find_spec("pytest_benchmark") is None:
-            raise ModuleNotFoundError("No module named 'pytest_benchmark'")
         os.chdir(suite.root)
         os.environ["PY_IGNORE_IMPORTMISMATCH"] = "1"
         sys.argv = ["pytest", *map(str, paths), "-qq", "-s", "--tb=short", *suite.arguments]
-        self._root = suite.root
+        self._root, self._is_benchmark = suite.root, is_benchmark
         self._config = config = _prepareconfig(sys.argv[1:], [self])
         option = config.option
         vars(option).update(_OPTIONS)
@@ -77,7 +79,7 @@ class OpenSession:
         # Only once: pytest ties a conftest's fixtures to the nodes that it collected first.
         with contextlib.suppress(pytest.UsageError):  # `why_not` has the cause.
             config.hook.pytest_collection(session=self._session)
-        self.items = _benchmarks(self._session.items)
+        self.items = list(filter(is_benchmark, self._session.items))
 
     def why_not(self, file: Path) -> BaseException | None:
         """What kept a file, or a folder above it, from being collected."""
@@ -104,7 +106,7 @@ class OpenSession:
             self._uncollected[collector.path] = _error(report)
 
     def pytest_deselected(self, items: Sequence[Any]) -> None:
-        self.deselected += _benchmarks(items)
+        self.deselected += filter(self._is_benchmark, items)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if not report.passed:
@@ -113,11 +115,6 @@ class OpenSession:
     def _finish(self) -> None:
         self._config.hook.pytest_sessionfinish(session=self._session, exitstatus=0)
         self._config._ensure_unconfigure()
-
-
-def _benchmarks(items: Sequence[Any]) -> list[Any]:
-    """The tests that use the fixture, themselves or through another."""
-    return [each for each in items if "benchmark" in getattr(each, "fixturenames", ())]
 
 
 def _error(report: Any) -> Exception:

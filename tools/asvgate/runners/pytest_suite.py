@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +15,17 @@ from .pytest_session import OpenSession
 from .pytest_timing import Calibrated, Pedantic
 from .suite_files import SuiteFiles
 
-_TOOL = "pytest-benchmark"
-
 
 class PytestRunner:
+    tool, plugin = "pytest-benchmark", "pytest_benchmark"
+
     def __init__(self, place: Place, settings: dict[str, Any]) -> None:
         self._place, self._suite = place, SuiteFiles(place, settings)
         self._session: OpenSession | None = None
 
     def preload(self, modules: Sequence[str]) -> None:
         files = (self._suite.suite / each for each in modules)
-        self._session = OpenSession(self._suite, [file for file in files if file.exists()])
+        self._session = self._collect([file for file in files if file.exists()])
 
     def discover(self) -> Contents:
         suite = self._suite
@@ -32,7 +33,7 @@ class PytestRunner:
         unusual = [
             file.name for file in declared if file.name.startswith("bench") and declared[file]
         ]
-        session = OpenSession(suite, suite.named or [suite.suite], unusual)
+        session = self._collect(suite.named or [suite.suite], unusual)
         found = [self._found(name, cases) for name, cases in self._grouped(session.items).items()]
         left_out = [
             f"{name}({params[0]})" if params else name
@@ -44,7 +45,7 @@ class PytestRunner:
             if session.why_not(file):
                 # What is skipped or broken as a whole must not just vanish from the report.
                 module = str(file.relative_to(suite.suite))
-                found += [Found(suite.entry(name, _TOOL, []), module) for name in names]
+                found += [Found(suite.entry(name, self.tool, []), module) for name in names]
             elif file not in collected and file.name != "conftest.py":
                 left_out += names
         return Contents(found, left_out)
@@ -54,7 +55,7 @@ class PytestRunner:
 
     def open(self, choice: Choice, hold: Callable[[Body], None]) -> None:
         file = self._suite.file_of(choice.name)
-        session = self._session or OpenSession(self._suite, [file])
+        session = self._session or self._collect([file])
         if error := session.why_not(file):
             raise error
         if not (cases := self._grouped(session.items).get(choice.name)):
@@ -64,8 +65,29 @@ class PytestRunner:
             case_id = positional_ids.translated(choice.params[0], choice.fingerprints, ours)
             choice = choice._replace(params=[case_id])
         position = parameters.position(self._axes(cases), choice) if choice.params else 0
-        with _Takeover(hold):
-            session.run(list(cases.values())[position])
+        item = list(cases.values())[position]
+        with Takeover(hold) as takeover:
+            self.take_over(item, takeover)
+            session.run(item)
+
+    def is_benchmark(self, item: Any) -> bool:
+        """It uses the fixture, itself or through another."""
+        return "benchmark" in getattr(item, "fixturenames", ())
+
+    def declares(self, test: Any, marks: Sequence[ast.AST]) -> bool:
+        """As `is_benchmark`, by the text of a function that could not be collected."""
+        return any("benchmark" in argument.arg for argument in test.args.args)
+
+    def take_over(self, item: Any, takeover: Takeover) -> None:
+        from pytest_benchmark.fixture import BenchmarkFixture
+
+        fixture: Any = BenchmarkFixture
+        fixture.__call__, fixture.pedantic = map(takeover.through, (Calibrated, Pedantic))
+
+    def _collect(self, paths: Sequence[Path], other_files: Sequence[str] = ()) -> OpenSession:
+        if find_spec(self.plugin) is None:
+            raise ModuleNotFoundError(f"No module named {self.plugin!r}")
+        return OpenSession(self._suite, paths, self.is_benchmark, other_files)
 
     def _grouped(self, items: list[Any]) -> dict[str, dict[tuple[str, ...], Any]]:
         groups: dict[str, dict[tuple[str, ...], Any]] = {}
@@ -83,7 +105,7 @@ class PytestRunner:
         fixtures = sorted(item._fixtureinfo.name2fixturedefs.items())
         sources = [item.function, *(each[-1].func for _, each in fixtures)]
         names = "-".join(item.callspec.params) if axes else ""
-        entry = self._suite.entry(name, _TOOL, sources)
+        entry = self._suite.entry(name, self.tool, sources)
         entry.update(params=axes, param_names=[names] * len(axes))
         module = str(item.path.relative_to(self._suite.suite))
         return Found(entry, module, fingerprints=positional_ids.fingerprints(cases.values()))
@@ -97,16 +119,15 @@ class PytestRunner:
         except (SyntaxError, ValueError):
             yield self._suite.dotted(file)
             return
-        scopes = [
-            ("", body),
-            *((f"{s.name}.", s.body) for s in body if isinstance(s, ast.ClassDef)),
-        ]
-        for scope, statements in scopes:
+        classes = (each for each in body if isinstance(each, ast.ClassDef))
+        scopes = [("", body, []), *((f"{c.name}.", c.body, c.decorator_list) for c in classes)]
+        for scope, statements, decorators in scopes:
+            marks = [*decorators, *filter(_sets_marks, (*body, *statements))]
             for each in statements:
                 if (
                     isinstance(each, (ast.FunctionDef, ast.AsyncFunctionDef))
                     and each.name.startswith(("test", "bench"))
-                    and any("benchmark" in argument.arg for argument in each.args.args)
+                    and self.declares(each, [*marks, *each.decorator_list])
                 ):
                     yield f"{self._suite.dotted(file)}.{scope}{each.name}"
 
@@ -114,19 +135,20 @@ class PytestRunner:
 RUNNER = PytestRunner
 
 
-class _Takeover:
-    """While it lasts, calling the fixture hands its target to `hold`."""
+def _sets_marks(statement: ast.stmt) -> bool:
+    return any(getattr(each, "id", "") == "pytestmark" for each in getattr(statement, "targets", ()))
+
+
+class Takeover:
+    """Makes methods for the fixture, which hand their target to `hold`."""
 
     def __init__(self, hold: Callable[[Body], None]) -> None:
         self._hold = hold
         self._is_used = False
         self._error: BaseException | None = None
 
-    def __enter__(self) -> None:
-        from pytest_benchmark.fixture import BenchmarkFixture
-
-        fixture: Any = BenchmarkFixture
-        fixture.__call__, fixture.pedantic = self._through(Calibrated), self._through(Pedantic)
+    def __enter__(self) -> Takeover:
+        return self
 
     def __exit__(self, kind: Any, error: Any, trace: Any) -> None:
         if error is None and self._error:
@@ -134,7 +156,7 @@ class _Takeover:
         if error is None and not self._is_used:
             raise Skip("the test does not call its `benchmark` fixture")
 
-    def _through(self, way: type[Calibrated | Pedantic]) -> Any:
+    def through(self, way: Callable[..., Calibrated | Pedantic]) -> Any:
         def method(fixture: Any, /, *args: Any, **kwargs: Any) -> Any:
             __tracebackhide__ = True
             if self._is_used:

@@ -111,6 +111,7 @@ class Pedantic:
 
 
 def _report(fixture: Any, timings: list[float]) -> None:
-    stats = fixture._make_stats(1)
-    for seconds in timings:
-        stats.update(seconds)
+    if hasattr(fixture, "_make_stats"):  # pytest-codspeed's has none.
+        stats = fixture._make_stats(1)
+        for seconds in timings:
+            stats.update(seconds)
