@@ -11,10 +11,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-
 from asvgate.measure.builds import Build
 from asvgate.measure.layout import fixed_addresses, shifts
+from asvgate.measure.machine.limits import free_memory
 from asvgate.measure.processes import Process, end_all
 from asvgate.measure.reaper import Reaper
 from asvgate.measure.redactor import Redactor
@@ -220,10 +219,5 @@ class Parents:
         kept = set(needed)
         idle = [key for key, each in self._live.items() if key not in kept and not each.forks]
         idle = [key for key in idle if self._live[key] not in self._starting]
-        while idle and (len(idle) > _MOST_IDLE or _is_short_of_memory()):
+        while idle and (len(idle) > _MOST_IDLE or free_memory() < _LEAST_FREE_MEMORY):
             end_all([self._live.pop(idle.pop(0))])
-
-
-def _is_short_of_memory() -> bool:
-    memory = psutil.virtual_memory()
-    return memory.available < _LEAST_FREE_MEMORY * memory.total

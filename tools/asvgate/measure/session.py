@@ -11,6 +11,7 @@ from typing import Any
 from asvgate.measure.builds import Build, Builder
 from asvgate.measure.discovery import Discovery
 from asvgate.measure.machine.identity import Hardware
+from asvgate.measure.machine.limits import most_workers
 from asvgate.measure.machine.lock import measuring
 from asvgate.measure.parents import Parents
 from asvgate.measure.ready import ReadyBuilds, ready_environments
@@ -47,7 +48,7 @@ class Session:
         self.environments = ready or list_environments(project, specs)
         self.cores = _usable_cores(options.cpu_affinity)
         """Empty where a thread cannot be tied to a core."""
-        self.workers = project.settings.workers or len(self.cores) or os.cpu_count() or 1
+        self.workers = project.settings.workers or most_workers(len(self.cores))
         self.redactor = Redactor(project.masker.relative_to([scratch]))
         self.trees = Trees(project, scratch)
         self.parents = Parents(project, options, reaper, self.trees, self.redactor)
