@@ -73,7 +73,9 @@ def test_fixtures_and_marks_are_timed_and_a_marked_module_that_breaks_is_reporte
 
 @pytest.mark.parametrize(("mode", "is_seen"), [("walltime", True), ("simulation", False)])
 def test_a_late_slowdown_is_seen_where_the_plugin_would_see_it(toy, mode, is_seen):
-    toy.write("asvgate.toml", f'runner = "pytest-codspeed"\nrunner_args = ["--codspeed-mode={mode}"]')
+    toy.write(
+        "asvgate.toml", f'runner = "pytest-codspeed"\nrunner_args = ["--codspeed-mode={mode}"]'
+    )
     test = "def test_it(benchmark): benchmark(lambda: toy.spend(0.1 if toy.NOW > 1 else 0.01))"
     toy.write("benchmarks/test_a.py", f"import toy\n{test}")
     toy.commit(library=LIBRARY.format(cost=1))

@@ -24,7 +24,10 @@ LAUNCHER = "from runner.main import main\nmain()"
         ({"a.py": OWN_RUNNER, "b.py": "import a\na.make().timeit('b')"}, ["a.py", "b.py"]),
         ({"a.py": OWN_RUNNER, "plot.py": "from a import find\nfind()"}, ["a.py"]),
         (
-            {"c.py": "import pyperf\nR = pyperf.Runner()", "a.py": "from c import R\nR.timeit('a')"},
+            {
+                "c.py": "import pyperf\nR = pyperf.Runner()",
+                "a.py": "from c import R\nR.timeit('a')",
+            },
             ["a.py"],
         ),
     ],

@@ -1,7 +1,6 @@
 """Records whatever the history lacks."""
 
 import contextlib
-import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -31,7 +30,7 @@ from asvgate.actions.request import (
 )
 from asvgate.measure.machine.identity import machine_record
 from asvgate.measure.session import Session, open_session
-from asvgate.model.cases import Case, Selection, cases_of
+from asvgate.model.cases import Case, Selection, Shard, cases_of
 from asvgate.model.errors import CannotMeasure, UsageError
 from asvgate.model.numbers import count
 from asvgate.model.options import MeasureOptions
@@ -46,22 +45,6 @@ from asvgate.store.writing import write_machine
 
 ROUNDS = 3
 """The fewest processes whose median can outvote one unlucky one."""
-
-
-@dataclass(frozen=True)
-class Shard:
-    number: int = 1
-    count: int = 1
-
-    @classmethod
-    def parse(cls, text: str) -> "Shard":
-        found = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
-        if not found or not 1 <= int(found[1]) <= int(found[2]):
-            raise UsageError(f"--shard is I/N with I from 1 to N, such as 2/3; not {text!r}.")
-        return cls(int(found[1]), int(found[2]))
-
-    def __contains__(self, case: Case) -> bool:
-        return case.shard(self.count) == self.number
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,24 @@ class Case:
         return zlib.crc32(self.name.encode()) % count + 1
 
 
+@dataclass(frozen=True)
+class Shard:
+    """One of several machines' part of the cases."""
+
+    number: int = 1
+    count: int = 1
+
+    @classmethod
+    def parse(cls, text: str) -> "Shard":
+        found = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
+        if not found or not 1 <= int(found[1]) <= int(found[2]):
+            raise UsageError(f"--shard is I/N with I from 1 to N, such as 2/3; not {text!r}.")
+        return cls(int(found[1]), int(found[2]))
+
+    def __contains__(self, case: Case) -> bool:
+        return case.shard(self.count) == self.number
+
+
 def case_name(benchmark: str, params: Sequence[str]) -> str:
     return f"{benchmark}({', '.join(params)})" if params else benchmark
 
@@ -80,16 +98,27 @@ class Selection:
     """The `--bench` patterns. As in asv, any one may match anywhere in a name."""
 
     patterns: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
+    """Those of `--exclude`, which win."""
 
     def __post_init__(self) -> None:
-        for pattern in self.patterns:
+        for option, pattern in self._options:
             try:
                 re.compile(pattern)
             except re.error as error:
-                message = f"--bench {pattern!r} is not a regular expression: {error}"
+                message = f"{option} {pattern!r} is not a regular expression: {error}"
                 raise UsageError(message) from None
 
+    @property
+    def _options(self) -> list[tuple[str, str]]:
+        return [
+            *(("--bench", p) for p in self.patterns),
+            *(("--exclude", p) for p in self.excluded),
+        ]
+
     def __contains__(self, name: str) -> bool:
+        if any(re.search(pattern, name) for pattern in self.excluded):
+            return False
         return not self.patterns or any(re.search(pattern, name) for pattern in self.patterns)
 
     def among(self, cases: Sequence[Case]) -> list[Case]:
@@ -98,8 +127,9 @@ class Selection:
             raise UsageError("The benchmark suite holds no benchmarks.")
         chosen = [case for case in cases if case.name in self]
         if not chosen:
+            given = " ".join(word for option in self._options for word in option)
             raise UsageError(
-                f"--bench {' '.join(self.patterns)} matches none of the {len(cases)} cases. "
+                f"{given} {'leaves' if self.excluded else 'matches'} none of the {len(cases)} cases. "
                 f"Names look like {cases[0].name}; write \\( for a bracket."
             )
         return chosen

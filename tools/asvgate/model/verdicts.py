@@ -117,6 +117,13 @@ class Comparison:
     """Only the cases that the change can reach were to be timed."""
     dry_run: bool = False
     """And those were not."""
+    unreached: tuple[str, ...] = ()
+    """The changed functions that none of the cases reaches."""
+    listed: int = 0
+    """The cases that were asked for, in all shards together."""
+    is_shard: bool = False
+    """It has a part of the cases, which may well hold nothing to compare."""
+    missing_shards: int = 0
 
     @property
     def doubts(self) -> set[Doubt]:
@@ -128,14 +135,17 @@ class Comparison:
         # A case that BASE could not run at all leaves nothing to compare, and nothing to hide.
         cleared = (Verdict.FIXED, Verdict.UNAFFECTED)
         judged = any(each.was_compared or each.verdict in cleared for each in self.results)
-        return not (judged or self.unchanged) or any(each.is_lost for each in self.results)
+        is_lost = bool(self.missing_shards) or any(each.is_lost for each in self.results)
+        return is_lost or not (judged or self.unchanged or self.is_shard)
 
     def status(self, strict: bool = False, allow_inconclusive: bool = False) -> Exit:
         """Status 0 is a claim about every case that both commits have."""
         results = self.results
         doubts = self.doubts - ({Doubt.NOISY} if allow_inconclusive else set())
-        compared = self.unchanged or any(
-            each.was_compared or each.verdict is Verdict.UNAFFECTED for each in results
+        compared = (
+            self.unchanged
+            or self.is_shard
+            or any(each.was_compared or each.verdict is Verdict.UNAFFECTED for each in results)
         )
         unanswered = not compared or any(r.verdict in _UNANSWERED and r.gates for r in results)
         return Exit.of(

@@ -8,7 +8,6 @@ import itertools
 import json
 import math
 import os
-import re
 import runpy
 import sys
 import time

@@ -136,7 +136,9 @@ RUNNER = PytestRunner
 
 
 def _sets_marks(statement: ast.stmt) -> bool:
-    return any(getattr(each, "id", "") == "pytestmark" for each in getattr(statement, "targets", ()))
+    return any(
+        getattr(each, "id", "") == "pytestmark" for each in getattr(statement, "targets", ())
+    )
 
 
 class Takeover:

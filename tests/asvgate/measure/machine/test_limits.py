@@ -29,9 +29,20 @@ def container(tmp_path, monkeypatch):
         ({"own": "0::/", "cpu.max": "250000 100000"}, 2),
         ({"own": "0::/", "cpu.max": "50000 100000"}, 1),
         ({"own": "0::/pod/job", "pod/job/cpu.max": "max 1", "pod/cpu.max": "400000 100000"}, 4),
-        ({"own": "3:cpu,cpuacct:/hidden", "cpu/cpu.cfs_quota_us": 6, "cpu/cpu.cfs_period_us": 2}, 3),
+        (
+            {"own": "3:cpu,cpuacct:/hidden", "cpu/cpu.cfs_quota_us": 6, "cpu/cpu.cfs_period_us": 2},
+            3,
+        ),
         ({"own": "3:cpu:/", "cpu/cpu.cfs_quota_us": -1, "cpu/cpu.cfs_period_us": 2}, 64),
-        ({"own": "0::/", "memory.max": 5 * GIB, "memory.current": 0, "memory.stat": STAT.format(0)}, 5),
+        (
+            {
+                "own": "0::/",
+                "memory.max": 5 * GIB,
+                "memory.current": 0,
+                "memory.stat": STAT.format(0),
+            },
+            5,
+        ),
     ],
 )
 def test_workers_fit_the_quota_and_the_memory(container, files, workers):

@@ -56,4 +56,6 @@ def _groups(controller: str) -> Iterator[Path]:
         _, controllers, path = line.split(":", 2)
         if not controllers or controller in controllers.split(","):
             own = PurePosixPath(path.lstrip("/"))
-            yield from (CGROUPS / (controllers and controller) / each for each in (own, *own.parents))
+            yield from (
+                CGROUPS / (controllers and controller) / each for each in (own, *own.parents)
+            )
