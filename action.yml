@@ -9,7 +9,9 @@ inputs:
     description: The commit or branch to compare with. By default, what the change was made to.
     default: ":github"
   verb:
-    description: "`continuous` runs asv and confirms in pairs what moved; `compare` only pairs."
+    description: >-
+      `continuous` runs asv and confirms in pairs what moved; `compare` only pairs; `merge` joins
+      the reports of shards.
     default: continuous
   config:
     description: The project's asv.conf.json, if it is not at the root, in benchmarks/ or in asv/.
@@ -22,6 +24,9 @@ inputs:
     default: "false"
   options:
     description: More options, separated by spaces, such as `--quick` or `--pull-request --strict`.
+  shards:
+    description: For `merge`, a folder that holds each shard's report as a folder.
+    default: shards
   executable:
     description: An asvgate that is installed already. By default the action installs its own.
   cache:
@@ -45,6 +50,11 @@ outputs:
 runs:
   using: composite
   steps:
+    # In a `container:` job the checkout belongs to the runner's user, and git would refuse it.
+    - name: Trust the checkout
+      if: job.container.id != ''
+      shell: bash
+      run: test -O "$GITHUB_WORKSPACE" || git config --global --add safe.directory '*'
     - name: Install asvgate
       if: inputs.executable == ''
       shell: bash
@@ -67,6 +77,7 @@ runs:
         key: asvgate-footprints-${{ inputs.key }}-${{ runner.os }}-${{ runner.arch }}-${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: asvgate-footprints-${{ inputs.key }}-${{ runner.os }}-${{ runner.arch }}-
     - name: Judge
+      if: inputs.verb != 'merge'
       shell: bash
       env:
         ASVGATE_ENV_DIR: ${{ inputs.cache == 'true' && format('{0}/asvgate.env/{1}', runner.temp, inputs.key) || env.ASVGATE_ENV_DIR }}
@@ -85,6 +96,18 @@ runs:
           ${CONFIG:+--config="$CONFIG"} ${BENCH:+--bench="$BENCH"} ${THRESHOLD:+--threshold="$THRESHOLD"} \
           --markdown "$REPORT/comment.md" --json "$REPORT/verdict.json" --junit "$REPORT/junit.xml" \
           -- "$BASE" HEAD
+    - name: Join the shards
+      if: inputs.verb == 'merge'
+      shell: bash
+      env:
+        ASVGATE: ${{ inputs.executable || format('{0}/asvgate/bin/asvgate', runner.temp) }}
+        REPORT: ${{ runner.temp }}/asvgate-${{ inputs.key }}
+        SHARDS: ${{ inputs.shards }}
+      run: |
+        shopt -s globstar
+        exec "$ASVGATE" merge \
+          --markdown "$REPORT/comment.md" --json "$REPORT/verdict.json" --junit "$REPORT/junit.xml" \
+          -- "$SHARDS"/**/verdict.json
     # A job that runs out of time counts as cancelled, and must not leave an older verdict standing.
     - name: Summarise
       if: ${{ always() }}

@@ -177,6 +177,7 @@ def play_action(stage, github, event, ref, context=(), **given):
         "github.event.pull_request.head.repo.full_name": REPOSITORY,
         "github.run_id": str(len(stage.caches)),
         "github.run_attempt": "1",
+        "job.container.id": "",
         "runner.os": "Linux",
         "runner.arch": "X64",
         **dict(context),

@@ -17,23 +17,23 @@ from asvgate.actions.request import (
     Location,
     Request,
     Texts,
+    selection_of,
 )
 from asvgate.actions.selection import Selector
 from asvgate.actions.stored import judge_stored
 from asvgate.measure.builds import Build
 from asvgate.measure.session import Environment, Session, Suite
 from asvgate.model import stopping
-from asvgate.model.cases import Case
+from asvgate.model.cases import Case, Shard
 from asvgate.model.errors import UsageError
 from asvgate.model.numbers import some_of
 from asvgate.model.verdicts import CaseResult, Comparison, Doubt, Estimate, Verdict
-from asvgate.output.reports.comparison import comparison_report
+from asvgate.output.reports.shards import ReportOptions, shard_report
 from asvgate.output.results import CompareResult
 from asvgate.project.revisions import Revisions, open_revisions
 
 Screen = Callable[[Session, Sequence[Build], Suite, Sequence[Case]], dict[Case, Estimate]]
 """Another reading of the cases, for the pairs to answer."""
-_MOST_NAMES = 4
 
 
 def compare(
@@ -42,6 +42,8 @@ def compare(
     *,
     config: Location | None = None,
     bench: Texts = None,
+    exclude: Texts = None,
+    shard: str | None = None,
     threshold: float | None = None,
     strict: bool = False,
     allow_inconclusive: bool = False,
@@ -64,6 +66,7 @@ def compare(
 
     Only the cases that the change can reach are timed, unless `all` or `force` is set.
     With `base_python` and `head_python`, what is installed in those is measured instead.
+    `shard`, such as "2/4", takes a part of the cases, for `merge` to join.
     """
     pythons = tuple(str(each) for each in (base_python, head_python) if each)
     if len(pythons) == 1 or (pythons and (stored or worktree)):
@@ -74,6 +77,9 @@ def compare(
         raise UsageError("Name BASE, the commit or branch to compare with: asvgate compare main")
     if stored and worktree:
         raise UsageError("Uncommitted work has no stored results: give --stored or --worktree.")
+    if stored and shard:
+        raise UsageError("--stored measures nothing, so there is nothing to share: drop --shard.")
+    part = Shard.parse(shard) if shard else None
     job = Job.of(config, bench, threshold, shared)
     job = replace(job, options=replace(job.options, pythons=pythons))
     if stored and job.options.quick:
@@ -83,7 +89,13 @@ def compare(
     force |= bool(pythons)
     selective = not (all or force or job.options.quick)
     request = Request(
-        job.selection, pull_request, force, pairs, selective=selective, dry_run=dry_run
+        selection_of(bench, exclude),
+        pull_request,
+        force,
+        pairs,
+        selective=selective,
+        dry_run=dry_run,
+        shard=part,
     )
     warn = not (stored or pythons)
     with open_revisions(job.project, base or "HEAD", head, worktree, warn) as revisions:
@@ -97,9 +109,8 @@ def compare(
     if pythons:
         comparison = replace(comparison, labels=pythons, commits=1)
         repeated += ["--base-python", pythons[0], "--head-python", pythons[1]]
-    report = comparison_report(
-        "compare", comparison, repeated, strict, allow_inconclusive, worktree
-    )
+    how = ReportOptions(tuple(repeated), strict, allow_inconclusive, worktree)
+    report = shard_report(part, comparison, how) if part else how.report(comparison)
     return CompareResult.of(report if stored else report.timed(session.spent))
 
 
@@ -137,6 +148,8 @@ class _Gate:
         self._budget = self._project.settings.time_budget
         self._builds: list[Build] = []
         self._notices: list[str] = []
+        self._unreached: list[str] = []
+        self._listed = 0
         self.results: dict[Environment, list[CaseResult]] = {}
 
     def judge(self, environment: Environment) -> None:
@@ -150,7 +163,9 @@ class _Gate:
             is_idle = self._is_unchanged or session.options.quick or request.dry_run
             session.discovery.prepare(builds, self._suite, 0 if is_idle else session.slots(2))
             edits = SuiteEdits.between(session, builds, self._suite)
-        cases = request.among(edits.cases, edits.leaves_the_subset)
+        listed = request.among(edits.cases, edits.leaves_the_subset)
+        cases = list(filter(request.takes, listed))
+        self._listed += len(listed)
         if self._is_unchanged:
             skipped = [CaseResult(case, environment.name, Verdict.SKIPPED) for case in cases]
             self.results[environment] = skipped
@@ -164,7 +179,8 @@ class _Gate:
             self.results[environment] = found = list(results.values())
         self.results[environment] = found = [
             CaseResult(case, environment.name, Verdict.REMOVED, gates=edits.removes(case))
-            for case in filter(request.chooses, edits.gone(found))
+            for case in edits.gone(found)
+            if request.chooses(case) and request.takes(case)
         ] + edits.with_new_skips(session, builds[BASE], found)
         self._notices += edits.notices(found)
 
@@ -178,12 +194,7 @@ class _Gate:
         selector = Selector(self._session, builds, self._suite)
         new = {case for case in cases if case.name not in edits.before}
         yield from selector.batches(cases, new)
-        if not new and (names := selector.unreached()):
-            more = f", and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES)
-            self._notices.append(
-                "The gate says nothing about these changed functions, which none of the cases "
-                f"reaches: {', '.join(names[:_MOST_NAMES])}{more}."
-            )
+        self._unreached += () if new else selector.unreached()
 
     def _measure(
         self,
@@ -237,7 +248,13 @@ class _Gate:
         comparison = conclude(self._project, self._revisions, judged, self._is_unchanged, notices)
         request = self._request
         return replace(
-            comparison, quick=quick, is_selective=request.selective, dry_run=request.dry_run
+            comparison,
+            quick=quick,
+            is_selective=request.selective,
+            dry_run=request.dry_run,
+            unreached=tuple(dict.fromkeys(self._unreached)),
+            listed=self._listed,
+            is_shard=request.shard is not None,
         )
 
     def _terms(self, cases: Sequence[Case], edits: SuiteEdits, family: int) -> Terms:
@@ -252,7 +269,8 @@ class _Gate:
                 ]
                 for case in cases
             },
-            family=family * environments,
+            # Each shard keeps to its part of the error bound, and so all together keep to it.
+            family=family * environments * (request.shard.count if request.shard else 1),
             budget=self._budget and self._budget / (environments - len(self.results)),
             fewest=request.fewest,
             yardsticks=yardsticks(

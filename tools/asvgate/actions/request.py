@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from asvgate.model.cases import Case, Selection
+from asvgate.model.cases import Case, Selection, Shard
 from asvgate.model.errors import UsageError
 from asvgate.model.masking import environment_masker
 from asvgate.project.project import Project
@@ -28,6 +28,11 @@ class Request:
     selective: bool = False
     """Time only the cases that the change can reach."""
     dry_run: bool = False
+    shard: Shard | None = None
+
+    def takes(self, case: Case) -> bool:
+        """Whether it falls to this shard."""
+        return self.shard is None or case in self.shard
 
     def chooses(self, case: Case) -> bool:
         return case.name in self.selection and bool(
@@ -47,8 +52,9 @@ def texts(given: Texts) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(given or ())
 
 
-def selection_of(bench: Texts) -> Selection:
-    return Selection(tuple(map(environment_masker().pattern, texts(bench))))
+def selection_of(bench: Texts, exclude: Texts = None) -> Selection:
+    masked = environment_masker().pattern
+    return Selection(tuple(map(masked, texts(bench))), tuple(map(masked, texts(exclude))))
 
 
 def load_project(

@@ -40,6 +40,14 @@ def command(
     ] = False,
     config: options.Config = None,
     bench: options.Bench = None,
+    exclude: Annotated[
+        list[str] | None,
+        Option(metavar="REGEX", help="Leave out the cases that match. May be repeated."),
+    ] = None,
+    shard: Annotated[
+        str | None,
+        Option(metavar="I/N", help="Only the I-th of N parts of the cases; see `merge`."),
+    ] = None,
     machine: options.Machine = None,
     threshold: options.Threshold = None,
     time_budget: options.TimeBudget = None,
@@ -57,6 +65,8 @@ def command(
         head,
         config=config,
         bench=bench,
+        exclude=exclude,
+        shard=shard,
         threshold=threshold,
         time_budget=time_budget,
         explain=explain,

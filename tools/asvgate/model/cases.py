@@ -128,8 +128,9 @@ class Selection:
         chosen = [case for case in cases if case.name in self]
         if not chosen:
             given = " ".join(word for option in self._options for word in option)
+            verb = "leaves" if self.excluded else "matches"
             raise UsageError(
-                f"{given} {'leaves' if self.excluded else 'matches'} none of the {len(cases)} cases. "
+                f"{given} {verb} none of the {len(cases)} cases. "
                 f"Names look like {cases[0].name}; write \\( for a bracket."
             )
         return chosen

@@ -14,10 +14,11 @@ def build_wheel(folder, *_, **__):
     name, info = "toy-1-py3-none-any.whl", "toy-1.dist-info"
     with zipfile.ZipFile(pathlib.Path(folder, name), "w") as wheel:
         wheel.write("toy/__init__.py")
-        needs = pathlib.Path("needs").read_text()
-        wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\\nName: toy\\nVersion: 1\\n{needs}")
+        about = "Metadata-Version: 2.1\\nName: toy\\nVersion: 1\\n"
+        wheel.writestr(f"{info}/METADATA", about + pathlib.Path("needs").read_text())
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\n")
-        wheel.writestr(f"{info}/RECORD", "".join(f"{n},,\\n" for n in [*wheel.namelist(), f"{info}/RECORD"]))
+        names = [*wheel.namelist(), f"{info}/RECORD"]
+        wheel.writestr(names[-1], "".join(f"{each},,\\n" for each in names))
     return name
 """
 PYPROJECT = """

@@ -22,7 +22,7 @@ _LEVELS = {
     Verdict.UNAFFECTED: Severity.SKIP,
     Verdict.SKIPPED: Severity.SKIP,
 }
-_MOST_REASONS = 4
+_MOST_REASONS = _MOST_NAMES = 4
 _WIDEST, _WIDEST_AROUND_NO_CHANGE = 10, 3
 
 
@@ -73,7 +73,7 @@ def comparison_report(
         _headline(comparison, status),
         status,
         rows,
-        (*_cautions(comparison, status), *comparison.notices),
+        (*_cautions(comparison, status), *comparison.notices, *_unreached(comparison)),
         data,
         inconclusive=bool(comparison.doubts),
     )
@@ -147,6 +147,16 @@ def _cautions(comparison: Comparison, status: Exit) -> Iterator[str]:
         yield (
             f"A slowdown is not ruled out for {count(doubts[Doubt.NOISY], 'noisy case')}. Raise "
             "--time-budget, or let noisy cases pass with --allow-inconclusive."
+        )
+
+
+def _unreached(comparison: Comparison) -> Iterator[str]:
+    names = comparison.unreached
+    if names and not comparison.is_shard:
+        more = f", and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES)
+        yield (
+            "The gate says nothing about these changed functions, which none of the cases "
+            f"reaches: {', '.join(names[:_MOST_NAMES])}{more}."
         )
 
 
