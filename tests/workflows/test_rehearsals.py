@@ -11,6 +11,7 @@ from asvgate.measure.machine.identity import Hardware
 from asvgate.project.release_projects import set_up
 from asvgate.project.releases.listing import Release, append_releases, read_listing
 from asvgate.store.folder import read_folder
+from tests.asvgate.actions.test_gate_verdicts import scripted
 from tests.asvgate.output.site.sites import words
 from tests.support.tools import require_tool
 from tests.support.toy import SUITE, cost
@@ -208,6 +209,18 @@ def test_another_project_adopts_the_action(toy, github):
     play_action(stage, github, event, "trial", {"runs out of time in": "Judge"}, **given)
     (comment,) = github.comments
     assert "no verdict" in comment["body"]
+
+
+def test_the_action_fails_an_inconclusive_run_unless_that_is_allowed(toy, github):
+    before = scripted(toy, "base", [1.0])
+    scripted(toy, "head", [1.4, 0.8] * 30)
+    stage, event = Rehearsal(toy), {"merge_group": {"base_sha": before}}
+    given = {"options": "--time-budget 0 --no-explain"}
+    jobs = [
+        play_action(stage, github, event, "main", **given, **allowed)
+        for allowed in ({}, {"allow-inconclusive": "true"})
+    ]
+    assert [(job.failed, "Inconclusive" in job.summary) for job in jobs] == [(1, 1), (0, 1)]
 
 
 @pytest.mark.lengthy

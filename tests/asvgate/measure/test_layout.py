@@ -6,7 +6,7 @@ import pytest
 
 from asvgate.actions.pairs.comparison import build_both
 from asvgate.measure.parents import Order, Source
-from asvgate.measure.processes import Process, end_all
+from asvgate.measure.processes import end_all
 from asvgate.measure.session import open_session
 from asvgate.project.project import Project
 
@@ -42,7 +42,7 @@ def test_a_new_interpreter_and_a_fork_of_one_origin_are_two_processes(toy, fresh
     with open_session(Project.load(toy.path / "asv.conf.json")) as session:
         build, _ = build_both(session, session.environments[0], commit, commit)
         sources = {0: Source(build, session.suite, ("",))}
-        teams = session.parents.workers([Order(sources, 0, 0, each) for each in fresh])
-        workers = {team[0] for team in teams}
-        assert [type(worker) for worker in workers] == [Process, Process]
+        groups = session.parents.workers([Order(sources, 0, 0, each) for each in fresh])
+        workers = {group[0] for group in groups}
+        assert [worker.ending for worker in workers] == [None, None]
         end_all(workers)

@@ -56,14 +56,18 @@ EVENTS = st.fixed_dictionaries(
 
 
 def cycling(events):
-    """Only a first call that is not yet known to be slow is ever interrupted."""
+    """Only a first call that is not yet known to be slow is ever interrupted, and only sides that
+    run at once contest a path."""
     turns = iter(events * 400)
 
     def world(trial, state):
         event = next(turns)
+        never = {
+            Fault.POSTPONED: state.is_slow or trial.is_retry,
+            Fault.CONTESTED: trial.isolation is Isolation.ONE_PROCESS,
+        }
         failures = {
-            side: ERROR if f.cause is Fault.POSTPONED and (state.is_slow or trial.is_retry) else f
-            for side, f in event["failures"].items()
+            side: ERROR if never.get(f.cause) else f for side, f in event["failures"].items()
         }
         return outcome(trial, **{**event, "failures": failures})
 

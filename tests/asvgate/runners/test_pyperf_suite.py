@@ -75,6 +75,16 @@ def test_a_slow_setup_does_not_cut_a_sample_down_to_one_loop(project):
     assert result.readings["all.it"].value == pytest.approx(1e-7, rel=0.06)
 
 
+def test_an_option_that_would_be_ignored_is_refused(project):
+    project.write("asvgate.toml", 'runner = "pyperf"\nrunner_args = ["--track-memory"]')
+    project.commit()
+
+    (case,) = api.compare("main~1", bench="timeit", quick=True).cases
+
+    assert case.verdict == "failed"
+    assert "--track-memory would be ignored: only times are taken" in case.note
+
+
 @pytest.mark.lengthy
 def test_a_slowdown_is_explained_though_the_script_reaches_for_the_checkout(project):
     project.commit(

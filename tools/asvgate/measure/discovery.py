@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,7 +17,7 @@ from asvgate.model.samples import Failure
 from asvgate.project.commit_settings import suite_path_at
 from asvgate.project.project import Project
 from asvgate.runners.kinds import needs_the_tree, shares_a_process
-from asvgate.runners.protocol import Contents, Found
+from asvgate.runners.protocol import Choice, Contents, Found
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,12 @@ class Task:
     timeout: float
     shared_timeout: float
     """For its `setup_cache`: the longest that any benchmark which uses that allows."""
+
+    def choice(self, listed: Found, by_position: bool, whole: bool = False) -> Choice:
+        """`listed` is the benchmark as the last side has it."""
+        case, axes = self.case, self.case.benchmark.get("params") or []
+        position = (case.index, math.prod(map(len, axes))) if by_position else None
+        return Choice(case.benchmark["name"], [*case.params], position, whole, listed.fingerprints)
 
 
 class Discovery:
@@ -84,7 +91,7 @@ class Discovery:
             modules = {each.module for each in every.values()}
         elif self._imports_all:
             modules = {""}
-        sharing = [each for each in every.values() if found.shared and each.shared == found.shared]
+        sharing = [e for e in every.values() if e.shared == found.shared] if found.shared else []
         return Task(
             case,
             Source(build, suite, tuple(sorted(modules or [found.module]))),
@@ -92,6 +99,12 @@ class Discovery:
             self._timeout(found),
             max((each.shared_timeout or self._timeout(each) for each in sharing), default=0.0),
         )
+
+    def own_task(self, build: Build, suite: Suite, case: Case) -> Task | None:
+        """The build's own copy of the case, if its suite is not this one."""
+        own = self.suite_of(build.commit) if self.has_other_suite(build, suite) else None
+        copy = own and self.own_cases(build).get(case.name)
+        return self.task(build, own, copy) if own and copy else None
 
     def _own_cases(self, build: Build) -> dict[str, Case]:
         """The cases of the build's own suite; none if it has no suite that imports."""

@@ -8,13 +8,14 @@ import random
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from asvgate.measure.builds import Build
 from asvgate.measure.layout import fixed_addresses, shifts
 from asvgate.measure.machine.limits import free_memory
-from asvgate.measure.processes import Process, end_all
+from asvgate.measure.processes import Process, Question, ask_all, end_all
 from asvgate.measure.reaper import Reaper
 from asvgate.measure.redactor import Redactor
 from asvgate.measure.suite import Suite
@@ -23,7 +24,7 @@ from asvgate.model.options import MeasureOptions
 from asvgate.model.samples import Failure, Fault
 from asvgate.project.project import Project
 from asvgate.runners.kinds import runner_for, runner_settings
-from asvgate.runners.messages import Discover, Preload, Ready
+from asvgate.runners.messages import Discover, Preload, Probe, Share
 from asvgate.runners.protocol import Contents
 
 _MOST_IDLE = 24
@@ -77,7 +78,6 @@ class Parents:
         self._live: dict[tuple[Source, int, int], Process] = {}
         """By source, origin and slot. The longest unused comes first."""
         self._starting: dict[Process, Source] = {}
-        self._failures: dict[Source, Failure] = {}
         self._failed_starts: Counter[Source] = Counter()
         self._unforkable: set[Source] = set()
         self._are_used = False
@@ -96,19 +96,24 @@ class Parents:
         for key in keys:
             self._live[key] = self._take(*key)
 
-    def workers(self, orders: Sequence[Order]) -> list[dict[int, Process | Failure]]:
+    def workers(self, orders: Sequence[Order]) -> list[dict[int, Process]]:
+        """One that could not be started has ended, and says why when it is asked anything."""
         self.preload(orders)
-        self._wait(list(self._starting))
+        self._wait()
         self._are_used = True
         groups = [
             self._forks(order) if self.will_fork(order) else self._interpreters(order)
             for order in orders
         ]
-        self._wait(list(self._starting))
-        return [
-            {side: self._or_failure(each, order.sources[side]) for side, each in group.items()}
-            for order, group in zip(orders, groups, strict=True)
-        ]
+        self._wait()
+        return groups
+
+    def ask_one(self, order: Order, request: Share | Probe, timeout: float) -> Any:
+        """A worker for this request alone."""
+        ((worker,),) = (group.values() for group in self.workers([order]))
+        reply = worker.ask(request, timeout)
+        end_all([worker])
+        return reply
 
     def listings(self, sources: Sequence[Source]) -> list[Contents | Failure]:
         """One that fails in company is asked again alone: its imports may want a port or a file."""
@@ -119,7 +124,6 @@ class Parents:
             if is_crowded and isinstance(each, Failure) and each.cause is not Fault.MISSING_MODULE:
                 self.close()
                 (found[at],) = self._list([sources[at]])
-        self._wait(list(self._starting))
         return found
 
     def forked_listings(self, order: Order) -> list[Contents | Failure]:
@@ -134,41 +138,34 @@ class Parents:
             self.close()
 
     def close(self) -> None:
-        self._wait(list(self._starting))
+        self._wait()
         end_all(self._live.values())
         self._live.clear()
         self._are_used = False
         self._seed = random.randrange(1, 1 << 31)
 
     def _list(self, sources: Sequence[Source]) -> list[Contents | Failure]:
-        workers = [self._start(source, _LISTING_ORIGIN, 0) for source in sources]
-        self._wait(workers)
-        return self._discover(list(map(self._or_failure, workers, sources)))
+        return self._discover([self._start(source, _LISTING_ORIGIN, 0) for source in sources])
 
-    def _discover(self, group: Sequence[Process | Failure]) -> list[Contents | Failure]:
-        workers = [each for each in group if isinstance(each, Process)]
-        for worker in workers:
-            worker.send(Discover())
+    def _discover(self, workers: Sequence[Process]) -> list[Contents | Failure]:
+        self._wait()
         timeout = self._project.config["install_timeout"]
-        found = [
-            each.receive(Contents, timeout) if isinstance(each, Process) else each for each in group
-        ]
+        found = ask_all({at: Question(w, Discover(), timeout) for at, w in enumerate(workers)})
         end_all(workers)
-        return found
+        return list(found.values())
 
-    def _forks(self, order: Order) -> dict[int, Process | Failure]:
-        parents = dict(zip(order.sources, map(self._live.__getitem__, order.keys), strict=True))
-        asked = {side: parent.fork() for side, parent in parents.items() if parent.is_alive}
-        return {side: asked[side]() if side in asked else each for side, each in parents.items()}
+    def _forks(self, order: Order) -> dict[int, Process]:
+        asked = [self._live[key].fork() for key in order.keys]
+        return {side: wait() for side, wait in zip(order.sources, asked, strict=True)}
 
-    def _interpreters(self, order: Order) -> dict[int, Process | Failure]:
+    def _interpreters(self, order: Order) -> dict[int, Process]:
         """A parent that has turned out unforkable is one."""
         start = self._start if order.fresh else self._take
         return {side: start(each, order.origin, order.slot) for side, each in order.sources.items()}
 
     def _take(self, source: Source, origin: int, slot: int) -> Process:
         parent = self._live.pop((source, origin, slot), None)
-        if parent and (parent.is_alive or self._failed_starts[source] >= _MOST_FAILED_STARTS):
+        if parent and (not parent.ending or self._failed_starts[source] >= _MOST_FAILED_STARTS):
             return parent
         return self._start(source, origin, slot)
 
@@ -200,19 +197,15 @@ class Parents:
         self._starting[parent] = source
         return parent
 
-    def _or_failure(self, worker: Process | Failure, source: Source) -> Process | Failure:
-        if isinstance(worker, Process) and not worker.is_alive:
-            return self._failures.get(source, Failure("the process has ended"))
-        return worker
-
-    def _wait(self, parents: Sequence[Process]) -> None:
-        for parent in parents:
-            source = self._starting.pop(parent)
-            ready = parent.receive(Ready, self._project.config["install_timeout"])
-            if isinstance(ready, Failure):
-                self._failures[source] = Failure(ready.reason, ready.cause, ready.output, True)
+    def _wait(self) -> None:
+        """For all that are still importing."""
+        while self._starting:
+            parent, source = self._starting.popitem()
+            can_fork = parent.receive(self._project.config["install_timeout"])
+            if isinstance(can_fork, Failure):
+                parent.ending = replace(can_fork, at_import=True)
                 self._failed_starts[source] += 1
-            elif not ready.forkable:
+            elif not can_fork:
                 self._unforkable.add(source)
 
     def _make_room(self, needed: Iterable[tuple[Source, int, int]]) -> None:

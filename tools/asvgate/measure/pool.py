@@ -1,27 +1,25 @@
 """Carries trials out: finds workers for them, and has those open, sample and close their cases."""
 
-import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from asvgate.measure import installs
 from asvgate.measure.builds import Build
 from asvgate.measure.interference import Watch
 from asvgate.measure.parents import Order
-from asvgate.measure.processes import Process, end_all
+from asvgate.measure.processes import Process, Question, ask_all, end_all
 from asvgate.measure.sampler import Assignment, Sampler, sample_all
 from asvgate.measure.session import Session
-from asvgate.measure.setup_caches import SetupCaches, Wanted
+from asvgate.measure.setup_caches import SetupCaches
 from asvgate.measure.state_machine import Outcome
 from asvgate.model.cases import Case
 from asvgate.model.errors import CannotMeasure
 from asvgate.model.progress import say
-from asvgate.model.samples import Failure, Isolation, Measurement, Round
+from asvgate.model.samples import Failure, Isolation, Round
 from asvgate.runners.kinds import shares_a_process
-from asvgate.runners.messages import Close, Closed, Open, Opened, Probe, Probed
+from asvgate.runners.messages import Close, Open
 
 
 @dataclass(eq=False)
@@ -29,17 +27,13 @@ class _Group:
     """One worker a side. All have run the same cases."""
 
     order: Order
-    workers: dict[int, Process | Failure]
+    workers: dict[int, Process]
     isolation: Isolation
     """Of the first case that it runs."""
     cases: set[Case] = field(default_factory=set)
     is_tidy: bool = True
     """All of those declare that they leave nothing behind."""
     has_context: bool = False
-
-    @property
-    def processes(self) -> list[Process]:
-        return [each for each in self.workers.values() if isinstance(each, Process)]
 
 
 @dataclass(eq=False)
@@ -48,15 +42,20 @@ class _Attempt:
 
     job: Assignment
     data: int
-    folders: dict[int, Path] = field(default_factory=dict)
     failures: dict[int, Failure] = field(default_factory=dict)
-    opened: dict[int, Opened] = field(default_factory=dict)
-    workers: dict[int, Process] = field(default_factory=dict)
-    """Those that have the case open."""
+    replies: dict[int, Any] = field(default_factory=dict)
+    """To the last request, from the sides that have not failed."""
     isolation: Isolation = Isolation.FORK
     sampler: Sampler | None = None
     had_company: bool = False
     disturbance: str = ""
+
+    def note(self, side: int, reply: Any) -> None:
+        self.replies.pop(side, None)
+        if isinstance(reply, Failure):
+            self.failures.setdefault(side, reply)
+        elif side not in self.failures:
+            self.replies[side] = reply
 
 
 class Pool:
@@ -66,81 +65,53 @@ class Pool:
         self._session, self._parents, self._sides = session, session.parents, sides
         self._takes_one = session.takes_one_worker
         self.width = session.slots(sides)
-        self._caches = SetupCaches(session.parents, session.scratch)
+        self._caches = SetupCaches(session)
         self._watch = Watch(session.hardware.gpu)
         self._groups: dict[int, _Group] = {}
         """By slot. They outlive a trial, for others that can do with reused workers."""
         self._trusted: set[tuple[Build, str]] = set()
         self._shown: set[tuple[Case, Build]] = set()
 
-    def slot(self, job: Assignment) -> int:
-        return job.origin % self.width
-
     def has_workers_for(self, job: Assignment) -> bool:
-        group = self._groups.get(self.slot(job))
+        group = self._groups.get(job.slot)
         if group is None or job.trial.is_solitary or self._takes_one:
             return False
-        is_alike = replace(self._order(job), fresh=group.order.fresh) == group.order
-        is_alive = all(each.is_alive for each in group.processes)
+        is_alike = replace(job.order, fresh=group.order.fresh) == group.order
+        is_alive = not any(each.ending for each in group.workers.values())
         return is_alike and is_alive and self._isolation_in(group, job) >= job.trial.isolation
 
     def run(self, jobs: Sequence[Assignment]) -> list[Outcome]:
         """The jobs have different slots, and a solitary one comes alone."""
         if not self._takes_one and jobs[0].trial.isolation < Isolation.ONE_PROCESS:
-            return [self._outcome([each]) for each in self._wave(jobs, self._sample)]
+            return [self._outcome([each]) for each in self._wave(jobs)]
         (job,) = jobs
-        parts = (replace(job, tasks={side: job.tasks[side]}) for side in job.order())
-        return [self._outcome([run for part in parts for run in self._wave([part], self._sample)])]
-
-    def probe(self, job: Assignment, request: Probe, timeout: float) -> tuple[Outcome, Any]:
-        """For a job of one side. The answer is None if the case did not open."""
-        answers = []
-
-        def ask(runs: Sequence[_Attempt]) -> None:
-            for worker in (worker for run in runs for worker in run.workers.values()):
-                answers.append(worker.ask(request, Probed, timeout))
-
-        self.close()
-        outcome = self._outcome(self._wave([job], ask))
-        self.close()
-        return outcome, next(iter(answers), None)
+        parts = (replace(job, tasks={side: job.tasks[side]}) for side in job.sides())
+        return [self._outcome([run for part in parts for run in self._wave([part])])]
 
     def close(self) -> None:
         self._dismiss(list(self._groups))
 
-    def _wave(
-        self, jobs: Sequence[Assignment], use: Callable[[Sequence[_Attempt]], None]
-    ) -> list[_Attempt]:
-        """Open each job's case, all at once; `use` them; and close them."""
+    def _wave(self, jobs: Sequence[Assignment]) -> list[_Attempt]:
+        """Open each job's case, all at once; sample those that opened; and close them."""
         if jobs[0].trial.is_solitary or self._takes_one:
             self.close()
         if jobs[0].trial.without_parents:
             self._parents.close()
-        runs = [
-            _Attempt(job, self._caches.number(job.tasks, job.origin, job.trial.own_data))
-            for job in jobs
-        ]
+        runs = {job: _Attempt(job, self._caches.number(job)) for job in jobs}
         new = [job for job in jobs if not self.has_workers_for(job)]
-        self._dismiss(map(self.slot, new))
-        self._fetch_data(runs)
-        ready = [run for run in runs if not run.failures and not self._is_contested(run.job)]
-        self._start([run.job for run in ready if any(run.job is job for job in new)])
-        folder = Path(tempfile.mkdtemp(dir=self._session.scratch))
-        for run in ready:
-            self._open(run, folder)
-        for run in ready:
-            self._receive(run, Opened, run.opened)
-        with self._session.spending("sampling"):
-            use(ready)
-        self._close(ready)
-        shutil.rmtree(folder, ignore_errors=True)
-        return runs
-
-    def _order(self, job: Assignment) -> Order:
-        # A project that has chosen asv's fork server gets forks wherever asv would give it those.
-        lowest = Isolation.ONE_PROCESS if self._parents.is_server else Isolation.NEW_INTERPRETER
-        sources = {side: job.tasks[side].source for side in job.order()}
-        return Order(sources, job.origin, self.slot(job), job.trial.isolation >= lowest)
+        self._dismiss(job.slot for job in new)
+        for (job, side), folder in self._caches.folders(jobs).items():
+            runs[job].note(side, folder)
+        ready = [run for run in runs.values() if not run.failures]
+        self._start([run.job for run in ready if run.job in new])
+        with tempfile.TemporaryDirectory(
+            dir=self._session.scratch, ignore_cleanup_errors=True
+        ) as at:
+            self._open(ready, at)
+            with self._session.spending("sampling"):
+                self._sample([run for run in ready if not run.failures])
+            self._close(ready)
+        return list(runs.values())
 
     def _isolation_in(self, group: _Group, job: Assignment) -> Isolation:
         if not group.cases or (group.is_tidy and job.is_tidy):
@@ -150,89 +121,63 @@ class Pool:
         is_new = group.isolation >= Isolation.NEW_INTERPRETER
         return group.isolation if is_usual and is_new else Isolation.REUSED
 
-    def _fetch_data(self, runs: Sequence[_Attempt]) -> None:
-        needs = [
-            (run, side, Wanted(task, run.job.trial, self._order(run.job), run.data))
-            for run in runs
-            for side, task in run.job.tasks.items()
-            if task.found.shared is not None and not self._is_contested(run.job)
-        ]
-        folders = self._caches.folders([wanted for *_, wanted in needs])
-        for (run, side, _), found in zip(needs, folders, strict=True):
-            if isinstance(found, Failure):
-                run.failures[side] = found
-            else:
-                run.folders[side] = found
-
-    def _is_contested(self, job: Assignment) -> bool:
-        """Whether it cannot run as asked, since its sides would read each other's data."""
-        return bool(self._contested_path(job)) and len(job.tasks) > 1
-
-    def _contested_path(self, job: Assignment) -> str:
-        paths = (self._caches.contested.get(task.found.shared) for task in job.tasks.values())
-        return next(filter(None, paths), "")
-
     def _start(self, jobs: Sequence[Assignment]) -> None:
-        orders, is_server = list(map(self._order, jobs)), self._parents.is_server
-        for job, order, workers in zip(jobs, orders, self._parents.workers(orders), strict=True):
-            is_new = is_server or not self._parents.will_fork(order)
+        groups = self._parents.workers([job.order for job in jobs])
+        for job, workers in zip(jobs, groups, strict=True):
+            is_new = self._parents.is_server or not self._parents.will_fork(job.order)
             isolation = Isolation.NEW_INTERPRETER if is_new else Isolation.FORK
-            self._groups[order.slot] = _Group(order, workers, max(isolation, job.trial.isolation))
+            self._groups[job.slot] = _Group(job.order, workers, max(isolation, job.trial.isolation))
 
-    def _open(self, run: _Attempt, folder: Path) -> None:
-        job, group = run.job, self._groups[self.slot(run.job)]
-        run.isolation = self._isolation_in(group, job)
-        run.had_company = len(self._groups) > 1
-        for side in job.order():
-            if isinstance(worker := group.workers[side], Failure):
-                run.failures[side] = worker
-                continue
-            if group.cases:
-                worker.forget_output()
-            worker.is_restless = job.is_threaded
-            cwd = run.folders.get(side) or tempfile.mkdtemp(dir=folder)
-            worker.send(Open(job.choices[side], str(cwd), job.patience))
-            run.workers[side] = worker
+    def _open(self, runs: Sequence[_Attempt], folder: str) -> None:
+        def request(run: _Attempt, side: int) -> Open:
+            cwd = run.replies.get(side) or tempfile.mkdtemp(dir=folder)
+            return Open(run.job.choices[side], str(cwd), run.job.patience)
 
-    def _receive(self, run: _Attempt, kind: type[Any], replies: dict[int, Any]) -> None:
-        for side, worker in list(run.workers.items()):
-            reply = worker.receive(kind, run.job.tasks[side].timeout)
-            if isinstance(reply, Failure):
-                run.failures.setdefault(side, reply)
-                del run.workers[side]
-            else:
-                replies[side] = reply
+        for run in runs:
+            group = self._groups[run.job.slot]
+            run.isolation = self._isolation_in(group, run.job)
+            run.had_company = len(self._groups) > 1
+            for worker in group.workers.values():
+                worker.is_restless = run.job.is_threaded
+                if group.cases:
+                    worker.forget_output()
+        self._ask(runs, request)
+
+    def _ask(self, runs: Sequence[_Attempt], request: Callable[[_Attempt, int], Any]) -> None:
+        questions = {
+            (run, side): Question(workers[side], request(run, side), run.job.tasks[side].timeout)
+            for run in runs
+            for workers in [self._groups[run.job.slot].workers]
+            for side in run.job.sides()
+        }
+        for (run, side), reply in ask_all(questions).items():
+            run.note(side, reply)
 
     def _sample(self, runs: Sequence[_Attempt]) -> None:
-        samplers = []
-        for run in (run for run in runs if not run.failures):
+        for run in runs:
             cores = self._session.cores if len(run.job.tasks) == len(run.job.trial.sides) else ()
-            run.sampler = Sampler(run.job, dict(run.workers), run.opened, cores)
+            workers = self._groups[run.job.slot].workers
+            run.sampler = Sampler(run.job, workers, dict(run.replies), cores)
             run.failures = run.sampler.failures
-            samplers.append(run.sampler)
-        sample_all(samplers)
+        sample_all([run.sampler for run in runs if run.sampler])
 
     def _close(self, runs: Sequence[_Attempt]) -> None:
+        self._ask(runs, lambda *_: Close())
         for run in runs:
-            run.workers = {side: each for side, each in run.workers.items() if each.has_case_open}
-            for worker in run.workers.values():
-                worker.send(Close())
-        for run in runs:
-            closed: dict[int, Closed] = {}
-            self._receive(run, Closed, closed)
-            for side, each in closed.items():
-                self._check_imports(run.job.tasks[side].source.build, each.strays)
-                self._show_output(run, side)
-            group = self._groups[self.slot(run.job)]
+            group = self._groups[run.job.slot]
             group.cases.add(run.job.case)
             group.is_tidy &= run.job.is_tidy
-            group.has_context |= any(each.has_context for each in closed.values())
-        on_gpu = [run for run in runs if self._groups[self.slot(run.job)].has_context]
+            for side, closed in run.replies.items():
+                group.has_context |= closed.has_context
+                build = run.job.tasks[side].source.build
+                self._check_imports(build, closed.strays)
+                self._show_output(run.job.case, build, group.workers[side])
+        on_gpu = [run for run in runs if self._groups[run.job.slot].has_context]
         contexts = sum(len(each.workers) for each in self._groups.values() if each.has_context)
         disturbance = self._watch.disturbance(contexts) if on_gpu else ""
-        for run in runs:
-            run.disturbance = disturbance * (run in on_gpu)
-        self._dismiss(self.slot(run.job) for run in runs if not self._may_be_reused(run))
+        for run in on_gpu:
+            run.disturbance = disturbance
+        self._dismiss(run.job.slot for run in runs if not self._may_be_reused(run))
 
     def _may_be_reused(self, run: _Attempt) -> bool:
         # A failure can leave anything behind, such as a dead CUDA context.
@@ -243,47 +188,34 @@ class Pool:
     def _dismiss(self, slots: Iterable[int]) -> None:
         """Their exit handlers have run before any more of the suite does."""
         groups = [self._groups.pop(slot) for slot in slots if slot in self._groups]
-        end_all(worker for group in groups for worker in group.processes)
+        end_all(worker for group in groups for worker in group.workers.values())
 
     def _outcome(self, runs: Sequence[_Attempt]) -> Outcome:
         """Of one job, whose sides may have run one after the other."""
-        job, samplers = runs[0].job, [run.sampler for run in runs if run.sampler]
+        trial, samplers = runs[0].job.trial, [run.sampler for run in runs if run.sampler]
         failures = {side: each for run in runs for side, each in run.failures.items()}
-        found: dict[int, Measurement] = {}
-        for sampler in () if failures else samplers:
-            found |= sampler.measurements()
-        lowest, why = Isolation.REUSED, ""
-        if not all(each.is_repeatable for each in samplers):
-            # A fork's first calls also pay for copying its parent's pages.
-            is_cold = any(each.times_first_calls for each in samplers)
-            lowest = Isolation.NEW_INTERPRETER if is_cold else Isolation.FORK
-        if (path := self._contested_path(job)) and len(job.trial.sides) > 1:
-            lowest = Isolation.ONE_PROCESS
-            why = f"one process at a time, as several results of setup_cache are written to {path}"
-            failures = failures if job.trial.isolation >= lowest else {}
+        found = {s: m for each in samplers if not failures for s, m in each.measurements().items()}
         taken = Round(
             tuple(found.get(side) for side in range(self._sides)),
-            job.trial.origin,
+            trial.origin,
             runs[0].data,
-            min(max(run.isolation, job.trial.isolation) for run in runs),
+            min(max(run.isolation, trial.isolation) for run in runs),
             bool(found) and all(each.is_full for each in samplers),
-            next(filter(None, (run.disturbance for run in runs)), ""),
+            max(run.disturbance for run in runs),
         )
         return Outcome(
-            job.trial,
+            trial,
             taken,
             failures,
-            lowest,
-            self._session.redactor.masker.text(why),
+            max((each.lowest_isolation for each in samplers), default=Isolation.REUSED),
             had_company=any(run.had_company for run in runs),
             is_threaded=any(each.is_threaded for each in samplers),
         )
 
-    def _show_output(self, run: _Attempt, side: int) -> None:
-        case, build = run.job.case, run.job.tasks[side].source.build
+    def _show_output(self, case: Case, build: Build, worker: Process) -> None:
         if self._session.options.show_output and (case, build) not in self._shown:
             self._shown.add((case, build))
-            if output := run.workers[side].output():
+            if output := worker.output():
                 say(f"{case.name} printed on {build.commit[:8]}:\n{output}", "dim")
 
     def _check_imports(self, build: Build, strays: dict[str, str]) -> None:

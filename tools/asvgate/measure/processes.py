@@ -9,8 +9,9 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import psutil
 
@@ -21,12 +22,11 @@ from asvgate.model.samples import Failure, Fault
 from asvgate.model.stopping import check_deadline
 from asvgate.runners import messages
 
-T = TypeVar("T")
+K = TypeVar("K")
 _START = Path(runners.__file__).with_name("start.py")
 _LAUNCH = _START.with_name("launch.py")
 _POLL_SECONDS = 0.1
 _EXIT_SECONDS = 30.0
-_WHILE_OPEN = (messages.Opened, messages.Prepared, messages.Sampled, messages.Probed)
 
 
 class Process:
@@ -41,8 +41,8 @@ class Process:
         self._sent_at, self._pid = time.monotonic(), 0
         self._unread = b""
         self._reap: Callable[[], int] = int
-        self.is_alive = True
-        self.has_case_open = False
+        self.ending: Failure | None = None
+        """Once it has ended, this is its reply to every request."""
         self.forks: set[Process] = set()
         """Those that are alive. They cannot outlive it."""
         self._is_stopped = self.is_restless = False
@@ -71,28 +71,29 @@ class Process:
         self._pid, self._reap = popen.pid, lambda: reaper.end(popen)
         return self
 
-    def fork(self) -> "Callable[[], Process | Failure]":
-        """Asks for a fork, and returns the way to wait for it."""
+    def fork(self) -> "Callable[[], Process]":
+        """Asks for a fork, and returns the way to wait for it. One that fails has ended."""
         child = Process(self._redactor)
         with child._theirs as theirs:
             self.send(messages.Fork(), [theirs.fileno(), child._log.fileno()])
-        return lambda: self._adopt(child)
 
-    def _adopt(self, child: "Process") -> "Process | Failure":
-        if isinstance(forked := self.receive(messages.Forked, _EXIT_SECONDS), Failure):
-            return forked
+        def adopt() -> Process:
+            if isinstance(pid := self.receive(_EXIT_SECONDS), Failure):
+                child._close()
+                return self
+            child._pid, child._reap = pid, reap
+            self.forks.add(child)
+            return child
 
         def reap() -> int:
             self.forks.remove(child)
-            reaped = self.ask(messages.Reap(forked.pid), messages.Reaped, _EXIT_SECONDS)
-            return -signal.SIGKILL if isinstance(reaped, Failure) else reaped.status
+            status = self.ask(messages.Reap(child._pid), _EXIT_SECONDS)
+            return -signal.SIGKILL if isinstance(status, Failure) else int(status)
 
-        child._pid, child._reap = forked.pid, reap
-        self.forks.add(child)
-        return child
+        return adopt
 
     def send(self, request: Any, descriptors: Sequence[int] = ()) -> None:
-        if not self.is_alive:
+        if self.ending:
             return
         check_deadline()
         if self._is_stopped:
@@ -105,34 +106,27 @@ class Process:
             self._socket.sendall(line[sent:])
         self._socket.settimeout(_POLL_SECONDS)
 
-    def receive(self, kind: type[T], timeout: float) -> T | Failure:
-        if not self.is_alive:
-            return Failure("the process has ended")
-        line = self._line(timeout)
-        if not line:
+    def receive(self, timeout: float) -> Any:
+        """The reply, or a `Failure`."""
+        if self.ending:
+            return self.ending
+        if not (line := self._line(timeout)):
             output, status = self.output(), self.kill()
-            if line is None:
-                return Failure(f"timed out after {timeout:g} s", Fault.TIMEOUT, output)
-            return Failure(_ending(status), output=output)
+            late = Failure(f"timed out after {timeout:g} s", Fault.TIMEOUT, output)
+            self.ending = late if line is None else Failure(_ending(status), output=output)
+            return self.ending
         if self.is_restless:
             self._is_stopped = True
             self._signal(signal.SIGSTOP)
         reply = self._redactor.reply(messages.decode(line))
-        self.has_case_open = isinstance(reply, _WHILE_OPEN)
-        if isinstance(reply, messages.Postponed):
-            return Failure("it was postponed", Fault.POSTPONED)
-        if isinstance(reply, messages.Skipped):
-            return Failure(reply.reason or "no reason given", Fault[reply.cause])
         if isinstance(reply, messages.Failed):
-            is_missing = reply.reason.startswith(("ImportError", "ModuleNotFoundError"))
-            cause = Fault.MISSING_MODULE if is_missing else Fault.ERROR
-            return Failure(reply.reason, cause, self.output(), reply.at_import)
-        assert isinstance(reply, kind), reply
+            failure = Failure(reply.reason, Fault[reply.cause], at_import=reply.at_import)
+            return failure if failure.skipped else replace(failure, output=self.output())
         return reply
 
-    def ask(self, request: Any, kind: type[T], timeout: float) -> T | Failure:
+    def ask(self, request: Any, timeout: float) -> Any:
         self.send(request)
-        return self.receive(kind, timeout)
+        return self.receive(timeout)
 
     def output(self) -> str:
         """The end of what it has printed since `forget_output`."""
@@ -145,16 +139,19 @@ class Process:
 
     def kill(self) -> int:
         """With all that it started. Returns its exit status, once it has let go of the GPU."""
-        self.is_alive = self.has_case_open = False
+        self.ending = Failure("the process has ended")
         for fork in list(self.forks):
             fork.kill()
         for pid in with_descendants([self._pid]) - {self._pid}:
             with contextlib.suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
         self._signal(signal.SIGKILL)
+        self._close()
+        return self._reap()
+
+    def _close(self) -> None:
         self._socket.close()
         self._log.close()
-        return self._reap()
 
     def _line(self, timeout: float) -> bytes | None:
         """Empty if the process ended, and None if it is late."""
@@ -187,14 +184,27 @@ class Process:
             os.killpg(self._pid, number)
 
 
+class Question(NamedTuple):
+    process: Process
+    request: Any
+    timeout: float
+
+
+def ask_all(questions: Mapping[K, Question]) -> dict[K, Any]:
+    """The processes work on them at the same time."""
+    for each in questions.values():
+        each.process.send(each.request)
+    return {key: each.process.receive(each.timeout) for key, each in questions.items()}
+
+
 def end_all(processes: Iterable[Process]) -> None:
     """Side by side, and with time for their exit handlers."""
-    alive = [process for process in processes if process.is_alive]
+    alive = [process for process in processes if not process.ending]
     if forks := [fork for process in alive for fork in process.forks]:
         end_all(forks)
     for process in alive:
         process.send(messages.Quit())
-    for process in (process for process in alive if process.is_alive):
+    for process in (process for process in alive if not process.ending):
         while process._line(_EXIT_SECONDS):
             pass
         process.kill()

@@ -32,7 +32,7 @@ class Redactor:
             self.masker = self.masker.relative_to([folder])
 
     def reply(self, reply: Any) -> Any:
-        if isinstance(reply, messages.Failed | messages.Skipped):
+        if isinstance(reply, messages.Failed):
             return reply._replace(reason=self.masker.text(reply.reason))
         if isinstance(reply, Contents):
             names = self.masker.names([each.entry["name"] for each in reply.benchmarks])
@@ -43,7 +43,7 @@ class Redactor:
         return reply
 
     def request(self, request: Any) -> Any:
-        if isinstance(request, messages.Rehearse):
+        if isinstance(request, messages.Probe):
             return request._replace(request=self.request(request.request))
         if isinstance(request, messages.Share):
             return request._replace(name=self._names.get(request.name, request.name))

@@ -4,19 +4,20 @@ A brief round takes a few short samples. A full one first warms each process up 
 suite's own runner would, and then times it for as long.
 """
 
+import contextlib
 import math
 import random
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from asvgate.measure.discovery import Task
-from asvgate.measure.processes import Process
+from asvgate.measure.parents import Order
+from asvgate.measure.processes import Process, Question, ask_all
 from asvgate.measure.state_machine import Trial
 from asvgate.model.cases import Case
-from asvgate.model.samples import Failure, Measurement, fault_in
-from asvgate.runners.messages import Opened, Prepare, Prepared, Sampled, Take
+from asvgate.model.samples import Failure, Isolation, Measurement, fault_in
+from asvgate.runners.messages import Opened, Prepare, Sampled, Take
 from asvgate.runners.protocol import SHORTEST_RUN_SECONDS, Choice, RunLength
 
 _BRIEF_TURNS, BRIEF_GPU_TURNS = 14, 8
@@ -35,7 +36,7 @@ _LONG_CALL_SECONDS, _SLOW_CALL_SECONDS, _SLOW_SETUP_SECONDS = 0.01, 0.1, 0.1
 _FEW_TIMINGS = 4
 _NOTABLE_CPU_SECONDS = 0.001
 
-_Requests = dict[int, Prepare | Take]
+_Requests = dict[int, Question]
 """By side. They are not timed, so all the workers of a wave may be at them at once."""
 
 
@@ -43,7 +44,7 @@ class _SideFailed(Exception):
     pass
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Assignment:
     """A trial, with all that it takes to run it."""
 
@@ -53,12 +54,20 @@ class Assignment:
     choices: Mapping[int, Choice]
     origin: int
     """Of its parents. Cases count their origins from different ones, to fill the slots."""
+    slot: int
+    is_fresh: bool
+    """Its workers are new interpreters."""
     number: int
     """The round's. Odd rounds start with the last side."""
     is_threaded: bool
     patience: float
 
-    def order(self, turn: int = 0) -> list[int]:
+    @property
+    def order(self) -> Order:
+        sources = {side: self.tasks[side].source for side in self.sides()}
+        return Order(sources, self.origin, self.slot, self.is_fresh)
+
+    def sides(self, turn: int = 0) -> list[int]:
         """ABBA: a steady drift favours each side equally often."""
         return sorted(self.tasks, reverse=(turn + self.number) % 2 == 1)
 
@@ -96,7 +105,14 @@ class Sampler:
         self.is_threaded = job.is_threaded
         self.has_context = any(each.has_context for each in opened.values())
         self.is_repeatable = not 0 < self._cold_timings <= _FEW_TIMINGS
-        self.times_first_calls = not self.is_repeatable and any(t.repeatable for t in self._traits)
+
+    @property
+    def lowest_isolation(self) -> Isolation:
+        """At which its values are true. A fork's first calls also pay for copying pages."""
+        if self.is_repeatable:
+            return Isolation.REUSED
+        is_cold = any(each.repeatable for each in self._traits)
+        return Isolation.NEW_INTERPRETER if is_cold else Isolation.FORK
 
     @property
     def is_full(self) -> bool:
@@ -110,19 +126,8 @@ class Sampler:
 
     def steps(self) -> Iterator[_Requests]:
         """Takes the timed samples itself, and yields the untimed work."""
-        try:
+        with contextlib.suppress(_SideFailed):
             yield from self._cold() if self._cold_timings else self._warm()
-        except _SideFailed:
-            return
-
-    def send(self, requests: _Requests) -> None:
-        for side, request in requests.items():
-            self._workers[side].send(request)
-
-    def receive(self, requests: _Requests) -> None:
-        for side, request in requests.items():
-            kind = Prepared if isinstance(request, Prepare) else Sampled
-            self._note(side, self._workers[side].receive(kind, self._job.tasks[side].timeout))
 
     def _cold(self) -> Iterator[_Requests]:
         is_brief = not self._job.trial.is_full
@@ -170,7 +175,7 @@ class Sampler:
             if self.has_context or self.is_threaded:
                 self._turn(count, None)
             else:
-                yield dict.fromkeys(self._job.order(self._turns), Take(count))
+                yield self._questions(Take(count))
                 self._raise_if_failed()
             self._forget_samples()
         self._is_warm = not self._calls_to_warm_up(full)
@@ -188,34 +193,34 @@ class Sampler:
         return max(math.ceil(min(needed, affordable)), 0)
 
     def _prepare(self) -> Iterator[_Requests]:
-        yield {
-            side: Prepare()
-            for side in self._job.order(self._turns)
-            if self._opened[side].traits.resets
-        }
+        asked = self._questions(Prepare()).items()
+        yield {side: each for side, each in asked if self._opened[side].traits.resets}
         self._raise_if_failed()
 
     def _turn(self, count: int, core: int | None) -> None:
-        for side in self._job.order(self._turns):
-            timeout = self._job.tasks[side].timeout
-            self._note(side, self._workers[side].ask(Take(count, core), Sampled, timeout))
+        for side, (worker, request, timeout) in self._questions(Take(count, core)).items():
+            self.note(side, worker.ask(request, timeout))
             self._raise_if_failed()
+
+    def _questions(self, request: Prepare | Take) -> _Requests:
+        sides, tasks = self._job.sides(self._turns), self._job.tasks
+        return {side: Question(self._workers[side], request, tasks[side].timeout) for side in sides}
 
     def _raise_if_failed(self) -> None:
         if self.failures:
             raise _SideFailed
 
-    def _note(self, side: int, reply: Any) -> None:
+    def note(self, side: int, reply: Sampled | Failure | float) -> None:
         if isinstance(reply, Sampled):
             reply = fault_in(reply.sample.values, self._job.tasks[side].case) or reply
         if isinstance(reply, Failure):
             self.failures[side] = reply
-        elif isinstance(reply, Prepared):
-            self._setup = max(self._setup, reply.wall)
-        else:
+        elif isinstance(reply, Sampled):
             self._taken[side].append(reply)
             self._worked[side] += reply.worked
             self._learn(side, reply)
+        else:
+            self._setup = max(self._setup, reply)
 
     def _learn(self, side: int, taken: Sampled) -> None:
         sample, traits, wall = taken.sample, self._opened[side].traits, taken.worked
@@ -339,10 +344,11 @@ def sample_all(samplers: Sequence[Sampler]) -> None:
     """One of them takes timed samples while all the others wait."""
     running = {sampler: sampler.steps() for sampler in samplers}
     while running:
-        asked = {sampler: next(steps, None) for sampler, steps in running.items()}
-        untimed = {sampler: each for sampler, each in asked.items() if each is not None}
-        for sampler, requests in untimed.items():
-            sampler.send(requests)
-        for sampler, requests in untimed.items():
-            sampler.receive(requests)
-        running = {sampler: running[sampler] for sampler in untimed}
+        untimed = {
+            (sampler, side): question
+            for sampler, steps in running.items()
+            for side, question in next(steps, {}).items()
+        }
+        for (sampler, side), reply in ask_all(untimed).items():
+            sampler.note(side, reply)
+        running = {sampler: running[sampler] for sampler, _ in untimed}

@@ -3,25 +3,21 @@
 import itertools
 import math
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 from asvgate.measure.discovery import Task
 from asvgate.measure.parents import Source
 from asvgate.measure.pool import Pool
 from asvgate.measure.sampler import Assignment
 from asvgate.measure.session import Build, Session, Suite
-from asvgate.measure.state_machine import CaseState, Outcome, Trial, advance, reword
+from asvgate.measure.state_machine import CaseState, Outcome, Trial, advance
 from asvgate.model.cases import Case
 from asvgate.model.numbers import count
 from asvgate.model.progress import progress
 from asvgate.model.samples import Evidence, Failure, Isolation, Need, Priority
 from asvgate.model.versions import may_stand_in, measure_alike
-from asvgate.runners.messages import Probe, Probed
-from asvgate.runners.protocol import Choice
 
 Judge = Callable[[Case, Evidence], Need | None]
 
@@ -51,10 +47,8 @@ class Scheduler:
         *,
         comparing: bool = False,
         whole: bool = False,
-        probing: bool = False,
     ) -> None:
-        if not probing:  # A probe is no evidence, so the parents of the last measuring will do.
-            session.parents.renew()
+        session.parents.renew()
         self._session, self._builds, self._suite = session, builds, suite or session.suite
         self._comparing, self._whole = comparing, whole or session.options.quick
         self._pool = Pool(session, len(builds))
@@ -117,22 +111,6 @@ class Scheduler:
                 required += (time.monotonic() - started) * is_required
             self._pool.close()
         return {case: self.states[case].evidence for case in cases}
-
-    def probe(
-        self, case: Case, side: int, script: Path, arguments: Mapping[str, Any], timeout: float
-    ) -> Any:
-        """What the script's `probe(body, **arguments)` returns in a new worker, or a Failure."""
-        if failure := self._state(case).evidence.failures.get(side):
-            return failure
-        while True:
-            job = self._job(case, Trial((side,), 0, self._state(case).isolation))
-            request = Probe(str(script), dict(arguments))
-            outcome, answer = self._pool.probe(replace(job, origin=0), request, timeout)
-            if answer is not None:
-                return answer.result if isinstance(answer, Probed) else answer
-            if not (state := reword(self._state(case), self._with_facts(job, outcome))):
-                return outcome.failures[side]
-            self.states[case] = state
 
     def _state(self, case: Case) -> CaseState:
         if case not in self.states:
@@ -207,10 +185,10 @@ class Scheduler:
 
     def _wave(self, jobs: Sequence[Assignment]) -> list[Assignment]:
         """One job a slot: first those that have workers already, and then origin by origin."""
-        pool, slots = self._pool, dict[int, Assignment]()
-        warm = list(filter(pool.has_workers_for, jobs))
+        slots: dict[int, Assignment] = {}
+        warm = list(filter(self._pool.has_workers_for, jobs))
         for job in sorted(warm or jobs, key=lambda job: job.trial.origin):
-            slots.setdefault(pool.slot(job), job)
+            slots.setdefault(job.slot, job)
         return list(itertools.islice(slots.values(), 1 if jobs[0].trial.is_solitary else None))
 
     def _job(self, case: Case, trial: Trial, at: int = 0, patience: float = 0.0) -> Assignment:
@@ -218,35 +196,35 @@ class Scheduler:
         evidence, listed = state.evidence, self._task(case, len(self._builds) - 1, False).found
         tasks = {side: self._task(case, side, side in evidence.own_copies) for side in trial.sides}
         choices = {
-            side: Choice(
-                task.case.benchmark["name"],
-                list(task.case.params),
-                _position(task.case) if state.by_position else None,
-                self._whole,
-                listed.fingerprints,
-            )
-            for side, task in tasks.items()
+            side: each.choice(listed, state.by_position, self._whole)
+            for side, each in tasks.items()
         }
-        origin = trial.origin - trial.origin % width + (trial.origin + self._numbers[case]) % width
+        slot = (trial.origin + self._numbers[case]) % width
+        origin = trial.origin - trial.origin % width + slot
+        # A project that has chosen asv's fork server gets forks wherever asv would give it those.
+        is_server = self._session.parents.is_server
+        fresh = trial.isolation >= (
+            Isolation.ONE_PROCESS if is_server else Isolation.NEW_INTERPRETER
+        )
         # By its name too, or the same side would go first in the first round of every case.
         number = len(evidence.rounds) + at + state.lapses + case.shard(2)
         patience *= not (evidence.rounds or state.is_slow or trial.is_retry)
-        return Assignment(case, trial, tasks, choices, origin, number, state.is_threaded, patience)
+        return Assignment(
+            case, trial, tasks, choices, origin, slot, fresh, number, state.is_threaded, patience
+        )
 
     def _task(self, case: Case, side: int, is_own_copy: bool) -> Task:
         if (key := (case, side, is_own_copy)) not in self._tasks:
             own = self._own_copy(case, side) if is_own_copy else None
-            suite, case = own or (self._suite, case)
-            self._tasks[key] = self._session.discovery.task(self._builds[side], suite, case)
+            self._tasks[key] = own or self._session.discovery.task(
+                self._builds[side], self._suite, case
+            )
         return self._tasks[key]
 
-    def _own_copy(self, case: Case, side: int) -> tuple[Suite, Case] | None:
-        discovery, build = self._session.discovery, self._builds[side]
-        if not discovery.has_other_suite(build, self._suite):
-            return None
-        own, suite = discovery.own_cases(build).get(case.name), discovery.suite_of(build.commit)
+    def _own_copy(self, case: Case, side: int) -> Task | None:
+        own = self._session.discovery.own_task(self._builds[side], self._suite, case)
         will_do = may_stand_in if self._comparing else measure_alike
-        return (suite, own) if own and suite and will_do(own, case) else None
+        return own if own and will_do(own.case, case) else None
 
     def _with_facts(self, job: Assignment, outcome: Outcome) -> Outcome:
         """What the state machine needs to know of the sides that failed."""
@@ -266,7 +244,3 @@ class Scheduler:
             if failure.at_import:
                 source = self._task(case, side, side in evidence.own_copies).source
                 self._import_failures.add((source, failure.reason))
-
-
-def _position(case: Case) -> tuple[int, int]:
-    return case.index, math.prod(map(len, case.benchmark.get("params") or []))

@@ -48,7 +48,6 @@ class Outcome:
     failures: Mapping[int, Failure] = field(default_factory=dict)
     lowest: Isolation = Isolation.REUSED
     """The least isolation at which the case, as it has turned out, gives true values."""
-    why_isolated: str = ""
     had_company: bool = False
     """Workers of another trial were set up at the same time."""
     is_threaded: bool = False
@@ -126,10 +125,9 @@ def _retry(state: CaseState) -> Trial:
 
 
 def _after_rounds(state: CaseState, outcomes: Sequence[Outcome]) -> CaseState:
-    strictest = max(outcomes, key=lambda each: each.lowest)
     state = replace(
-        _noted(state, strictest.why_isolated),
-        isolation=max(state.isolation, strictest.lowest),
+        state,
+        isolation=max(state.isolation, *(each.lowest for each in outcomes)),
         is_threaded=state.is_threaded or any(each.is_threaded for each in outcomes),
     )
     taken = [each.round for each in outcomes if each.round.isolation >= each.lowest]
@@ -144,11 +142,15 @@ def _after_rounds(state: CaseState, outcomes: Sequence[Outcome]) -> CaseState:
 
 def _after_failure(state: CaseState, outcome: Outcome) -> CaseState:
     failures, isolation = outcome.failures, outcome.round.isolation
-    if any(each.cause is Fault.POSTPONED for each in failures.values()):
+    reasons = {each.cause: each.reason for each in failures.values()}
+    if Fault.POSTPONED in reasons:
         return replace(state, is_slow=True)
+    if Fault.CONTESTED in reasons:
+        state = _noted(state, f"one process at a time, as {reasons[Fault.CONTESTED]}")
+        return replace(state, isolation=Isolation.ONE_PROCESS)
     if isolation is Isolation.REUSED:
         return replace(state, isolation=max(state.isolation, Isolation.FORK))
-    if reworded := reword(state, outcome):
+    if reworded := _reworded(state, outcome):
         return reworded
     all_skip = _all_skip(outcome) and not state.evidence.rounds
     state = replace(state, failed_at=isolation, tries=0)
@@ -163,7 +165,7 @@ def _after_failure(state: CaseState, outcome: Outcome) -> CaseState:
     return state
 
 
-def reword(state: CaseState, outcome: Outcome) -> CaseState | None:
+def _reworded(state: CaseState, outcome: Outcome) -> CaseState | None:
     """The state in which the sides that failed are asked for the case in another way, if any."""
     causes = [outcome.failures.get(side, Failure("")).cause for side in outcome.trial.sides]
     if set(causes) == {Fault.UNKNOWN_PARAMETERS} and not state.by_position:

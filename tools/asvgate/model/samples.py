@@ -34,6 +34,8 @@ class Fault(Enum):
     """The side has the benchmark, but not with these parameters."""
     UNMATCHED_PARAMETERS = auto()
     """The side may have these parameters under another name, but which is not known."""
+    CONTESTED = auto()
+    """Another side's data is written to the same path as its own."""
     POSTPONED = auto()
     """Its first call took so long that it was interrupted, to let other cases go first."""
 

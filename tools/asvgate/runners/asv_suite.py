@@ -134,7 +134,7 @@ def _body(
     return _Whole(benchmark, arguments)
 
 
-class _Whole:
+class _Whole(Body):
     """Run once, by asv_runner alone."""
 
     def __init__(self, benchmark: Any, arguments: tuple[Any, ...]) -> None:
@@ -147,9 +147,6 @@ class _Whole:
         if isinstance(value, dict) and {"samples", "number"} <= value.keys():
             return Sample(list(value["samples"]), value["number"])
         return Sample([value])
-
-    def prepare(self) -> None:
-        pass
 
     def call(self, around: Callable[[], Any], number: int = 1) -> Any:
         self._benchmark.redo_setup()
@@ -215,7 +212,7 @@ def _repeats(benchmark: Any) -> tuple[int, int, float]:
     return (1, 5, 10.0) if benchmark.rounds > 1 else (1, 10, 20.0)
 
 
-class _Hooked:
+class _Hooked(Body):
     """A function's `sampling` hook, which makes a number of calls and returns their seconds."""
 
     traits = Traits("hook", warm_up=None, sample_seconds=_HOOK_SAMPLE_SECONDS)
@@ -226,9 +223,6 @@ class _Hooked:
     def sample(self, count: int) -> Sample:
         seconds = self._sample(count)
         return Sample([seconds / count], count, count, seconds)
-
-    def prepare(self) -> None:
-        pass
 
     def call(self, around: Callable[[], Any], number: int = 1) -> Any:
         with around():

@@ -1,4 +1,7 @@
-"""The requests and replies between asvgate and a measured process, as lines of JSON."""
+"""The requests and replies between asvgate and a measured process, as lines of JSON.
+
+A reply with only one part is a plain value. Any request may get `Failed` instead.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ _TAG = "asvgate message"
 
 
 class Preload(NamedTuple):
-    """The first request to a new interpreter, which becomes a parent."""
+    """The first request to a new interpreter, which becomes a parent. Replies if it can fork."""
 
     runner: str
     place: Place
@@ -31,24 +34,14 @@ class Preload(NamedTuple):
     """If it is to record footprints: the project's folders, with their names in the repository."""
 
 
-class Ready(NamedTuple):
-    forkable: bool
-
-
 class Fork(NamedTuple):
-    """Comes with the worker's socket and its log."""
-
-
-class Forked(NamedTuple):
-    pid: int
+    """Comes with the worker's socket and its log. Replies with the worker's process id."""
 
 
 class Reap(NamedTuple):
+    """Replies with the exit status."""
+
     pid: int
-
-
-class Reaped(NamedTuple):
-    status: int
 
 
 class Discover(NamedTuple):
@@ -56,6 +49,8 @@ class Discover(NamedTuple):
 
 
 class Share(NamedTuple):
+    """Replies with the files that it wrote outside `cwd`."""
+
     name: str
     cwd: str
 
@@ -75,16 +70,8 @@ class Opened(NamedTuple):
     """The seconds of its first call."""
 
 
-class Postponed(NamedTuple):
-    """In place of `Opened` or `Sampled`, when the patience has run out."""
-
-
 class Prepare(NamedTuple):
-    pass
-
-
-class Prepared(NamedTuple):
-    wall: float
+    """Replies with the seconds that it took."""
 
 
 class Take(NamedTuple):
@@ -107,26 +94,12 @@ class Sampled(NamedTuple):
 
 
 class Probe(NamedTuple):
-    script: str
-    arguments: dict[str, Any]
-
-
-class Probed(NamedTuple):
-    result: Any
-
-
-class Rehearse(NamedTuple):
-    """Carry the request out in full, and tell what that used."""
+    """Carry a request out, start to end, under a tracer or the recorder. Replies `Closed`."""
 
     request: Share | Open
-    with_imports: bool
-
-
-class Rehearsed(NamedTuple):
-    usage: dict[str, Any]
-    imports: dict[str, Any] | None
-    strays: dict[str, str]
-    """As in `Closed`."""
+    arguments: dict[str, Any]
+    script: str = ""
+    """Has a function like `Rehearsal.probe`. A recording worker needs none."""
 
 
 class Close(NamedTuple):
@@ -137,21 +110,14 @@ class Closed(NamedTuple):
     strays: dict[str, str]
     """The files, by module, that may be the project's and are not from the side's own build."""
     has_context: bool
-
-
-class Shared(NamedTuple):
-    written: list[str]
-    """The files outside its own folder."""
-
-
-class Skipped(NamedTuple):
-    reason: str
-    cause: str
+    probed: Any = None
 
 
 class Failed(NamedTuple):
     reason: str
-    at_import: bool
+    cause: str
+    """The name of a `Fault`."""
+    at_import: bool = False
 
 
 class Quit(NamedTuple):

@@ -8,7 +8,7 @@ import re
 import sys
 from collections import Counter
 
-from .protocol import Choice, Place, UnknownParameters
+from .protocol import Choice, Place, Skip
 
 _ADDRESS = re.compile(" at 0x[0-9a-fA-F]+")
 _TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|.""", re.DOTALL)
@@ -40,7 +40,7 @@ def position(axes: list[list[str]], choice: Choice) -> int:
         return cases.index(choice.params)
     if choice.position is not None and choice.position[1] == len(cases):
         return choice.position[0]
-    raise UnknownParameters
+    raise Skip("it does not have these parameters", "UNKNOWN_PARAMETERS")
 
 
 def _numbered(texts: list[str]) -> list[str]:

@@ -19,7 +19,7 @@ from typing import Any, NoReturn
 
 from . import process
 from .channel import Channel, flush
-from .messages import Discover, Fork, Forked, Preload, Quit, Ready, Reap, Reaped
+from .messages import Discover, Fork, Preload, Quit, Reap
 from .worker import Server
 
 
@@ -36,24 +36,22 @@ def main(descriptor: int) -> None:
     sys.argv[1:] = ["run_server" if preload.is_server else "run", preload.place.suite]
     module = importlib.import_module(f".{preload.runner}", __package__)
     runner = module.RUNNER(preload.place, preload.settings)
-    recorder = None
-    if preload.recorded is not None:
-        recorder = importlib.import_module(".recorder", __package__).UsageRecorder(preload.recorded)
-        recorder.watch_imports()
-    if preload.modules:
-        with contextlib.suppress(BaseException):  # Each worker tries again, and says why not.
+    rehearsal = None
+    if preload.recorded:
+        rehearsal = importlib.import_module(".rehearsal", __package__).Rehearsal(preload.recorded)
+    # If this fails, each worker tries again, and says why it cannot.
+    with rehearsal or contextlib.nullcontext(), contextlib.suppress(BaseException):
+        if preload.modules:
             runner.preload(preload.modules)
-    if recorder:
-        recorder.end_imports()
     process.restore_random_addresses()
-    server = Server(runner, process.StrayImports(preload), recorder)
-    channel.send(Ready(_can_fork(preload.is_server)))
+    server = Server(runner, process.StrayImports(preload), rehearsal)
+    channel.send(_can_fork(preload.is_server))
     while True:
         request = channel.receive()
         if isinstance(request, Fork):
-            channel.send(Forked(_fork(channel, server, preload.is_server)))
+            channel.send(_fork(channel, server, preload.is_server))
         elif isinstance(request, Reap):
-            channel.send(Reaped(_reap(request.pid)))
+            channel.send(_reap(request.pid))
         else:
             _serve(server, channel, request, preload.is_server)
 

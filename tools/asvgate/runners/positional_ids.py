@@ -12,7 +12,7 @@ import types
 from collections.abc import Iterable
 from typing import Any
 
-from .protocol import UnknownParameters, UnmatchedParameters
+from .protocol import Skip
 
 _DEEPEST = 3
 _MOST_ITEMS = 100
@@ -48,11 +48,12 @@ def _counterpart(word: str, listed: dict[str, str], own: dict[str, str]) -> str:
         return matches[twins.index(word)]
     # It is new only if each of our values is accounted for.
     if matches or not set(own.values()) <= set(listed.values()):
-        raise UnmatchedParameters(
+        raise Skip(
             f"pytest names it by position, the list has {len(own)} values here and {len(listed)} "
-            "there, and their attributes do not tell which is which. Give the parameters `ids`."
+            "there, and their attributes do not tell which is which. Give the parameters `ids`.",
+            "UNMATCHED_PARAMETERS",
         )
-    raise UnknownParameters
+    raise Skip("it does not have these parameters", "UNKNOWN_PARAMETERS")
 
 
 def _description(value: Any, depth: int) -> Any:

@@ -12,25 +12,11 @@ SHORTEST_RUN_SECONDS = 0.025
 
 
 class Skip(Exception):
-    """The case does not apply here."""
+    """The case does not apply here. `cause` is the name of a `Fault`."""
 
-    cause = "SKIP"
-    """The name of a `Fault`."""
-
-
-class UnknownParameters(Skip):
-    """The benchmark exists, but not with these parameters."""
-
-    cause = "UNKNOWN_PARAMETERS"
-
-    def __init__(self) -> None:
-        super().__init__("it does not have these parameters")
-
-
-class UnmatchedParameters(Skip):
-    """One of the benchmark's cases may be this one under another name."""
-
-    cause = "UNMATCHED_PARAMETERS"
+    def __init__(self, reason: str, cause: str = "SKIP") -> None:
+        super().__init__(reason)
+        self.cause = cause
 
 
 class Place(NamedTuple):
@@ -131,6 +117,7 @@ class Body(Protocol):
 
     def prepare(self) -> None:
         """Do now the untimed work with which the next sample would start."""
+        return
 
     def call(self, around: Callable[[], AbstractContextManager[Any]], number: int = 1) -> Any:
         """Run the timed part alone inside `around()`, for a tracer."""

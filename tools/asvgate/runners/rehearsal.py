@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Callable
+from typing import Any
 
 from .protocol import SHORTEST_RUN_SECONDS, Body
 from .recorder import UsageRecorder
@@ -12,7 +14,26 @@ _SAMPLE_SECONDS, _PROBE_SECONDS = 0.012, 0.0003
 _MOST_OVERHEAD = 20
 
 
-def rehearse(body: Body, recorder: UsageRecorder) -> None:
+class Rehearsal:
+    """A parent imports the suite inside it, and each of its workers is then probed once."""
+
+    def __init__(self, roots: list[list[str]]) -> None:
+        self._recorder = UsageRecorder(roots)
+
+    def __enter__(self) -> None:
+        self._recorder.watch_imports()
+
+    def __exit__(self, *error: object) -> None:
+        self._recorder.end_imports()
+
+    def probe(self, run: Callable[[Callable[[Body], None]], None], with_imports: bool) -> Any:
+        """`run` sets the case up, hands its body to a function, and closes it."""
+        with self._recorder.case() as usage:
+            run(lambda body: _rehearse(body, self._recorder))
+        return [usage, self._recorder.imports() if with_imports else None]
+
+
+def _rehearse(body: Body, recorder: UsageRecorder) -> None:
     traits, run = body.traits, body.traits.run
     if not traits.repeatable or traits.timings:
         for _ in range(traits.timings or 1):

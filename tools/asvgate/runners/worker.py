@@ -13,27 +13,8 @@ import warnings
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from . import process
+from . import messages, process
 from .channel import Channel, flush
-from .messages import (
-    Closed,
-    Discover,
-    Failed,
-    Open,
-    Opened,
-    Postponed,
-    Prepare,
-    Prepared,
-    Probe,
-    Probed,
-    Rehearse,
-    Rehearsed,
-    Sampled,
-    Share,
-    Shared,
-    Skipped,
-    Take,
-)
 from .protocol import Body, Runner, Skip
 from .written import files_written
 
@@ -47,75 +28,77 @@ class _OutOfPatience(BaseException):
 
 
 class Server:
-    def __init__(self, runner: Runner, imports: process.StrayImports, recorder: Any) -> None:
-        self._runner, self._imports, self._recorder = runner, imports, recorder
+    def __init__(self, runner: Runner, imports: process.StrayImports, rehearsal: Any) -> None:
+        self._runner, self._imports, self._rehearsal = runner, imports, rehearsal
+        self._patience, self._is_postponed = 0.0, False
 
-    def answer(self, channel: Channel, request: Discover | Share | Open | Rehearse) -> Any:
-        pid = os.getpid()
+    def answer(self, channel: Channel, request: Any) -> Any:
+        """`Close` gets its reply even if the case has already ended."""
+        pid, probed = os.getpid(), None
         try:
-            if isinstance(request, Discover):
+            if isinstance(request, messages.Discover):
                 return self._runner.discover()
-            if isinstance(request, Rehearse):
-                return self._record(request)
-            os.chdir(request.cwd)
-            if isinstance(request, Share):
-                return Shared(files_written(lambda: self._runner.share(request.name)))
-            self._runner.open(request.choice, lambda body: _hold(channel, body, request.patience))
-        except Skip as skip:
-            return Skipped(str(skip), skip.cause)
+            if isinstance(request, messages.Share):
+                return files_written(lambda: self._run(request, None))
+            if isinstance(request, messages.Open):
+                self._patience, self._is_postponed = request.patience, False
+                self._run(request, lambda body: self._hold(channel, body))
+            elif isinstance(request, messages.Probe):
+                script = request.script and runpy.run_path(request.script, None, "_asvgate_probe")
+                probe = script["probe"] if script else self._rehearsal.probe
+                probed = probe(lambda hold: self._run(request.request, hold), **request.arguments)
         except BaseException as error:
             if os.getpid() != pid:
                 _end_child(error)
-            traceback.print_exception(type(error), error, _past_the_harness(error))
-            reason = traceback.format_exception_only(type(error), error)[-1].strip()
-            frames = (frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__))
-            return Failed(reason, "<module>" in frames)
-        return Closed(self._imports.strays(), process.uses_cuda())
+            return messages.Failed("", "POSTPONED") if self._is_postponed else _failed(error)
+        return messages.Closed(self._imports.strays(), process.uses_cuda(), probed)
 
-    def _record(self, asked: Rehearse) -> Rehearsed:
-        from .rehearsal import rehearse
-
-        request, recorder = asked.request, self._recorder
+    def _run(self, request: messages.Share | messages.Open, hold: Any) -> None:
         os.chdir(request.cwd)
+        if isinstance(request, messages.Share):
+            self._runner.share(request.name)
+        else:
+            self._runner.open(request.choice, _no_dropped_coroutines()(hold))
 
-        def hold(body: Body) -> None:
-            with _unawaited_coroutines():
-                rehearse(body, recorder)
-
-        with recorder.case() as usage:
-            if isinstance(request, Share):
-                self._runner.share(request.name)
-            else:
-                self._runner.open(request.choice, hold)
-        imports = recorder.imports() if asked.with_imports else None
-        return Rehearsed(usage, imports, self._imports.strays())
-
-
-def _hold(channel: Channel, body: Body, patience: float) -> None:
-    """Returns when the case is to be closed."""
-    started = time.perf_counter()
-    with _unawaited_coroutines() as unawaited:
+    def _hold(self, channel: Channel, body: Body) -> None:
+        """Returns when the case is to be closed."""
+        started = time.perf_counter()
         if body.traits.warm_up is not None:
-            with _postponing(channel, patience):
+            with self._postponing():
                 body.sample(1)
-            patience = 0.0
-        reply: Any = Opened(body.traits, process.uses_cuda(), time.perf_counter() - started)
+        channel.send(
+            messages.Opened(body.traits, process.uses_cuda(), time.perf_counter() - started)
+        )
         meter = _Meter()
-        while not unawaited:
-            channel.send(reply)
-            request = channel.receive()
-            started = time.perf_counter()
-            if isinstance(request, Take):
-                with _postponing(channel, patience):
-                    reply, patience = meter.take(body, request), 0.0
-            elif isinstance(request, Prepare):
-                body.prepare()
-                reply = Prepared(time.perf_counter() - started)
-            elif isinstance(request, Probe):
-                probe = runpy.run_path(request.script, run_name="_asvgate_probe")["probe"]
-                reply = Probed(probe(body, **request.arguments))
+        while isinstance(request := channel.receive(), (messages.Take, messages.Prepare)):
+            if isinstance(request, messages.Take):
+                with self._postponing():
+                    sampled = meter.take(body, request)
+                channel.send(sampled)
             else:
-                return
+                started = time.perf_counter()
+                body.prepare()
+                channel.send(time.perf_counter() - started)
+
+    @contextlib.contextmanager
+    def _postponing(self) -> Iterator[None]:
+        """Interrupts the case's first call when its patience runs out."""
+
+        def interrupt(*_: object) -> None:
+            self._is_postponed = True
+            raise _OutOfPatience
+
+        seconds, self._patience = self._patience, 0.0
+        if not seconds or signal.getsignal(signal.SIGALRM) is not signal.SIG_DFL:
+            yield
+            return
+        signal.signal(signal.SIGALRM, interrupt)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
 
 
 class _Meter:
@@ -124,7 +107,7 @@ class _Meter:
     def __init__(self) -> None:
         self._others = process.cpu_seconds() - time.thread_time()
 
-    def take(self, body: Body, request: Take) -> Sampled:
+    def take(self, body: Body, request: messages.Take) -> messages.Sampled:
         with process.on_core(request.core):
             waited, own = process.waited_seconds(), time.thread_time()
             started = time.perf_counter()
@@ -135,32 +118,12 @@ class _Meter:
             waited = min(process.waited_seconds() - waited, max(wall - (mine - own), 0.0))
         # Other threads count between turns too: one that needs the GIL runs only then.
         others, self._others = every - mine - self._others, every - mine
-        return Sampled(sample, wall, waited, mine - own, others)
+        return messages.Sampled(sample, wall, waited, mine - own, others)
 
 
 @contextlib.contextmanager
-def _postponing(channel: Channel, seconds: float) -> Iterator[None]:
-    """Interrupts the block after that many seconds, unless they are zero."""
-
-    def interrupt(*_: object) -> None:
-        channel.send(Postponed())
-        raise _OutOfPatience
-
-    if not seconds or signal.getsignal(signal.SIGALRM) is not signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGALRM, interrupt)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
-
-
-@contextlib.contextmanager
-def _unawaited_coroutines() -> Iterator[list[str]]:
-    """Yields Python's warnings of those that the suite or its runner drops, and then fails."""
+def _no_dropped_coroutines() -> Iterator[None]:
+    """Fails afterwards, if Python has warned of one that the suite or its runner dropped."""
     found: list[str] = []
     show = warnings.showwarning
 
@@ -173,7 +136,7 @@ def _unawaited_coroutines() -> Iterator[list[str]]:
     with warnings.catch_warnings():
         warnings.filterwarnings("default", _NEVER_AWAITED)
         warnings.showwarning = note  # type: ignore[assignment]
-        yield found
+        yield
     if found:
         raise TypeError(
             f"{found[0]}, so its work is not timed. Run it to its end inside the benchmark, "
@@ -190,9 +153,19 @@ def _end_child(error: BaseException) -> NoReturn:
     os._exit(code if isinstance(code, int) else code is not None)
 
 
-def _past_the_harness(error: BaseException) -> Any:
-    """The traceback from the benchmark's first frame on."""
+def _failed(error: BaseException) -> messages.Failed:
+    """Prints the traceback of an error, from the benchmark's first frame on."""
+    if isinstance(error, Skip):
+        return messages.Failed(str(error) or "no reason given", error.cause)
     trace = error.__traceback__
     while trace and trace.tb_frame.f_globals.get("__name__", "").startswith(_HARNESS):
         trace = trace.tb_next
-    return trace or error.__traceback__
+    traceback.print_exception(type(error), error, trace or error.__traceback__)
+    reason = traceback.format_exception_only(type(error), error)[-1].strip()
+    frames = (frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__))
+    is_missing = reason.startswith(
+        ("ImportError", "ModuleNotFoundError")
+    )  # Also as pytest quotes it.
+    return messages.Failed(
+        reason, "MISSING_MODULE" if is_missing else "ERROR", "<module>" in frames
+    )

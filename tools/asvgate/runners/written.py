@@ -22,24 +22,22 @@ def files_written(work: Callable[[], None]) -> list[str]:
     The hook cannot be removed, so this is not for a process that goes on to take samples.
     """
     home = Path.cwd()
-    made: set[Path] = set()
-    databases: dict[Path, object] = {}
+    states: dict[Path, object] = {}
+    """As they were before; False for one that counts even if it ends up the same."""
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and arguments[2] & os.O_CREAT and not isinstance(arguments[0], int):
-            path = _absolute(arguments[0])
-            if arguments[2] & os.O_TRUNC or _state(path) is None:
-                made.add(path)
-        elif event == "os.rename":
-            made.add(_absolute(arguments[1]))
-        elif event == "sqlite3.connect":
-            path = _absolute(arguments[0])
-            databases.setdefault(path, _state(path))
+        is_made = (
+            event == "open" and arguments[2] & os.O_CREAT and not isinstance(arguments[0], int)
+        )
+        if is_made or event in ("os.rename", "sqlite3.connect"):
+            path = Path(os.fsdecode(arguments[event == "os.rename"])).absolute()
+            if not is_made or arguments[2] & os.O_TRUNC or not _state(path):
+                states.setdefault(path, event == "sqlite3.connect" and _state(path))
 
     sys.addaudithook(hook)
     work()
     _flush_open_files()
-    paths = made | {path for path, state in databases.copy().items() if _state(path) != state}
+    paths = (path for path, state in states.copy().items() if _state(path) != state)
     outside = (str(path) for path in sorted(paths) if home not in path.parents)
     return [name for name in filter(os.path.isfile, outside) if not _HARMLESS.search(name)]
 
@@ -50,10 +48,6 @@ def _flush_open_files() -> None:
         if type(each) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
             with contextlib.suppress(OSError, ValueError):
                 each.flush()
-
-
-def _absolute(name: Any) -> Path:
-    return Path(os.fsdecode(name)).absolute()
 
 
 def _state(path: Path) -> tuple[int, int] | None:

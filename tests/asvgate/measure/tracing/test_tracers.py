@@ -260,3 +260,22 @@ def test_an_undecided_case_is_explained_only_if_its_counts_differ(toy, explain):
     found = explain(Verdict.UNDECIDED, False, time_get=(1e-3, 1.1e-3), time_tick=(1e-3, 1.1e-3))
     assert "7 more calls of copy.deepcopy, from" in found["time_get"].summary
     assert found["time_tick"] is None
+
+
+def test_every_thread_is_traced_whenever_it_was_started(toy, explain):
+    library = """\
+import concurrent.futures, copy, threading
+POOL = concurrent.futures.ThreadPoolExecutor(1)
+POOL.submit(int).result()
+def work(): return [«dict|copy.deepcopy»({}) for _ in range(3)]
+def in_the_pool(): POOL.submit(work).result()
+def in_a_new_thread():
+    thread = threading.Thread(target=work)
+    thread.start(), thread.join()
+"""
+    suite = "import toy\ndef time_old(): toy.in_the_pool()\ndef time_new(): toy.in_a_new_thread()"
+    toy.configure(launch_method=None)
+    commit_both(toy, library, suite)
+    for found in explain(time_old=UNMATCHED, time_new=UNMATCHED).values():
+        assert counts(found)["copy.deepcopy"] == (0, 3)
+        assert found.summary.endswith("from toy.work (toy/__init__.py:4).")

@@ -15,13 +15,11 @@ from asvgate.measure.discovery import Task
 from asvgate.measure.footprints.inventory import RECORDING_SLOT
 from asvgate.measure.installs import misimported
 from asvgate.measure.parents import Order, Parents, Source
-from asvgate.measure.processes import end_all
 from asvgate.measure.session import Session
 from asvgate.model.cases import Case
 from asvgate.model.footprints import ANY, Imports, Usage
 from asvgate.model.samples import Failure
-from asvgate.runners.messages import Open, Rehearse, Rehearsed, Share
-from asvgate.runners.protocol import Choice
+from asvgate.runners.messages import Open, Probe, Share
 
 _MOST_CONTEXTS = 12
 """On the GPU at once: as many as timing has."""
@@ -139,24 +137,23 @@ class _Lane:
             if isinstance(made, Failure):
                 return made
             before |= made
-        usage = self._ask(task, Open(Choice(name, list(task.case.params)), str(folder), 0.0))
+        usage = self._ask(task, Open(task.choice(task.found, by_position=False), str(folder), 0.0))
         if isinstance(usage, Failure):
             return usage
         return Recording(usage | before, self._work.imports[task.source])
 
     def _ask(self, task: Task, request: Share | Open) -> Usage | Failure:
-        (group,) = self._parents.workers([Order({0: task.source}, 0, self._slot)])
-        if isinstance(worker := group[0], Failure):
-            return worker
-        asked = Rehearse(request, with_imports=task.source not in self._work.imports)
-        reply = worker.ask(asked, Rehearsed, self._work.timeout(task))
-        end_all([worker])
+        probe = Probe(request, {"with_imports": task.source not in self._work.imports})
+        order = Order({0: task.source}, 0, self._slot)
+        reply = self._parents.ask_one(order, probe, self._work.timeout(task))
         if isinstance(reply, Failure):
             return reply
         git, build = self._session.project.git, task.source.build
         if file := misimported(git, None, build.modules or frozenset(), reply.strays):
             return Failure(f"it imports {self._session.redactor.masker.text(file)}")
-        if reply.imports is not None:
-            imports = msgspec.convert(reply.imports, Imports, str_keys=True)
-            self._work.imports.setdefault(task.source, imports)
-        return msgspec.convert(reply.usage, Usage)
+        usage, imports = reply.probed
+        if imports is not None:
+            self._work.imports.setdefault(
+                task.source, msgspec.convert(imports, Imports, str_keys=True)
+            )
+        return msgspec.convert(usage, Usage)

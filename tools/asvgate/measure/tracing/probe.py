@@ -6,15 +6,21 @@ import importlib
 import importlib.util
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 _PACKAGE = "_asvgate_tracers"
 
 
-def probe(subject: Any, **arguments: Any) -> dict[str, Any]:
-    source = Path(__file__).with_name("inside") / "__init__.py"
-    spec = importlib.util.spec_from_file_location(_PACKAGE, source)
-    assert spec is not None
-    sys.modules[_PACKAGE] = importlib.util.module_from_spec(spec)
-    importlib.import_module(f"{_PACKAGE}.stages").trace(subject, **arguments)
-    return {}
+def probe(run: Callable[[Callable[[Any], None]], None], **arguments: Any) -> None:
+    """`run` sets the case up, hands its body to a function, and closes it."""
+
+    def hold(subject: Any) -> None:
+        if subject and subject.traits.warm_up is not None:
+            subject.sample(1)  # As before any timing. It may compile, so it is under no limit.
+        source = Path(__file__).with_name("inside") / "__init__.py"
+        spec = importlib.util.spec_from_file_location(_PACKAGE, source)
+        assert spec is not None
+        sys.modules[_PACKAGE] = importlib.util.module_from_spec(spec)
+        importlib.import_module(f"{_PACKAGE}.stages").trace(subject, **arguments)
+
+    run(hold)

@@ -4,12 +4,14 @@ import math
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from asvgate.measure.scheduler import Scheduler
+from asvgate.measure.discovery import Task
+from asvgate.measure.parents import Order, Source
 from asvgate.measure.session import Build, Session, Suite
 from asvgate.measure.tracing.notes import Notes
 from asvgate.measure.tracing.ownership import Ownership
@@ -18,6 +20,8 @@ from asvgate.model.cases import Case
 from asvgate.model.numbers import quantity
 from asvgate.model.samples import Failure
 from asvgate.model.traces import Trace
+from asvgate.runners.messages import Open, Probe, Share
+from asvgate.runners.protocol import Choice
 
 _SCRIPT = Path(__file__).with_name("probe.py")
 _ROUND_SECONDS = 0.004
@@ -37,8 +41,33 @@ class Tracer:
 
     def __init__(self, session: Session, builds: Sequence[Build], suite: Suite | None) -> None:
         self.session, self.builds = session, builds
-        self.scheduler = Scheduler(session, builds, suite, comparing=True, probing=True)
+        self._suite = suite or session.suite
+        self._data: dict[tuple[Source, str | None], str] = {}
         self.owners = [Ownership(session.project, each.commit, session.scratch) for each in builds]
+
+    def attempts(self, case: Case, side: int) -> Iterator[tuple[Task, Choice]]:
+        """The ways to ask a side for the case, in the order in which measuring tries them."""
+        discovery, build = self.session.discovery, self.builds[side]
+        task = discovery.task(build, self._suite, case)
+        yield task, task.choice(task.found, by_position=False)
+        if own := discovery.own_task(build, self._suite, case):
+            yield own, own.choice(task.found, by_position=False)
+        if case.params:
+            yield task, task.choice(task.found, by_position=True)
+
+    def probe(self, task: Task, choice: Choice, arguments: dict[str, Any], timeout: float) -> Any:
+        """In a new worker, with the data of its `setup_cache`."""
+        parents, key = self.session.parents, (task.source, task.found.shared)
+        order = Order({0: task.source}, 0, 0, task.found.whole_process and not parents.is_server)
+        folder = self._data.get(key) or tempfile.mkdtemp(dir=self.session.scratch)
+        if task.found.shared is not None and key not in self._data:
+            written = parents.ask_one(order, Share(choice.name, folder), task.shared_timeout)
+            if isinstance(written, Failure):
+                return written
+            if not written:  # What is at a fixed path, the other side will overwrite.
+                self._data[key] = folder
+        probe = Probe(Open(choice, folder, 0.0), arguments, str(_SCRIPT))
+        return parents.ask_one(order, probe, task.timeout + timeout)
 
 
 class Tracing:
@@ -100,9 +129,12 @@ class Tracing:
             "programs": str(Path(sys.executable).parent),
         }
         build = self._tracer.builds[side]
-        reply = self._tracer.scheduler.probe(
-            self._case, side, _SCRIPT, arguments, limit + _GRACE_SECONDS
-        )
+        replies = []
+        for task, choice in self._tracer.attempts(self._case, side):
+            replies.append(self._tracer.probe(task, choice, arguments, limit + _GRACE_SECONDS))
+            if output.is_file():
+                break
+        reply = replies[-1 if output.is_file() else 0]
         written = output.read_bytes() if output.is_file() else b'{"stage": "Python"}'
         notes = msgspec.json.decode(written, type=Notes)
         if notes.stage:

@@ -1,19 +1,23 @@
-"""Calls and time of each Python function and built-in, from cProfile."""
+"""Calls and time of each Python function and built-in, in every thread, from cProfile."""
 
 from __future__ import annotations
 
 import cProfile
+import sys
+import threading
 import time
 from typing import TYPE_CHECKING, Any, Callable
 
 from .names import Names, is_ours
 from .rounds import add
+from .threads import in_other_threads
 
 if TYPE_CHECKING:
     from .rounds import Table
 
 TRACER = "<tracer>"
 """Stands for our own functions, whose time belongs to nobody."""
+_WAITS = ("_thread.lock.acquire", "_queue.SimpleQueue.get")
 _CALIBRATION_CALLS = 400
 
 
@@ -23,30 +27,48 @@ class CallRecorder:
     def __init__(self, names: Names) -> None:
         self._names = names
         self._profile = cProfile.Profile()
+        self._threads: dict[threading.Thread, Any] = {}
+        self._others: list[Any] = []
+        """The entries of other threads. From Python 3.12 one profiler sees them all."""
+        if sys.version_info < (3, 12):
+            self._hook = in_other_threads(self._join)
 
     def __enter__(self) -> None:
+        for thread, profile in list(self._threads.items()):
+            profile.clear()
+            if not thread.is_alive():
+                del self._threads[thread]
         self._profile.enable()
 
     def __exit__(self, *error: object) -> None:
         self._profile.disable()
+        for profile in list(self._threads.values()):
+            self._others += profile.getstats()
 
     def take(self) -> Table:
         table: Table = {}
-        entries: list[Any] = self._profile.getstats()
-        for entry in entries:
+        own: list[Any] = self._profile.getstats()
+        # While another thread works, a wait for it would count that time twice.
+        is_waiting = bool(self._others)
+        for entry in (*own, *self._others):
             if is_ours(entry.code):
                 for callee in entry.calls or ():
                     if not is_ours(callee.code):
                         add(table, (self._name(callee),), *(-x for x in _figures(callee)))
-                continue
-            add(table, (self._name(entry),), *_figures(entry))
-            for callee in entry.calls or ():
-                add(table, (self._name(entry), self._name(callee)), *_figures(callee))
-        self._profile = cProfile.Profile()
+            elif (name := self._name(entry, is_waiting)) != TRACER:
+                add(table, (name,), *_figures(entry))
+                for callee in entry.calls or ():
+                    add(table, (name, self._name(callee, is_waiting)), *_figures(callee))
+        self._profile, self._others = cProfile.Profile(), []
         return table
 
-    def _name(self, entry: Any) -> str:
-        return TRACER if is_ours(entry.code) else self._names.of(entry.code)
+    def _join(self) -> None:
+        profile = self._threads[threading.current_thread()] = cProfile.Profile()
+        profile.enable()
+
+    def _name(self, entry: Any, is_waiting: bool = False) -> str:
+        name = TRACER if is_ours(entry.code) else self._names.of(entry.code)
+        return TRACER if is_waiting and name in _WAITS else name
 
 
 def _figures(entry: Any) -> tuple[float, ...]:

@@ -12,7 +12,8 @@ from types import SimpleNamespace
 from typing import Any, Callable
 
 _CHILD = (
-    "import json, runpy, sys; runpy.run_path(sys.argv[1])['probe'](None, **json.load(sys.stdin))"
+    "import json, runpy, sys\n"
+    "runpy.run_path(sys.argv[1])['probe'](lambda hold: hold(None), **json.load(sys.stdin))"
 )
 
 

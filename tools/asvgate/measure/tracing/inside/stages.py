@@ -15,6 +15,7 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from . import cupti, gpu
 from .calls import CallRecorder, profiler_costs
 from .memory import HeldMemory, PeakMemory
 from .names import Names, module_files
@@ -22,8 +23,9 @@ from .raw import RawBody, trace_in_child
 from .rounds import Instrument, call_untraced, take_rounds
 
 if TYPE_CHECKING:
-    from .gpu import GpuRecorder
     from .rounds import Table
+
+_RUNNERS = ("_asvgate", "asv_runner", "_pytest", "pytest", "pyperf", "psutil", "cpuinfo")
 
 
 class Orders(NamedTuple):
@@ -100,7 +102,7 @@ def _trace_rounds(subject: Any, notebook: _Notebook, orders: Orders) -> None:
         seconds = orders.seconds * stretch**0.5
         return take_rounds(subject, instrument, orders.number * stretch, seconds)
 
-    is_cold = subject.traits.kind == "hook"  # The worker has made one call of any other.
+    is_cold = subject.traits.kind == "hook"  # Any other has had its first call.
     rounds = rounds_under(CallRecorder(notebook.names), orders.warm and is_cold, orders.stretch)
     spy = _find_spy(notebook, orders.programs)
     notebook.save(calls=_listed(rounds), costs=profiler_costs(), stage="CUDA")
@@ -108,20 +110,20 @@ def _trace_rounds(subject: Any, notebook: _Notebook, orders: Orders) -> None:
         # Before CUPTI, whose hooks would be among the frames.
         _trace_native(subject, notebook, spy, rounds[0], orders)
     with contextlib.ExitStack() as stack:
-        if gpu := _subscribe(notebook, stack, load=False):
-            notebook.save(gpu=_listed(rounds_under(gpu, orders.warm)))
+        if device := _subscribe(notebook, stack, load=False):
+            notebook.save(gpu=_listed(rounds_under(device, orders.warm)))
 
 
 def _trace_once(subject: Any, notebook: _Notebook) -> None:
     calls = CallRecorder(notebook.names)
     with contextlib.ExitStack() as stack:
         # The one call may be the first to use CUDA.
-        gpu = _subscribe(notebook, stack, load=True)
-        both = _Both(gpu or contextlib.nullcontext(), calls)
+        device = _subscribe(notebook, stack, load=True)
+        both = _Both(device or contextlib.nullcontext(), calls)
         subject.call(lambda: both)
         notebook.save(calls=_listed([calls.take()]), costs=profiler_costs(), stage="CUDA")
-        if gpu:
-            notebook.save(gpu=_listed([gpu.take()]))
+        if device:
+            notebook.save(gpu=_listed([device.take()]))
 
 
 class _Both:
@@ -139,9 +141,9 @@ class _Both:
         self._outer.__exit__(*error)
 
 
-def _subscribe(notebook: _Notebook, stack: contextlib.ExitStack, load: bool) -> GpuRecorder | None:
-    from . import cupti, gpu  # They import ctypes, which `_find_spy` takes for the case's doing.
-
+def _subscribe(
+    notebook: _Notebook, stack: contextlib.ExitStack, load: bool
+) -> gpu.GpuRecorder | None:
     driver = cupti.driver(load)
     if driver is None:
         notebook.save(gpu=[[]])
@@ -158,13 +160,23 @@ def _subscribe(notebook: _Notebook, stack: contextlib.ExitStack, load: bool) -> 
 
 
 def _find_spy(notebook: _Notebook, folder: str) -> str | None:
-    standard = str(Path(sysconfig.get_path("stdlib"), "lib-dynload"))
-    extensions = (file for file in module_files() if file.endswith(tuple(EXTENSION_SUFFIXES)))
-    compiled = "ctypes" in sys.modules or any(not x.startswith(standard) for x in extensions)
     folders = [str(Path(sys.executable).parent), folder, os.environ.get("PATH", "")]
     spy = shutil.which("py-spy", path=os.pathsep.join(folders))
-    notebook.save(has_compiled_code=compiled, has_spy=bool(spy))
+    notebook.save(has_compiled_code=_has_compiled_code(), has_spy=bool(spy))
     return spy
+
+
+def _has_compiled_code() -> bool:
+    """Other than Python's own: an extension module, or what the case reaches through ctypes."""
+    files = [
+        file
+        for file, name in module_files().items()
+        if not name.startswith(_RUNNERS)
+        and ("-packages" in file or not file.startswith(sysconfig.get_path("stdlib")))
+    ]
+    return any(file.endswith(tuple(EXTENSION_SUFFIXES)) for file in files) or any(
+        b"ctypes" in path.read_bytes() for path in map(Path, files) if path.is_file()
+    )
 
 
 def _trace_native(
