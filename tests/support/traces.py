@@ -63,11 +63,11 @@ def trace_of(*calls, changed=(), sources=None, speed=1.0, seed=0, profiles=(), *
     return Trace(functions, profiles, **{"gpu": ({},), **parts})
 
 
-def conclusion_of(before, after, measured, verdict=Verdict.SLOWER, unit="seconds"):
+def conclusion_of(before, after, measured, verdict=Verdict.SLOWER, unit="seconds", reaching=()):
     """`measured` is in microseconds, or else in `unit`."""
     old, new = (value * (US if unit == "seconds" else 1) for value in measured)
     result = CaseResult(Case("b.it", 0, (), {"unit": unit}), "env", verdict, Estimate(old, new))
-    return conclude(result, before, after)
+    return conclude(result, before, after, reaching)
 
 
 def explanation_of(*arguments, **options):

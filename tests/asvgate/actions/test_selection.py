@@ -1,6 +1,7 @@
 """Only the cases that a change can reach are timed. Most tests here ask with --dry-run."""
 
 import ast
+import os
 import random
 import shutil
 import subprocess
@@ -9,6 +10,9 @@ import sys
 import pytest
 
 from asvgate import api
+from tests.support import bare_environment
+from tests.support.selection import edit, reached, start
+from tests.support.wheels import write_wheel
 
 CORE = '''
 import functools, inspect, pathlib, subprocess, sys, threading
@@ -91,6 +95,10 @@ FILES = {
     "toy/extras/a.md": "",
     "benchmarks/suite.py": SUITE,
 }
+COPYING = (
+    "python -c \"import shutil, site, sys; to = site.getsitepackages()[0] + '/toy'; "
+    "shutil.rmtree(to, True); shutil.copytree(sys.argv[1], to)\" '{build_dir}/toy'"
+)
 ALL = None
 # The file, the text to replace or else None to append, the new text, and the cases reached.
 # `by_globals` may read any name of its module, so it comes with most of those.
@@ -130,38 +138,32 @@ EDITS = {
 }
 
 
-def start(toy, files):
-    for name, text in files.items():
-        toy.write(name, text)
-    toy.selects = True
-    toy.enter()
-    return toy.commit()
-
-
-def edit(toy, base, name, old, new):
-    toy.git("checkout", "-qB", "main", base)
-    path = toy.path / name
-    text = path.read_text() if path.exists() else ""
-    assert old is None or old in text
-    toy.write(name, f"{text}\n{new}\n" if old is None else text.replace(old, new, 1))
-    return toy.commit()
-
-
-def reached(base, head="HEAD"):
-    """The last word of each name, and whether that is all of them."""
-    cases = api.compare(base, head, dry_run=True).cases
-    timed = [case.name for case in cases if case.verdict not in ("unaffected", "removed")]
-    return {name.rpartition("_")[2] for name in timed}, len(timed) == len(cases)
-
-
-def test_each_kind_of_edit_reaches_its_cases_whichever_side_was_recorded(toy):
-    base, wrong = start(toy, FILES), {}
-    for title, (*change, expected) in EDITS.items():
+def wrongly_followed(toy, files, titles):
+    base, wrong = start(toy, files), {}
+    for title in titles:
+        *change, expected = EDITS[title]
         edit(toy, base, *change)
         names, is_all = reached(base)
         if not (is_all if expected is ALL else names == set(expected.split())):
             wrong[title] = names
-    assert wrong == {}
+    return wrong
+
+
+def test_each_kind_of_edit_reaches_its_cases_whichever_side_was_recorded(toy):
+    assert wrongly_followed(toy, FILES, EDITS) == {}
+
+
+@pytest.mark.lengthy
+@pytest.mark.parametrize(("python", "syntax"), [("3.8", ""), ("3.14", "[T]")])
+def test_the_oldest_and_the_newest_python_are_watched_too(toy, python, syntax):
+    if not shutil.which(f"python{python}"):
+        assert not os.environ.get("ASVGATE_REQUIRE_TOOLS")
+        pytest.skip(f"needs python{python}")
+    toy.configure(environment_type="virtualenv", pythons=[python], thin=None, plugins=None)
+    toy.configure(build_command=[], uninstall_command=[], install_command=[COPYING])
+    files = FILES | {"toy/core.py": CORE.replace("def plain(", f"def plain{syntax}(")}
+    titles = ["a body", "another thread", "a data file", "a kernel's callee", "a late call"]
+    assert wrongly_followed(toy, files, [*titles, "a name that was absent"]) == {}
 
 
 @pytest.mark.parametrize(
@@ -186,6 +188,16 @@ SUBTLE = {
         "len(toy.KINDS)",
     ),
     "a base class": (f"{REGISTRY}class P(Base): pass", ("P(Base)", "P"), "len(toy.KINDS)"),
+    "a new hook for subclasses": (
+        "KINDS = []\nclass Base:\n    pass\nfrom . import p",
+        ("pass", "def __init_subclass__(cls): KINDS.append(cls)"),
+        "len(toy.KINDS)",
+    ),
+    "a subclass that is only listed": (
+        "class Base: pass\ndef kinds(): return Base.__subclasses__()\nclass A(Base): pass\n#",
+        ("#", "class B(Base): pass"),
+        "len(toy.kinds())",
+    ),
     "the order of imports": ("R = {}\nfrom . import x, y", ("x, y", "y, x"), "toy.R[0]"),
     "a star's place": ("from .a import *\nSIZE = 2\n#", ("#", "from .a import *"), "toy.SIZE"),
     "a decorator with a usual name": (
@@ -228,6 +240,35 @@ def test_a_subtle_edit_is_followed_in_both_directions(toy, package, change, valu
     assert reached(base, head) == ({"it"}, True)
     shutil.rmtree(toy.path / ".asv/env/footprints")
     assert reached(head, base) == ({"it"}, True)
+
+
+def test_a_hook_for_one_family_of_classes_does_not_make_all_others_reach_every_case(toy):
+    library = f"{REGISTRY}class Other(dict): size = 1"
+    suite = "import toy\ndef track_it(): return toy.Other.size\ndef track_bystander(): return 1"
+    base = start(toy, {"toy/__init__.py": library, "benchmarks/suite.py": suite})
+    edit(toy, base, "toy/__init__.py", "size = 1", "size = 3")
+    assert reached(base)[0] == {"it"}
+
+
+def test_a_version_that_comes_from_the_commit_reaches_no_case(toy):
+    install = """
+    import os, shutil, site, sys
+    target = site.getsitepackages()[0]
+    shutil.copytree(sys.argv[1] + "/toy", target + "/toy", dirs_exist_ok=True)
+    os.makedirs(info := f"{target}/toy-1+g{sys.argv[2]}.dist-info", exist_ok=True)
+    open(info + "/METADATA", "w").write(f"Name: toy\\nVersion: 1+g{sys.argv[2]}")
+    open(info + "/direct_url.json", "w").write("{}")
+    """
+    shutil.copy(bare_environment.__file__, toy.path)
+    toy.configure(plugins=[".bare_environment"], environment_type="bare", thin=None)
+    toy.configure(build_command=[], uninstall_command=[])
+    toy.configure(install_command=["python {conf_dir}/install.py {build_dir} {commit}"])
+    library = "from importlib.metadata import version\n__version__ = version('toy')\nSPARE = 1"
+    suite = "import toy\ndef track_it(): return 1"
+    files = {"install.py": install, "toy/__init__.py": library, "benchmarks/suite.py": suite}
+    base = start(toy, files)
+    edit(toy, base, "toy/__init__.py", "SPARE = 1", "SPARE = 3")
+    assert reached(base)[0] == set()
 
 
 def test_odd_files_in_the_repository_do_not_stop_the_selection(toy):
@@ -364,25 +405,23 @@ def test_a_variable_of_the_matrix_reaches_all(toy):
     assert case.reached_by == ("the variable LEVEL",)
 
 
-def test_a_triton_kernel_reaches_the_cases_that_use_it(toy):
-    pytest.importorskip("triton")
-    library = """
-    import triton, triton.language as tl
-    @triton.jit
-    def scaled(x): return x * 2
-    @triton.jit
-    def first(p): tl.store(p, scaled(tl.load(p)))
-    @triton.jit
-    def second(p): tl.store(p, 1)
-    """
-    suite = """
-    import toy
-    def track_first(): return len(toy.first.arg_names)
-    def track_second(): return len(toy.second.arg_names)
-    """
-    base = start(toy, {"toy/__init__.py": library, "benchmarks/suite.py": suite})
-    edit(toy, base, "toy/__init__.py", "x * 2", "x * 3")
-    assert reached(base)[0] == {"first"}
+def test_a_dependencys_version_reaches_the_cases_that_load_it(toy):
+    wheels = toy.scratch / "wheels"
+    for version in "12":
+        write_wheel(wheels, "gadget", version, f"VALUE = {version}")
+    toy.env["ASVGATE_WHEELS"] = str(wheels)
+    toy.configure(thin={"packages": ["toy"], "pins": "pins.txt"})
+    suite = "def track_uses(): import gadget; return gadget.VALUE\ndef track_bystander(): return 1"
+    files = {"toy/__init__.py": "", "pins.txt": "gadget==1", "benchmarks/suite.py": suite}
+    base = start(toy, files)
+    edit(toy, base, "pins.txt", "1", "2")
+
+    cases = api.compare(base, dry_run=True).cases
+
+    assert {case.name: case.reached_by for case in cases} == {
+        "suite.track_uses": ("the dependency gadget",),
+        "suite.track_bystander": (),
+    }
 
 
 def test_pytests_fixtures_and_parameters_belong_to_their_cases(toy):

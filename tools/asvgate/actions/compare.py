@@ -26,6 +26,7 @@ from asvgate.measure.session import Environment, Session, Suite
 from asvgate.model import stopping
 from asvgate.model.cases import Case, Shard
 from asvgate.model.errors import UsageError
+from asvgate.model.footprints import Change
 from asvgate.model.numbers import some_of
 from asvgate.model.verdicts import CaseResult, Comparison, Doubt, Estimate, Verdict
 from asvgate.output.reports.shards import ReportOptions, shard_report
@@ -186,7 +187,7 @@ class _Gate:
 
     def _select(
         self, builds: Sequence[Build], cases: Sequence[Case], edits: SuiteEdits
-    ) -> Iterator[Mapping[Case, tuple[str, ...] | None]]:
+    ) -> Iterator[Mapping[Case, tuple[Change, ...] | None]]:
         """In batches: the changes that reach each case, or None if that was not asked."""
         if not self._request.selective:
             yield dict.fromkeys(cases)
@@ -194,12 +195,12 @@ class _Gate:
         selector = Selector(self._session, builds, self._suite)
         new = {case for case in cases if case.name not in edits.before}
         yield from selector.batches(cases, new)
-        self._unreached += () if new else selector.unreached()
+        self._unreached += () if new else map(str, selector.unreached())
 
     def _measure(
         self,
         builds: Sequence[Build],
-        reached: Mapping[Case, tuple[str, ...] | None],
+        reached: Mapping[Case, tuple[Change, ...] | None],
         edits: SuiteEdits,
         results: dict[Case, CaseResult],
     ) -> None:

@@ -131,7 +131,7 @@ def _explanation(tracer: Tracer, result: CaseResult, explaining: Explaining) -> 
         return Explanation(NOT_TRACED, missing=(reason,))
     tracing = Tracing(tracer, case, max(calls, default=0.0), seconds)
     traces = tracing.look()
-    conclusion = conclude(result, *traces)
+    conclusion = conclude(result, *traces, result.reached_by)
     remarks = []
     longer = conclusion.wants_longer and tracing.has_time_for(0.0, True)
     if not (conclusion.wants_native and tracing.has_compiled_code):
@@ -142,7 +142,7 @@ def _explanation(tracer: Tracer, result: CaseResult, explaining: Explaining) -> 
         sampled, remarks = 0.0, [f"There was no time to trace compiled code. {_UNLIMITED}"]
     if sampled or longer or (not conclusion.is_firm and tracing.has_time_for(0.0, False)):
         traces = tracing.look_again(sampled, longer)
-        conclusion = conclude(result, *traces)
+        conclusion = conclude(result, *traces, result.reached_by)
     if explaining.profiles:
         remarks += _write_profiles(explaining.profiles, result, tracer.builds, traces)
     found = replace(conclusion.explanation, missing=(*conclusion.explanation.missing, *remarks))

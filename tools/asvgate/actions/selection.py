@@ -6,15 +6,15 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from asvgate.judge.reach.difference import Difference, reason
+from asvgate.judge.reach.difference import Difference
 from asvgate.judge.reach.impact import Impact
-from asvgate.judge.reach.outline import outline_of
+from asvgate.judge.reach.outline import outline_by, outline_of
 from asvgate.measure.discovery import Task
 from asvgate.measure.footprints.inventory import SideFiles, take_inventory
 from asvgate.measure.footprints.recording import Recording, record
 from asvgate.measure.session import Build, Session, Suite
 from asvgate.model.cases import Case
-from asvgate.model.footprints import Footprint, Imports, Outline, Usage
+from asvgate.model.footprints import Change, Footprint, Imports, Outline, Usage
 from asvgate.model.numbers import count
 from asvgate.model.progress import detail, progress
 from asvgate.model.samples import Failure, Fault
@@ -22,7 +22,7 @@ from asvgate.runners import recorder
 from asvgate.runners.kinds import runner_settings, shares_a_process
 from asvgate.store.footprints import digest_of, read_footprints, write_footprints
 
-Reached = dict[Case, tuple[str, ...]]
+Reached = dict[Case, tuple[Change, ...]]
 """The changes that reach each case. One with none is unaffected."""
 
 _PATIENCE_SECONDS = 10.0
@@ -58,13 +58,13 @@ class Selector:
         self._known.inventories[self._now] = self._head.inventory
         self._difference = functools.cache(self._find_difference)
         self._impact = functools.cache(self._find_impact)
-        self._reaching: set[str] = set()
+        self._reaching: set[Change] = set()
 
     def batches(self, cases: Sequence[Case], new: Collection[Case]) -> Iterator[Reached]:
         """Cases that are slow to record come in a second batch, so as not to hold the others up."""
         with self._session.spending("selecting"):
             reached, slow = self._first_batch([case for case in cases if case not in new])
-        yield reached | dict.fromkeys(new, ("being new",))
+        yield reached | dict.fromkeys(new, (Change(name="being new"),))
         if slow:
             with self._session.spending("selecting"):
                 self._record(slow, _limit)
@@ -74,7 +74,10 @@ class Selector:
     def _first_batch(self, cases: Sequence[Case]) -> tuple[Reached, list[Task]]:
         difference = self._difference(self._now, False)
         names = {name for name, _ in self._base.variables.items() ^ self._head.variables.items()}
-        everything = [*difference.settings, *(f"the variable {name}" for name in sorted(names))]
+        everything = [
+            *difference.settings,
+            *(Change(name=f"the variable {n}") for n in sorted(names)),
+        ]
         if everything or not difference.reasons:
             self._reaching.update(difference.reasons)
             return dict.fromkeys(cases, tuple(everything)), []
@@ -84,16 +87,16 @@ class Selector:
         slow = self._record(stale, lambda task: min(_PATIENCE_SECONDS, _limit(task)))
         return self._settled([task for task in tasks if task not in slow]), slow
 
-    def unreached(self) -> list[str]:
+    def unreached(self) -> list[Change]:
         """The built functions that both sides have, that differ, and that reached no case."""
         difference, suite = self._difference(self._now, False), f"{self._suite.folder}/"
         return [
-            reason(file, function.name)
+            Change(file, function.name)
             for file, change in sorted(difference.modules.items())
             if file in self._head.inventory.built and not file.startswith(suite)
             for function in (difference.outline(difference.ours, file) or Outline()).functions
             if function.name in change.functions
-            and reason(file, function.name) not in self._reaching
+            and Change(file, function.name) not in self._reaching
         ]
 
     def _settled(self, tasks: Sequence[Task]) -> Reached:
@@ -101,12 +104,18 @@ class Selector:
         if None in found.values():
             self._reaching.update(self._difference(self._now, False).reasons)
         self._reaching.update(why for reasons in found.values() for why in reasons or ())
-        return {
-            case: ("anything, as it has no footprint",) if why is None else why
-            for case, why in found.items()
-        }
+        anything = (Change(name="anything, as it has no footprint"),)
+        place = functools.cache(self._with_line)
+        return {c: anything if why is None else tuple(map(place, why)) for c, why in found.items()}
 
-    def _reached(self, tasks: Sequence[Task]) -> dict[Case, tuple[str, ...] | None]:
+    def _with_line(self, change: Change) -> Change:
+        digest = self._head.inventory.files.get(change.file) if change.name else None
+        outline = (digest and self._outline(digest)) or Outline()
+        lines = [each.lines[0] for each in outline.functions if each.name == change.name]
+        lines += [each.lines[0] for each in outline.statements if each.label == change.name]
+        return replace(change, line=min(lines, default=0))
+
+    def _reached(self, tasks: Sequence[Task]) -> dict[Case, tuple[Change, ...] | None]:
         """None where a case has no footprint that holds for either side."""
         known = self._known
         usages = [each.usage for each in known.cases.values()]
@@ -114,10 +123,10 @@ class Selector:
         opened = {file for usage in usages for file in usage.files}
 
         @functools.cache
-        def reaching_all(inventory: str, is_head: bool) -> list[str]:
+        def reaching_all(inventory: str, is_head: bool) -> list[Change]:
             return self._difference(inventory, is_head).reaching_all(opened)
 
-        def reached(task: Task) -> tuple[str, ...] | None:
+        def reached(task: Task) -> tuple[Change, ...] | None:
             footprint = known.cases.get(task.case.name)
             if not footprint or footprint.variables != self._variables(footprint):
                 return None
@@ -197,7 +206,8 @@ class Selector:
     def _find_outline(self, digest: str) -> Outline | None:
         outlines = self._known.outlines
         if digest not in outlines and (path := self._sources.get(digest)) and path.is_file():
-            outline = outline_of(path.read_bytes())
+            source, python = path.read_bytes(), self._build.interpreter.executable
+            outline = outline_of(source) or outline_by(python, source)
             outlines.update({digest: outline} if outline else {})
         return outlines.get(digest)
 

@@ -13,6 +13,24 @@ INSTALLED = "site-packages/"
 """Begins the name of an installed file that is neither the repository's nor a dependency's."""
 
 
+@dataclass(frozen=True, order=True)
+class Change:
+    """Something that differs between two sides: a definition, a whole file, or neither."""
+
+    file: str = ""
+    name: str = ""
+    line: int = field(default=0, compare=False)
+    """On HEAD, if it is known."""
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (self.file, self.name)))
+
+    @property
+    def with_place(self) -> str:
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return f"{self.name} ({place})" if self.name and place else self.name or place
+
+
 @dataclass(frozen=True)
 class Usage:
     """What some code used while it ran."""
@@ -130,6 +148,8 @@ class Statement:
     imports: tuple[ImportedName, ...] = ()
     calls: frozenset[str] = frozenset()
     """The last name of each function or decorator that it calls."""
+    bases: frozenset[str] = frozenset()
+    """Of a class, with its metaclass, as they are written."""
 
 
 @dataclass(frozen=True)

@@ -47,5 +47,10 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def a_few(things: Sequence[object], most: int = 4) -> str:
+    more = f", and {len(things) - most:,} more" * (len(things) > most)
+    return ", ".join(map(str, things[:most])) + more
+
+
 def some_of(cases: Sequence[str]) -> str:
     return cases[0] if len(cases) == 1 else f"{count(len(cases), 'case')}, such as {cases[0]}"

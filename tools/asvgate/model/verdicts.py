@@ -6,6 +6,7 @@ from enum import Enum, StrEnum, auto
 from asvgate.model.cases import Case
 from asvgate.model.errors import Exit
 from asvgate.model.explanation import Explanation
+from asvgate.model.footprints import Change
 
 
 class Verdict(StrEnum):
@@ -72,7 +73,7 @@ class CaseResult:
     doubt: Doubt | None = None
     ran_own_copy: bool = False
     """BASE could not run HEAD's copy of the benchmark."""
-    reached_by: tuple[str, ...] = ()
+    reached_by: tuple[Change, ...] = ()
     """The changes because of which it was timed, where cases were selected."""
 
     @property

@@ -25,15 +25,15 @@ def read_text(path: Path, limit: int) -> str:
         ) from None
 
 
-def write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: Path, content: str | bytes) -> None:
     """Replace `path`, so that a reader finds the old content or the new and never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path = path.resolve()
     # asv reads every *.json in a results folder, so the draft must end otherwise.
     draft = path.with_name(f".{uuid.uuid4().hex}.draft")
     try:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            file.write(text)
+        with draft.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
         if path.exists():

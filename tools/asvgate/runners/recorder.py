@@ -22,7 +22,16 @@ from typing import Any
 _ANY = "*"
 _RUNNERS = ("_asvgate", "asv_runner", "_pytest", "pytest", "pluggy", "pyperf")
 _SOURCE_READERS = ("importlib", "_frozen_importlib", "zipimport", "tokenize", "linecache")
-_INTROSPECTION = ("inspect", "functools", "warnings", "dataclasses", *_SOURCE_READERS)
+_INTROSPECTION = (
+    "inspect",
+    "functools",
+    "warnings",
+    "dataclasses",
+    "annotationlib",
+    *_SOURCE_READERS,
+)
+_SIGNATURES = ("__annotate__", "<generic parameters")
+"""Code that has a function's first line, and runs without that being called."""
 _STARTS = ("subprocess.Popen", "os.posix_spawn", "os.exec")
 _FORKS = ("os.fork", "os.forkpty", "os.system", "os.spawn")
 _PROCESS_POOLS = ("popen_spawn_posix.py", "popen_forkserver.py")
@@ -158,7 +167,7 @@ class UsageRecorder:
     def _note_code(self, code: Any, notes: dict[str, set[Any]]) -> None:
         if (file := self._name(code.co_filename)) and code.co_name == "<module>":
             notes["modules"].add(file)
-        elif file:
+        elif file and not code.co_name.startswith(_SIGNATURES):
             notes["ran"].add((file, code.co_firstlineno))
         elif code.co_name == "_launch" and code.co_filename.endswith(_PROCESS_POOLS):
             notes["programs"].add(_ANY)  # They start their processes without an audit event.

@@ -3,13 +3,13 @@
 import contextlib
 import gzip
 import hashlib
-import uuid
 import zlib
 from pathlib import Path
 
 import msgspec
 
 from asvgate.model.footprints import Footprints
+from asvgate.project.files import write_atomically
 
 _MOST_FILES = 16
 
@@ -41,9 +41,6 @@ def write_footprints(path: Path, footprints: Footprints) -> None:
         {digest: each for digest, each in footprints.outlines.items() if digest in digests},
     )
     with contextlib.suppress(OSError, UnicodeError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f"{uuid.uuid4().hex}.draft")
-        draft.write_bytes(gzip.compress(msgspec.msgpack.encode(kept), compresslevel=1))
-        draft.replace(path)
+        write_atomically(path, gzip.compress(msgspec.msgpack.encode(kept), compresslevel=1))
         for old in sorted(path.parent.iterdir(), key=lambda p: -p.stat().st_mtime)[_MOST_FILES:]:
             old.unlink()

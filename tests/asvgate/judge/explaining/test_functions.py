@@ -5,6 +5,7 @@ import random
 import pytest
 
 from asvgate.model.explanation import Explanation
+from asvgate.model.footprints import Change
 from asvgate.model.traces import NativeFrame
 from asvgate.model.verdicts import Verdict
 from tests.support.traces import US, call, conclusion_of, explanation_of, profile_of, trace_of
@@ -174,3 +175,30 @@ def test_compiled_code_is_followed_to_the_deepest_frame_that_is_not_the_systems(
     chance = extension(104, {(entry, other): 190, (entry, hot, memcpy): 50})
     names = [each.name for each in explanation_of(before, chance, (106, 110)).native]
     assert "hot" not in names
+
+
+def test_time_in_code_that_has_not_changed_is_traced_back_to_the_changed_caller():
+    before = trace_of(run(call("ops.middle", 1, 5, WORK)), changed={"ops.run"})
+    slower = call("ops.middle", 1, 5, call("ops.work", 3, 300))
+    after = trace_of(
+        run(slower), changed={"ops.run"}, sources={"ops.run": ["def run():", "+n = 3"]}
+    )
+    found = explanation_of(before, after, (111, 311))
+    assert found.summary.startswith("After the change to ops.run (ops.py:2), each call now makes 2")
+    assert (found.file, found.line) == ("ops.py", 2)
+
+
+def test_with_no_changed_function_in_the_trace_the_footprint_names_the_edit():
+    traces = trace_of(run(WORK)), trace_of(run(call("ops.work", 3, 300)))
+    found = explanation_of(*traces, (106, 306), reaching=[Change("config.py", "TURNS", 7)])
+    assert found.summary.startswith("After the change to TURNS (config.py:7), each call now makes")
+    assert (found.file, found.line) == ("config.py", 7)
+
+
+def test_a_changed_function_is_named_before_one_that_only_happens_to_be_slower_too():
+    def trace(own, other):
+        calls = call("ops.edited", 1, own), call("ops.other", 1, other)
+        return trace_of(run(*calls), changed={"ops.edited"})
+
+    found = explanation_of(trace(200, 20), trace(300, 120), (226, 426))
+    assert "ops.edited" in found.summary.partition(",")[0]

@@ -1,20 +1,24 @@
 """Weighs what each tracer found, and says it in one or two sentences."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from asvgate.judge.explaining.causes import Cause, Origin, amount
 from asvgate.judge.explaining.clock import Clock
 from asvgate.judge.explaining.cuda import CudaAccount, account_for_cuda
+from asvgate.judge.explaining.edits import edits_behind
 from asvgate.judge.explaining.functions import PythonAccount, account_for
 from asvgate.judge.explaining.graph import CallGraph
 from asvgate.judge.explaining.memory import account_for_memory
 from asvgate.judge.explaining.native import native_changes
 from asvgate.model.explanation import NOT_TRACED, Explanation, NativeChange
+from asvgate.model.footprints import Change
 from asvgate.model.traces import Trace
 from asvgate.model.verdicts import CaseResult, Verdict
 
 _SIGNS = {Verdict.SLOWER: 1, Verdict.ACCEPTED: 1, Verdict.FASTER: -1}
 _MOST = 0.5
+_MOST_EDITS = 2
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,9 @@ class Conclusion:
     """What is slow may be too rare for the calls that were traced."""
 
 
-def conclude(result: CaseResult, before: Trace, after: Trace) -> Conclusion:
+def conclude(
+    result: CaseResult, before: Trace, after: Trace, reaching: Sequence[Change] = ()
+) -> Conclusion:
     """Time is blamed only if the verdict found a change. Counts are always compared."""
     sign, estimate = _SIGNS.get(result.verdict, 0), result.estimate
     missing = tuple(dict.fromkeys((*before.missing, *after.missing)))
@@ -47,7 +53,8 @@ def conclude(result: CaseResult, before: Trace, after: Trace) -> Conclusion:
     # Calls that went away do not explain a slowdown, nor new ones a gain.
     directions = [sign] if sign else [-1, 1] if measured and values[1] < values[0] else [1, -1]
     clock = Clock(before.profiles, after.profiles, measured, sign)
-    python = account_for(CallGraph({**before.functions, **after.functions}, clock), directions)
+    graph = CallGraph({**before.functions, **after.functions}, clock)
+    python = account_for(graph, directions)
     cuda = account_for_cuda(before, after, difference, directions)
     wants_native = bool(difference) and python.may_be_compiled and not cuda.is_culprit
     native = native_changes(before.native, after.native, values) if wants_native else ()
@@ -57,7 +64,10 @@ def conclude(result: CaseResult, before: Trace, after: Trace) -> Conclusion:
     is_repeated = all(len(each.profiles) > 1 for each in (before, after))
     is_firm = bool(sign and is_exact and is_repeated) or not any(lists)
     wants_longer = clock.is_in_doubt and not is_exact
-    said = _said(found, _causes(python, cuda, native))
+    causes = _causes(python, cuda, native)
+    said = _said(found, causes)
+    if cause := next(filter(None, causes), None):
+        said = _with_edits(said, edits_behind(graph, cause.origin, reaching))
     return Conclusion(said, is_firm, wants_native, wants_longer)
 
 
@@ -102,6 +112,18 @@ def _said(explanation: Explanation, causes: list[Cause | None]) -> Explanation:
         f" from {first.origin.function}" if first.origin and not first.names_origin else ""
     )
     return replace(explanation, summary=summary, cause=key, file=place[0], line=place[1])
+
+
+def _with_edits(explanation: Explanation, edits: Sequence[Change]) -> Explanation:
+    """The sentence then starts from those, and the first is the place to look at."""
+    if not edits:
+        return explanation
+    named = " or ".join(each.with_place for each in edits[:_MOST_EDITS])
+    named += " or another" * (len(edits) > _MOST_EDITS)
+    summary = f"After the change to {named}, e{explanation.summary[1:]}"
+    if not edits[0].line:
+        return replace(explanation, summary=summary)
+    return replace(explanation, summary=summary, file=edits[0].file, line=edits[0].line)
 
 
 def _nothing(sign: int, has_rows: bool) -> str:

@@ -46,7 +46,7 @@ class PythonAccount:
 
 def account_for(graph: CallGraph, directions: Sequence[int]) -> PythonAccount:
     """`directions` has 1 to look for added calls and -1 for removed ones, in the order to try."""
-    name = _by_time(graph) or _by_count(graph, directions)
+    name = _by_time(graph) or _by_count(graph, directions) or _by_change(graph)
     if name is None:
         return PythonAccount(_listed(graph, []))
     share = graph.share(name)
@@ -77,7 +77,22 @@ def _by_time(graph: CallGraph) -> str | None:
         and graph.is_visible(name)
         and (node.calls_differ or graph.time_differs(name))
     ]
+    fitting = _nearest_the_change(graph, fitting)
     return _frame_on_the_way_to(graph, fitting, graph.difference) if fitting else None
+
+
+def _by_change(graph: CallGraph) -> str | None:
+    """A changed function need not have most of the difference to be worth naming."""
+    slower = (
+        n for n in graph.changed if graph.share(n) >= _WORTH_LISTING and graph.time_differs(n)
+    )
+    return max(slower, key=graph.share, default=None)
+
+
+def _nearest_the_change(graph: CallGraph, names: list[str]) -> list[str]:
+    """Those that have changed or are called from what has, if there are any."""
+    reached = {*graph.changed, *graph.below(*graph.changed)}
+    return [name for name in names if name in reached] or names
 
 
 def _by_count(graph: CallGraph, directions: Sequence[int]) -> str | None:
@@ -90,6 +105,7 @@ def _by_count(graph: CallGraph, directions: Sequence[int]) -> str | None:
             and direction * node.added_calls > 0
             and graph.function(name).owner is not Owner.RUNNER
         ]
+        recounted = _nearest_the_change(graph, recounted)
         if names := list(filter(graph.is_visible, recounted)) or recounted:
             added = {name: direction * nodes[name].added_seconds for name in names}
             top = max(names, key=added.__getitem__)

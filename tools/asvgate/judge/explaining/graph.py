@@ -27,6 +27,7 @@ class CallGraph:
         libraries = (name for name, each in self.functions.items() if each.owner.is_library)
         self._entries = set(filter(self._is_entered, libraries))
         self.nodes = clock.contrasts(self._nodes)
+        self.changed = [name for name in self.nodes if self.function(name).changed]
 
     def function(self, name: str) -> TracedFunction:
         return self.functions.get(name, _RUNNER)
@@ -48,13 +49,13 @@ class CallGraph:
     def time_differs(self, name: str) -> bool:
         return self._clock.time_differs(self.nodes[name])
 
-    def below(self, name: str) -> set[str]:
-        found, pending = set[str](), [name]
+    def below(self, *names: str) -> set[str]:
+        found, pending = set[str](), list(names)
         while pending:
             new = set(self.callees[pending.pop()]) - found
             found |= new
             pending += new
-        return found - {name}
+        return found - set(names)
 
     def path_to(self, name: str) -> list[str]:
         """From the outermost function to `name`, by the calls that changed most."""

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from asvgate.model.footprints import ANY, Inventory, Outline, Statement
+from asvgate.model.footprints import ANY, Change, Inventory, Outline, Statement
 
 Outlines = Callable[[str], Outline | None]
 """From a file's digest; None if it is not known, or not understood."""
@@ -36,13 +36,9 @@ class ModuleChange:
     is_reordered: bool = False
     """Imports or effects that both sides have come in another order."""
 
-    def reasons(self, file: str) -> list[str]:
+    def reasons(self, file: str) -> list[Change]:
         names = [*sorted(self.functions), *(each.label for each in (*self.ours, *self.theirs))]
-        return [reason(file, name) for name in dict.fromkeys(names)] or [file]
-
-
-def reason(file: str, name: str) -> str:
-    return f"{file}: {name}"
+        return [Change(file, name) for name in dict.fromkeys(names)] or [Change(file)]
 
 
 @dataclass
@@ -52,8 +48,8 @@ class Difference:
     ours: Inventory
     theirs: Inventory
     outlines: Outlines
-    settings: list[str] = field(init=False)
-    packages: dict[str, str] = field(init=False)
+    settings: list[Change] = field(init=False)
+    packages: dict[str, Change] = field(init=False)
     """By top-level name, the dependency that differs."""
     files: set[str] = field(init=False)
     """All whose bytes differ."""
@@ -63,9 +59,9 @@ class Difference:
 
     def __post_init__(self) -> None:
         ours, theirs = self.ours, self.theirs
-        self.settings = [name for name, _ in ours.settings.items() - theirs.settings.items()]
+        self.settings = [Change(name=n) for n, _ in ours.settings.items() - theirs.settings.items()]
         self.packages = {
-            package: f"the dependency {name}"
+            package: Change(name=f"the dependency {name}")
             for name, each in ours.distributions.items() ^ theirs.distributions.items()
             for package in each.packages
         }
@@ -81,7 +77,7 @@ class Difference:
         }
 
     @property
-    def reasons(self) -> list[str]:
+    def reasons(self) -> list[Change]:
         """All that differs, other than comments and layout. What is built comes first."""
         built = self.ours.built | self.theirs.built
         found = [*self.settings, *sorted(set(self.packages.values()))]
@@ -89,14 +85,14 @@ class Difference:
             if name in self.modules:
                 found += self.modules[name].reasons(name)
             elif not name.endswith(".py"):
-                found.append(name)
+                found.append(Change(name))
         return found
 
-    def reaching_all(self, opened: Collection[str]) -> list[str]:
+    def reaching_all(self, opened: Collection[str]) -> list[Change]:
         """Native code opens files unseen, so a data file that no case is known to open counts."""
         built, untracked = self.ours.built | self.theirs.built, self.ours.untracked
         unseen = [
-            name
+            Change(name)
             for name in sorted(self.files - untracked - self.theirs.untracked)
             if not (is_code(name) or name in opened)
             and not _NEVER_LOADED.fullmatch(name)
@@ -107,12 +103,11 @@ class Difference:
     def outline(self, side: Inventory, file: str) -> Outline | None:
         return self.outlines(side.files[file]) if file in side.files else Outline()
 
-    def one_sided_module(self, name: str) -> str | None:
-        """The file, if only one side has a module of this name."""
+    def one_sided_module(self, name: str) -> Change | None:
+        """Its file, if only one side has a module of this name."""
         path = "/" + name.replace(".", "/")
-        return next(
-            (f for f in self.one_sided if is_code(f) and f"/{stem(f)}".endswith(path)), None
-        )
+        files = (f for f in self.one_sided if is_code(f) and f"/{stem(f)}".endswith(path))
+        return next(map(Change, files), None)
 
     def _compare(self, file: str) -> ModuleChange:
         ours, theirs = self.outline(self.ours, file), self.outline(self.theirs, file)

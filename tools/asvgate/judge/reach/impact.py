@@ -7,14 +7,15 @@ be anywhere, and every case is reached.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from asvgate.judge.reach.difference import Difference, is_code, reason, stem
+from asvgate.judge.reach.difference import Difference, is_code, stem
 from asvgate.judge.reach.loading import Loading
 from asvgate.model.footprints import (
     ANY,
+    Change,
     Function,
     Imports,
     Outline,
@@ -24,22 +25,13 @@ from asvgate.model.footprints import (
 )
 
 _ONLY_REPORT = {
-    *(
-        "git",
-        "hg",
-        "uname",
-        "ldconfig",
-        "nvidia-smi",
-        "lscpu",
-        "file",
-        "objdump",
-        "getconf",
-        "sysctl",
-    )
+    *("git", "hg", "uname", "ldconfig", "nvidia-smi"),
+    *("lscpu", "file", "objdump", "getconf", "sysctl"),
 }
 """Programs that libraries ask about the machine."""
 _COMPILERS = re.compile(r"(.*-)?(gcc|g\+\+|cc|c\+\+|clang|ld|nvcc|ptxas|cuobjdump|nvdisasm)(-.*)?")
 _C_SOURCE = re.compile(r".*\.(c|cc|cpp|h|hpp|cu|cuh|inl|ptx)")
+_CLASS_HOOKS = (".__init_subclass__", ".__set_name__")
 _HOOKS = re.compile(r"(?i)set_?up|tear_?down|pytest")
 """The names in a suite's module that a runner looks for."""
 
@@ -50,10 +42,10 @@ class Impact:
     ) -> None:
         self._difference, self._imports = difference, imports
         self._loading = Loading(difference, imports, has_module)
-        self._names: dict[str, dict[str, str]] = defaultdict(dict)
+        self._names: dict[str, dict[str, Change]] = defaultdict(dict)
         """By file, each tainted name with the change that it goes back to."""
-        self._statements: dict[str, dict[Statement, str]] = defaultdict(dict)
-        self._effects: list[str] = []
+        self._statements: dict[str, dict[Statement, Change]] = defaultdict(dict)
+        self._effects: list[Change] = []
         for file in imports.modules.keys() & difference.modules.keys():
             self._seed(file)
         # A library or a package takes the place of a module of the same name.
@@ -61,7 +53,7 @@ class Impact:
         if rivals := [f for f in difference.one_sided if is_code(f) and stem(f) in loaded]:
             files = difference.ours.files.keys() | difference.theirs.files.keys()
             stems = Counter(map(stem, filter(is_code, files)))
-            self._effects += [file for file in rivals if stems[stem(file)] > 1]
+            self._effects += [Change(file) for file in rivals if stems[stem(file)] > 1]
         while self._spread():
             pass
         self._effects += self._used(imports.rest)
@@ -69,7 +61,7 @@ class Impact:
             if PurePosixPath(file).name == "conftest.py":
                 self._effects += self._hooks(file)
 
-    def reach(self, usage: Usage, module: str = "") -> list[str]:
+    def reach(self, usage: Usage, module: str = "") -> list[Change]:
         """The changes that reach a case. `module` is the file in which its runner found it."""
         found = list(self._used(usage))
         for file in {module, *(file for file, _ in usage.ran)} & self._statements.keys():
@@ -78,21 +70,22 @@ class Impact:
 
     def _seed(self, file: str) -> None:
         change, loading = self._difference.modules[file], self._loading
-        if change.is_reordered or not change.is_understood:
-            self._effects.append(file)
+        has_a_new_hook = any(name.endswith(_CLASS_HOOKS) for name in change.functions)
+        if change.is_reordered or has_a_new_hook or not change.is_understood:
+            self._effects.append(Change(file))
         for name in change.exports:
-            self._names[file][name] = reason(file, "__all__")
+            self._names[file][name] = Change(file, "__all__")
         for statement in change.ours:
-            why, usages = reason(file, statement.label), self._usages(file, statement)
-            has_effect = self._has_effect(file, statement) or self._may_register(statement)
-            self._taint(file, statement, why, has_effect)
+            why, usages = Change(file, statement.label), self._usages(file, statement)
+            self._taint(file, statement, why, self._has_effect(file, statement))
             if statement.imports and loading.drops_an_effect(usages, self._any_effect):
                 self._effects.append(why)
+        statements = self._outline(file).statements
+        watched = [each for each in statements if not self._has_effect(file, each)]
         for statement in change.theirs:
-            harmless = (name for each in change.ours for name in each.calls)
-            has_effect = self._may_have_effect(statement, harmless)
+            has_effect = self._may_have_effect(statement, watched)
             has_effect |= loading.adds_an_effect(file, statement, self._may_have_effect)
-            self._taint(file, statement, reason(file, statement.label), has_effect)
+            self._taint(file, statement, Change(file, statement.label), has_effect)
 
     def _spread(self) -> bool:
         """Returns whether anything more was tainted."""
@@ -108,13 +101,13 @@ class Impact:
                     self._taint(file, statement, why, self._has_effect(file, statement))
         return self._size > before
 
-    def _taint(self, file: str, statement: Statement, why: str, has_effect: bool) -> None:
+    def _taint(self, file: str, statement: Statement, why: Change, has_effect: bool) -> None:
         self._statements[file][statement] = why
         for name in statement.binds:
             self._names[file].setdefault(name, why)
         self._effects += [why] * has_effect
 
-    def _inputs(self, file: str, statement: Statement) -> Iterator[str]:
+    def _inputs(self, file: str, statement: Statement) -> Iterator[Change]:
         yield from self._named(file, statement.uses)
         for imported in statement.imports:
             source = self._loading.source_of(file, imported)
@@ -129,7 +122,7 @@ class Impact:
         for usage in self._usages(file, statement):
             yield from self._used(usage, source)
 
-    def _used(self, usage: Usage, source: str | None = None) -> Iterator[str]:
+    def _used(self, usage: Usage, source: str | None = None) -> Iterator[Change]:
         """What an import statement takes from its `source` is followed name by name, elsewhere."""
         difference = self._difference
         for file, line in sorted(usage.ran | usage.read):
@@ -142,9 +135,9 @@ class Impact:
                 yield from self._imported_late(file)
             if difference.one_sided:
                 yield from filter(None, map(difference.one_sided_module, usage.imports))
-        yield from sorted(usage.files & difference.files)
+        yield from map(Change, sorted(usage.files & difference.files))
         yield from (
-            f
+            Change(f)
             for f in difference.one_sided
             for at in usage.folders
             if f.startswith(at + "/" * bool(at))
@@ -153,17 +146,17 @@ class Impact:
         yield from (difference.packages[each] for each in difference.packages.keys() & packages)
         for program in usage.programs - _ONLY_REPORT:
             if _COMPILERS.fullmatch(program):
-                yield from filter(_C_SOURCE.fullmatch, sorted(difference.files))
+                yield from map(Change, filter(_C_SOURCE.fullmatch, sorted(difference.files)))
             else:
                 yield from self._everything
 
-    def _ran(self, file: str, line: int) -> Iterator[str]:
+    def _ran(self, file: str, line: int) -> Iterator[Change]:
         change = self._difference.modules.get(file)
         if change and not change.is_understood:
-            yield file
+            yield Change(file)
         if function := self._function_at(file, line):
             if change and function.name in change.functions:
-                yield reason(file, function.name)
+                yield Change(file, function.name)
             yield from self._named(file, [function.name.partition(".")[0], *function.names])
             if "__subclasses__" in function.attributes:
                 yield from self._changed_subclasses
@@ -171,7 +164,7 @@ class Impact:
             tainted = self._statements[file].items()
             yield from (why for each, why in tainted if each.lines[0] <= line <= each.lines[1])
 
-    def _compiled(self, read: Iterable[tuple[str, int]]) -> Iterator[str]:
+    def _compiled(self, read: Iterable[tuple[str, int]]) -> Iterator[Change]:
         """A compiler with a warm cache reads none of the callees, so names lead to those."""
         functions = filter(None, (self._function_at(file, line) for file, line in read))
         waiting = [name for each in functions for name in each.names | each.attributes]
@@ -187,19 +180,21 @@ class Impact:
                 waiting += names - seen
                 seen |= names
 
-    def _imported_late(self, file: str) -> Iterator[str]:
+    def _imported_late(self, file: str) -> Iterator[Change]:
         """The case itself ran all of the module's statements."""
         if change := self._difference.modules.get(file):
-            yield from (reason(file, each.label) for each in (*change.ours, *change.theirs))
-            yield from [file] * (not change.is_understood or file in self._difference.one_sided)
+            yield from (Change(file, each.label) for each in (*change.ours, *change.theirs))
+            yield from [Change(file)] * (
+                not change.is_understood or file in self._difference.one_sided
+            )
 
-    def _named(self, file: str, names: Iterable[str]) -> Iterator[str]:
+    def _named(self, file: str, names: Iterable[str]) -> Iterator[Change]:
         if tainted := self._names.get(file):
             names = set(names)
             is_any = ANY in names or ANY in tainted
             yield from (why for name, why in tainted.items() if name in names or (is_any and names))
 
-    def _hooks(self, file: str, with_subclasses: bool = False) -> Iterator[str]:
+    def _hooks(self, file: str, with_subclasses: bool = False) -> Iterator[Change]:
         """A runner reads these while it collects. In a conftest, any new name may be a fixture."""
         change = self._difference.modules.get(file)
         is_conftest = PurePosixPath(file).name == "conftest.py"
@@ -224,10 +219,13 @@ class Impact:
     def _may_register(self, statement: Statement) -> bool:
         return statement.kind is StatementKind.SUBCLASS and self._has_class_hooks
 
-    def _may_have_effect(self, statement: Statement, harmless: Iterable[str] = ()) -> bool:
-        """For one that was not watched. `harmless` are calls that a watched one made as well."""
-        calls_ours = not self._own_names.isdisjoint(statement.calls.difference(harmless))
-        return statement.has_effect or calls_ours or self._may_register(statement)
+    def _may_have_effect(self, statement: Statement, watched: Sequence[Statement] = ()) -> bool:
+        """For one that was not watched. It may do what those of its module did without effect."""
+        calls = {name for each in watched for name in each.calls}
+        bases = {base for each in watched for base in each.bases}
+        calls_ours = not self._own_names.isdisjoint(statement.calls - calls)
+        may_register = self._may_register(statement) and not statement.bases <= bases
+        return statement.has_effect or calls_ours or may_register
 
     def _usages(self, file: str, statement: Statement) -> list[Usage]:
         first, last = statement.lines
@@ -250,7 +248,7 @@ class Impact:
         return sum(map(len, self._names.values())) + sum(map(len, self._statements.values()))
 
     @cached_property
-    def _everything(self) -> list[str]:
+    def _everything(self) -> list[Change]:
         return self._difference.reasons
 
     @cached_property
@@ -264,16 +262,16 @@ class Impact:
         return any(self._outline(file).has_class_hooks for file in self._imports.modules)
 
     @cached_property
-    def _changed_subclasses(self) -> list[str]:
+    def _changed_subclasses(self) -> list[Change]:
         return [
-            reason(file, statement.label)
+            Change(file, statement.label)
             for file, change in self._difference.modules.items()
             for statement in (*change.ours, *change.theirs)
             if statement.kind is StatementKind.SUBCLASS
         ]
 
     @cached_property
-    def _definitions(self) -> dict[str, list[tuple[str, frozenset[str]]]]:
+    def _definitions(self) -> dict[str, list[tuple[Change | None, frozenset[str]]]]:
         """For each module-level name, in any module: its change if any, and the names it uses."""
         found = defaultdict(list)
         ours = self._difference.ours
@@ -282,10 +280,10 @@ class Impact:
             outline = self._difference.outline(ours, file) if is_known else None
             change = self._difference.modules.get(file)
             for each in outline.functions if outline else ():
-                why = reason(file, each.name) * bool(change and each.name in change.functions)
+                why = Change(file, each.name) if change and each.name in change.functions else None
                 found[each.name].append((why, each.names | each.attributes))
             for statement in outline.statements if outline else ():
-                why = reason(file, statement.label) * bool(change and statement in change.ours)
+                why = Change(file, statement.label) if change and statement in change.ours else None
                 names = statement.uses | {each.name for each in statement.imports}
                 for name in statement.binds:
                     found[name].append((why, names))

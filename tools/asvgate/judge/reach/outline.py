@@ -2,13 +2,22 @@
 
 import ast
 import hashlib
+import pickle
+import subprocess
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from asvgate.model.footprints import ANY, Function, ImportedName, Outline, Statement, StatementKind
 
 _Def = ast.FunctionDef | ast.AsyncFunctionDef
+_IN_ANOTHER_PYTHON = f"""
+import pickle, sys
+sys.path.append(sys.argv[1])
+from {__name__} import outline_of
+pickle.dump(outline_of(sys.stdin.buffer.read()), sys.stdout.buffer, 5)
+"""
 _REFLECTION = {"globals", "vars", "locals", "eval", "exec", "__globals__", "f_globals"}
 _WRAPPERS = {
     *("staticmethod", "classmethod", "property", "setter", "getter", "deleter", "abstractmethod"),
@@ -28,7 +37,7 @@ _PURE = _WRAPPERS | {
     *("runtime_checkable", "total_ordering", "partial", "getLogger", "Path", "dedent", "product"),
     *("array", "asarray", "tensor", "zeros", "ones", "arange", "dtype", "constexpr", "Config"),
     *("compile", "jit", "njit", "script", "export", "ignore", "unused", "vectorize", "guvectorize"),
-    *("autotune", "heuristics", "kernel", "func"),
+    *("autotune", "heuristics", "kernel", "func", "constant"),
     *("parametrize", "param", "skip", "skipif", "xfail", "fixture", "parameterize"),
     *("skip_for_params", "skip_params_if", "skip_benchmark", "skip_benchmark_if", "timeout_at"),
 }
@@ -60,6 +69,13 @@ def outline_of(source: bytes) -> Outline | None:
         for word in (node.keywords if isinstance(node, ast.ClassDef) else ())
     )
     return Outline(functions, statements, frozenset(exports), has_hooks)
+
+
+def outline_by(python: str, source: bytes) -> Outline | None:
+    """As another Python reads it. A project may use syntax that is newer than ours."""
+    command = [python, "-I", "-S", "-B", "-c", _IN_ANOTHER_PYTHON, str(Path(__file__).parents[3])]
+    done = subprocess.run(command, input=source, capture_output=True)
+    return None if done.returncode else pickle.loads(done.stdout)
 
 
 def _functions(nodes: Iterable[ast.AST], scope: str) -> Iterator[Function]:
@@ -134,10 +150,15 @@ def _statements(body: list[ast.stmt]) -> Iterator[Statement]:
             has_effect,
             imports,
             frozenset(map(_last_name, _called(node))),
+            frozenset(map(ast.unparse, _bases(node))),
         )
         bindings.update(binds)
         effects += has_effect
         defined |= binds if isinstance(node, _Def | ast.ClassDef) else set()
+
+
+def _bases(node: ast.stmt) -> list[ast.AST]:
+    return [*node.bases, *node.keywords] if isinstance(node, ast.ClassDef) else []
 
 
 def _parts(node: ast.stmt) -> Iterator[ast.stmt]:

@@ -63,7 +63,12 @@ def take_inventory(session: Session, build: Build, suite: Suite) -> SideFiles:
     for site in (each for each in search_path if each.is_relative_to(build.folder)):
         for top in site.iterdir() if site.name == "site-packages" else ():
             is_ours = top.name.partition(".")[0] not in claimed and top not in roots
-            if is_ours and not top.name.startswith(("_asvgate", "__pycache__")):
+            if top.suffix in (".dist-info", ".egg-info"):
+                # The rest of the project's own metadata differs with every commit and build.
+                if top.name.partition("-")[0].lower() not in distributions:
+                    name = f"{INSTALLED}{top.name.partition('-')[0]}{top.suffix}/entry_points.txt"
+                    roots |= dict.fromkeys(top.glob("entry_points.txt"), name)
+            elif is_ours and not top.name.startswith(("_asvgate", "__pycache__")):
                 roots[top] = INSTALLED + top.name
     built = {name: path for root, top in roots.items() for name, path in _files(root, top)}
     paths = built | paths

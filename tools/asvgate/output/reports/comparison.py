@@ -8,7 +8,7 @@ from typing import Any
 from asvgate.judge.peers import why_a_yardstick
 from asvgate.model.cases import Case, exactly
 from asvgate.model.errors import Exit
-from asvgate.model.numbers import change, count, magnitude, quantity, rate
+from asvgate.model.numbers import a_few, change, count, magnitude, quantity, rate
 from asvgate.model.verdicts import CaseResult, Comparison, Doubt, Estimate, Verdict
 from asvgate.output.commands import command_line, once_located
 from asvgate.output.explanations import explanation_json
@@ -22,7 +22,7 @@ _LEVELS = {
     Verdict.UNAFFECTED: Severity.SKIP,
     Verdict.SKIPPED: Severity.SKIP,
 }
-_MOST_REASONS = _MOST_NAMES = 4
+_MOST_REASONS = 4
 _WIDEST, _WIDEST_AROUND_NO_CHANGE = 10, 3
 
 
@@ -153,10 +153,9 @@ def _cautions(comparison: Comparison, status: Exit) -> Iterator[str]:
 def _unreached(comparison: Comparison) -> Iterator[str]:
     names = comparison.unreached
     if names and not comparison.is_shard:
-        more = f", and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES)
         yield (
             "The gate says nothing about these changed functions, which none of the cases "
-            f"reaches: {', '.join(names[:_MOST_NAMES])}{more}."
+            f"reaches: {a_few(names)}."
         )
 
 
@@ -183,8 +182,7 @@ def _note(result: CaseResult) -> str:
 
 
 def _reached(result: CaseResult) -> str:
-    reasons, more = result.reached_by[:_MOST_REASONS], len(result.reached_by[_MOST_REASONS:])
-    return f"reached by {', '.join(reasons)}{f', and {more:,} more' * bool(more)}" * bool(reasons)
+    return f"reached by {a_few(result.reached_by, _MOST_REASONS)}" * bool(result.reached_by)
 
 
 def _command(
@@ -223,6 +221,10 @@ def case_json(result: CaseResult) -> dict[str, Any]:
         "gates": result.gates,
         "doubt": result.doubt and result.doubt.name.lower(),
         "note": _note(result),
-        **({"reached_by": result.reached_by[:_MOST_REASONS]} if result.reached_by else {}),
+        **(
+            {"reached_by": [*map(str, result.reached_by[:_MOST_REASONS])]}
+            if result.reached_by
+            else {}
+        ),
         **explanation_json(result.explanation),
     }
