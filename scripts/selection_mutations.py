@@ -35,7 +35,7 @@ Edit = tuple[str, int, Callable[[], object]]
 def edits_of(body: list[ast.stmt], ran: set[str], scope: str = "") -> Iterator[Edit]:
     """Of the functions that ran, their classes, and the constants beside them."""
     for node in body:
-        if isinstance(node, ast.Assign | ast.AnnAssign):
+        if isinstance(node, ast.Assign | ast.AnnAssign) and "__all__" not in ast.unparse(node):
             yield from _constants("class attribute" if scope else "constant", node.value)
         elif isinstance(node, ast.ClassDef) and any(n.startswith(f"{node.name}.") for n in ran):
             yield from edits_of(node.body, ran, f"{node.name}.")

@@ -6,6 +6,7 @@ import random
 import shutil
 import subprocess
 import sys
+import textwrap
 
 import pytest
 
@@ -81,6 +82,15 @@ def time_often(): core.often()
 class Cached:
     def setup_cache(self): return core.for_the_cache()
     def track_cached(self, value): return value
+"""
+NATIVE = """
+import ctypes, toy
+def track_native():
+    libc, thread = ctypes.CDLL(None), ctypes.c_ulong()
+    callback = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(toy.called_back)
+    libc.pthread_create(ctypes.byref(thread), None, callback, None)
+    return libc.pthread_join(thread, None)
+def track_bystander(): return 1
 """
 FILES = {
     "toy/__init__.py": "from . import config, core, other, plugins",
@@ -165,6 +175,10 @@ def test_the_oldest_and_the_newest_python_are_watched_too(toy, python, syntax):
     titles = ["a body", "another thread", "a data file", "a kernel's callee", "a late call"]
     assert wrongly_followed(toy, files, [*titles, "a name that was absent"]) == {}
 
+    base = start(toy, {"toy/__init__.py": "def called_back(_): 1", "benchmarks/suite.py": NATIVE})
+    edit(toy, base, "toy/__init__.py", "1", "int()")
+    assert reached(base)[0] == {"native"}
+
 
 @pytest.mark.parametrize(
     "line", ["from . import noisy", "import json5", "from json5 import tool", "HOOKS.append(1)"]
@@ -188,6 +202,11 @@ SUBTLE = {
         "len(toy.KINDS)",
     ),
     "a base class": (f"{REGISTRY}class P(Base): pass", ("P(Base)", "P"), "len(toy.KINDS)"),
+    "a submodule that a star loads": (
+        "R = {}\n__all__ = ['R']\nfrom . import star",
+        ("['R']", "['R', 'x']"),
+        "len(toy.R)",
+    ),
     "a new hook for subclasses": (
         "KINDS = []\nclass Base:\n    pass\nfrom . import p",
         ("pass", "def __init_subclass__(cls): KINDS.append(cls)"),
@@ -230,6 +249,7 @@ def test_a_subtle_edit_is_followed_in_both_directions(toy, package, change, valu
     files = {
         "toy/__init__.py": package,
         "toy/a.py": "SIZE = 1",
+        "toy/star.py": "from . import *",
         "toy/p.py": "from . import Base\nclass P(Base): pass",
         "toy/x.py": "from . import R\nR[0] = 1",
         "toy/y.py": "from . import R\nR[0] = 2",
@@ -319,7 +339,7 @@ def test_a_change_that_reaches_nothing_passes_unless_all_are_asked_for(untraced_
 
 def test_what_cannot_be_watched_is_always_timed(toy):
     suite = """
-    import ctypes, multiprocessing, os, subprocess, sys, toy
+    import multiprocessing, subprocess, sys, toy
     from asv_runner.benchmarks.mark import SkipNotImplemented
     def track_child(): return subprocess.call([sys.executable, "-c", ""])
     def track_pool():
@@ -329,13 +349,8 @@ def test_what_cannot_be_watched_is_always_timed(toy):
     async def time_unawaited(): toy.called_back(0)
     def track_fails(): raise OSError
     def track_skips(): raise SkipNotImplemented
-    def track_native():
-        libc, thread = ctypes.CDLL(None), ctypes.c_ulong()
-        callback = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(toy.called_back)
-        libc.pthread_create(ctypes.byref(thread), None, callback, None)
-        return libc.pthread_join(thread, None)
-    def track_bystander(): return 1
     """
+    suite = textwrap.dedent(suite) + NATIVE
     base = start(toy, {"toy/__init__.py": "def called_back(_): 1", "benchmarks/suite.py": suite})
     edit(toy, base, "toy/__init__.py", "1", "pass; int()")
     assert reached(base)[0] == {

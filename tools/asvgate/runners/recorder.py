@@ -35,6 +35,8 @@ _SIGNATURES = ("__annotate__", "<generic parameters")
 _STARTS = ("subprocess.Popen", "os.posix_spawn", "os.exec")
 _FORKS = ("os.fork", "os.forkpty", "os.system", "os.spawn")
 _PROCESS_POOLS = ("popen_spawn_posix.py", "popen_forkserver.py")
+_STATE_ID_OFFSET = 256
+"""In Python 3.8's `PyThreadState`, whose id no function gives."""
 _MONITOR = 4
 """An id for `sys.monitoring` that no usual tool takes."""
 
@@ -121,7 +123,7 @@ class UsageRecorder:
             for entry in self._profiler.getstats():
                 self._note_code(entry.code, notes)
             # Native code has called Python from a thread of its own, where no hook is set.
-            if not self._first_thread or _thread_states() - self._threads > self._first_thread + 1:
+            if _thread_states() - self._threads > self._first_thread + 1:
                 notes["programs"].add(_ANY)
         self._note_process(notes)
         usage.update(_listed(notes))
@@ -345,20 +347,19 @@ def _is_machinery(frame: types.FrameType) -> bool:
 
 
 def _thread_states() -> int:
-    """How many the interpreter has ever made, counting one for this; zero before Python 3.9."""
+    """How many the interpreter has ever made, counting one for this."""
     import _thread
     import ctypes
 
-    if not hasattr(ctypes.pythonapi, "PyThreadState_GetID"):
-        return 0
-    state = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThreadState_Get", ctypes.pythonapi))
-    number = ctypes.PYFUNCTYPE(ctypes.c_uint64, ctypes.c_void_p)(
-        ("PyThreadState_GetID", ctypes.pythonapi)
-    )
-    found, done = [], _thread.allocate_lock()
+    found, done, api = [], _thread.allocate_lock(), ctypes.pythonapi
 
     def ask() -> None:
-        found.append(number(state()))
+        state = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThreadState_Get", api))()
+        if hasattr(api, "PyThreadState_GetID"):
+            number = ctypes.PYFUNCTYPE(ctypes.c_uint64, ctypes.c_void_p)
+            found.append(number(("PyThreadState_GetID", api))(state))
+        else:
+            found.append(ctypes.c_uint64.from_address(state + _STATE_ID_OFFSET).value)
         done.release()
 
     done.acquire()

@@ -70,17 +70,20 @@ class Impact:
 
     def _seed(self, file: str) -> None:
         change, loading = self._difference.modules[file], self._loading
+        statements = self._outline(file).statements
         has_a_new_hook = any(name.endswith(_CLASS_HOOKS) for name in change.functions)
         if change.is_reordered or has_a_new_hook or not change.is_understood:
             self._effects.append(Change(file))
         for name in change.exports:
             self._names[file][name] = Change(file, "__all__")
+            # For a name that the module lacks, `import *` loads a submodule, or fails.
+            if not any(name in each.binds for each in (*statements, *change.theirs)):
+                self._effects += [Change(file, "__all__")] * (file in self._starred)
         for statement in change.ours:
             why, usages = Change(file, statement.label), self._usages(file, statement)
             self._taint(file, statement, why, self._has_effect(file, statement))
             if statement.imports and loading.drops_an_effect(usages, self._any_effect):
                 self._effects.append(why)
-        statements = self._outline(file).statements
         watched = [each for each in statements if not self._has_effect(file, each)]
         for statement in change.theirs:
             has_effect = self._may_have_effect(statement, watched)
@@ -256,6 +259,17 @@ class Impact:
         """Of the project's functions, methods and classes."""
         outlines = map(self._outline, self._imports.modules)
         return {part for each in outlines for f in each.functions for part in f.name.split(".")}
+
+    @cached_property
+    def _starred(self) -> set[str | None]:
+        """The modules from which some other imports `*`."""
+        return {
+            self._loading.source_of(file, imported)
+            for file in self._imports.modules
+            for statement in self._outline(file).statements
+            for imported in statement.imports
+            if imported.name == ANY
+        }
 
     @cached_property
     def _has_class_hooks(self) -> bool:

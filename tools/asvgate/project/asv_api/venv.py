@@ -19,6 +19,8 @@ from asvgate.project.pins import matrix_requirement
 from asvgate.project.pythons import RUNNING, find_python
 from asvgate.project.thin.install import borrow_outer, site_packages
 
+_TOO_OLD_FOR_VIRTUALENV = ("3.8", "3.9")
+
 
 class Venv(Virtualenv):  # type: ignore[misc]
     @classmethod
@@ -30,10 +32,10 @@ class Venv(Virtualenv):  # type: ignore[misc]
         return venv
 
     def _setup(self) -> None:
-        if python := find_python(self._python):
+        if (python := find_python(self._python)) and self._python not in _TOO_OLD_FOR_VIRTUALENV:
             command = [sys.executable, "-m", "virtualenv", "--setuptools=bundle", "-p", python]
-        else:  # The type is `uv`, which fetches a Python itself.
-            command = [*UV, "venv", "--no-project", "--seed", f"--python={self._python}"]
+        else:  # With none found, the type is `uv`, which fetches a Python itself.
+            command = [*UV, "venv", "--no-project", "--seed", f"--python={python or self._python}"]
         util.check_call([*command, self._path], env=self._variables())
         self._borrow(())
         pinned = {self._name(key, value) for key, value in self._requirements.items()}
