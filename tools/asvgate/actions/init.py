@@ -1,113 +1,70 @@
-"""Sets a project up for the gate, writing only what is missing."""
+"""Sets a project up for the gate: drafts what is missing, proves it, and only then writes it."""
 
-import json
 import os
-import re
-import sys
-from collections.abc import Iterator
-from importlib import metadata
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from asvgate.actions.adopting.draft import Draft
+from asvgate.actions.adopting.proof import Proof, prove, remedy, undone_on_error
+from asvgate.actions.adopting.workflow import LOCAL_ACTION, action, workflow_for
 from asvgate.actions.request import Location
-from asvgate.model.errors import UsageError
+from asvgate.model.errors import CannotMeasure, UsageError
 from asvgate.model.numbers import count
+from asvgate.model.progress import say
 from asvgate.model.settings import RunnerName
 from asvgate.output.commands import command_line
 from asvgate.output.results import Result
 from asvgate.project.files import write_atomically
 from asvgate.project.git import Git
 from asvgate.project.project import Project, find_config
-from asvgate.project.settings_file import FILE_NAME
-from asvgate.project.survey.building import BUILD_FILES, building_keys
-from asvgate.project.survey.suites import FoundSuite, find_suites
+from asvgate.project.settings_file import FILE_NAME, load_settings
+from asvgate.project.survey.declarations import is_built, read_declarations
+from asvgate.project.survey.needs import Needs
+from asvgate.project.survey.suites import Candidate, find_suites, project_of, pytest_plugin
 
-_SETTINGS = """\
-format = 1
-runner = "{runner}"
-
-# The smallest slowdown that fails, as a fraction.
-threshold = 0.05
-
-# A change to none of these is not measured. By default every file counts.
-# paths = ["src", "pyproject.toml"]
-"""
-_WORKFLOW = """\
-name: Benchmarks
-
-on:
-  pull_request:
-  merge_group:
-  push: # Only a cache of this branch serves every pull request.
-    branches: [{branch}]
-
-permissions:
-  contents: read
-  pull-requests: write
-
-jobs:
-  gate:
-    runs-on: ubuntu-latest
-    timeout-minutes: 60
-    steps:
-      - uses: actions/checkout@v6
-        with:
-          fetch-depth: 0
-          submodules: true
-          persist-credentials: false
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "{python}"
-      - uses: {action}
-        with:
-          verb: compare
-          config: {config}
-          comment: true
-"""
-_LOCAL_ACTION = "./.github/asvgate"
+_MOST_SUITES_TRIED = 3
+_MOST_SHARDS = 256
+"""GitHub's limit for a matrix."""
 
 
 def init(
-    *, workflow: bool = False, runner: str | None = None, benchmarks: Location | None = None
+    *,
+    workflow: bool = False,
+    shards: int = 1,
+    runner: str | None = None,
+    benchmarks: Location | None = None,
+    proof: bool = True,
 ) -> Result:
     """Find the suite and how the project builds, and write what is missing. It overwrites nothing.
 
+    First it builds the working tree, lists the cases and runs one, unless `proof` is false.
     `runner` and `benchmarks`, a folder, choose among several suites.
     """
     if runner and runner not in list(RunnerName):
         raise UsageError(f"--runner is one of {', '.join(RunnerName)}, not {runner!r}.")
-    root = _repository_root()
-    git, config = Git(root), find_config()
-    existing = Project.load(config) if config else None
-    folder = existing.folder if existing else _project_folder(root)
+    if not 1 <= shards <= (_MOST_SHARDS if workflow else 1):
+        raise UsageError(f"--shards goes with --workflow, and is from 1 to {_MOST_SHARDS}.")
     within = Path(benchmarks).resolve() if benchmarks else None
-    if existing and within not in (None, existing.benchmark_dir):
-        raise UsageError(f'{config} names another suite. Change its "benchmark_dir".')
-    within = existing.benchmark_dir if existing else within
-    suite, *others = _suites(
-        root if within else folder, within, RunnerName(runner) if runner else None
+    drafts = _drafts(_repository_root(), within, RunnerName(runner) if runner else None)
+    absent = drafts[0].absent_python
+    if absent or not proof:
+        draft, others = drafts[0], drafts[1:]
+        why = f"it needs Python {absent}, which is not installed" if absent else "nothing was run"
+        lines = [f"Chose {_told(draft.suite)}.", f"The set-up is unproved: {why}."]
+    else:
+        with undone_on_error(drafts[0].project.env_dir):
+            proved = _first_proved(drafts)
+        draft, lines = proved.draft, list(_findings(proved))
+        others = [each for each in drafts if each.suite != draft.suite]
+    lines += [f"Left out {_told(each.suite)}; see --runner and --benchmarks." for each in others]
+    lines += _write(draft, shards if workflow else 0)
+    git = Git(draft.root)
+    is_there = git.find(draft.branch) == git.find("HEAD")
+    when = "with a change committed on a branch" if is_there else "run"
+    return Result.done(
+        "init", *lines, f"Next, {when}:", f"  {command_line('compare', draft.branch)}"
     )
-    branch = (existing and existing.config["branches"][0]) or _main_branch(git)
-    config = config or folder / "asv.conf.json"
-
-    files = {folder / FILE_NAME: _SETTINGS.format(runner=suite.runner)}
-    if not existing:
-        files = {config: json.dumps(_config(root, folder, suite, branch), indent=4) + "\n", **files}
-    if suite.runner is RunnerName.ASV:
-        files[suite.folder / "__init__.py"] = ""
-    if workflow:
-        files[root / ".github/workflows/asvgate.yml"] = _workflow(root, config, branch)
-    lines = [f"Found {_told(suite)}."]
-    lines += [f"Left out {_told(each)}; see --runner and --benchmarks." for each in others]
-    for path, text in files.items():
-        if not os.path.lexists(path):
-            write_atomically(path, text)
-            lines.append(f"Wrote {os.path.relpath(path)}.")
-    lines += _ignore(git, Project.load(config))
-    if workflow and _action() == _LOCAL_ACTION and not (root / _LOCAL_ACTION).exists():
-        lines.append(f"The workflow needs asvgate's source: git submodule add URL {_LOCAL_ACTION}")
-    when = "with a change committed on a branch" if git.find(branch) == git.find("HEAD") else "run"
-    return Result.done("init", *lines, f"Next, {when}:", f"  {command_line('compare', branch)}")
 
 
 def _repository_root() -> Path:
@@ -117,32 +74,103 @@ def _repository_root() -> Path:
     return Path(here.run("rev-parse", "--show-toplevel"))
 
 
-def _project_folder(root: Path) -> Path:
-    """A repository may hold several packages; the nearest is meant."""
+def _drafts(root: Path, within: Path | None, runner: RunnerName | None) -> list[Draft]:
+    """One for each suite that there may be, the likeliest first."""
+    config = find_config()
+    existing = Project.load(config) if config else None
     upward = (each for each in (Path.cwd(), *Path.cwd().parents) if each.is_relative_to(root))
-    return next((f for f in upward if any((f / name).exists() for name in BUILD_FILES)), root)
+    home = existing.folder if existing else next(filter(is_built, upward), root)
+    if existing and within not in (None, existing.benchmark_dir):
+        raise UsageError(f'{config} names another suite. Change its "benchmark_dir".')
+    if (settings := home / FILE_NAME).exists():
+        if runner not in (None, configured := load_settings(settings).runner):
+            raise UsageError(f'{settings} names another runner. Write in it: runner = "{runner}"')
+        runner = configured
+    branch = (existing and existing.config["branches"][0]) or _main_branch(Git(root))
+    drafts = []
+    suites = find_suites(root, home, existing.benchmark_dir if existing else within, runner)
+    if existing:  # It was most likely written for asv.
+        suites.sort(key=lambda suite: suite.runner is not RunnerName.ASV)
+    for suite in suites:
+        source = root / existing.config["repo_subdir"] if existing else project_of(suite, home)
+        declared = read_declarations(source, suite.folder)
+        if not runner and suite.runner.is_pytest:
+            suite = replace(suite, runner=pytest_plugin(suite, declared, root))
+        needs = Needs.of(declared, suite)
+        drafts.append(Draft(root, config or home / "asv.conf.json", branch, suite, needs))
+    return drafts
 
 
-def _suites(folder: Path, within: Path | None, runner: RunnerName | None) -> list[FoundSuite]:
-    if within and not within.is_dir():
-        raise UsageError(f"There is no folder {within}.")
-    found = [each for each in find_suites(folder) if runner in (None, each.runner)]
-    if within and (files := len(list(within.rglob("*.py")))):
-        near = (each for each in found if each.folder in (within, *within.parents))
-        inside = (each for each in found if each.folder.is_relative_to(within))
-        kinds = (each.runner for each in (*inside, *near))
-        return [FoundSuite(runner or next(kinds, RunnerName.ASV), within, files)]
-    if within or not found:
-        raise UsageError(
-            f"Found no benchmarks for {runner or 'asv, pytest-benchmark or pyperf'} in "
-            f"{within or folder}. Name them with --benchmarks DIR and --runner, or begin with "
-            "benchmarks/first.py:\n  def time_sorting():\n      sorted(range(1000))"
-        )
-    return found
+def _first_proved(drafts: Sequence[Draft]) -> Proof:
+    """Raises what is wrong with the likeliest, if none runs."""
+    tried = []
+    for draft in drafts[:_MOST_SUITES_TRIED]:
+        say(f"Trying {_told(draft.suite)}")
+        tried.append(proof := prove(draft))
+        if proof.ran or proof.is_all_skipped:
+            return proof
+        if proof.build_error is not None:
+            break
+        say(_complaint(proof)[0], "yellow")
+    proof = next((each for each in tried if each.build_error or each.errors), tried[0])
+    cause, output = _complaint(proof)
+    error = CannotMeasure if proof.build_error or proof.errors else UsageError
+    raise error("\n".join(filter(None, [cause, output, f"Nothing was written. {remedy(proof)}"])))
 
 
-def _told(suite: FoundSuite) -> str:
-    return f"{count(suite.files, 'file')} for {suite.runner} in {os.path.relpath(suite.folder)}/"
+def _complaint(proof: Proof) -> tuple[str, str]:
+    """With what was printed."""
+    suite = proof.draft.suite
+    if proof.build_error is not None:
+        return "The project does not build.", proof.build_error
+    for name, failure in proof.errors[:1]:
+        what = f"{name} fails" if name else f"{_folder(suite)} does not import"
+        return f"{what}: {failure.reason}", failure.output.strip()
+    return f"{suite.runner} finds no benchmarks in {_folder(suite)}.", ""
+
+
+def _findings(proof: Proof) -> Iterator[str]:
+    suite = proof.draft.suite
+    found = f"Found {count(proof.cases, 'case')} for {suite.runner} in {_folder(suite)}"
+    if proof.ran is None:
+        yield f"{found}."
+        yield f"The set-up is unproved: those tried are skipped ({proof.failures[0][1].reason})."
+        return
+    yield f"{found}, and ran {proof.ran.name}."
+    yield f"Going by that one, a comparison that times them all takes {_about(proof.seconds)}."
+    if proof.errors:
+        yield f"But {_complaint(proof)[0]}"
+        yield f"  {remedy(proof, is_written=True)}"
+
+
+def _write(draft: Draft, shards: int) -> Iterator[str]:
+    """With `shards`, a workflow too."""
+    files, workflow = draft.files, draft.root / ".github/workflows/asvgate.yml"
+    if draft.borrowed and draft.project.settings_path in files:
+        yield f"Both sides will borrow this Python's {', '.join(draft.borrowed)}."
+    if shards and not os.path.lexists(workflow):
+        files[workflow] = workflow_for(draft.project, draft.root, draft.branch, shards)
+    for path, text in files.items():
+        write_atomically(path, text)
+        yield f"Wrote {os.path.relpath(path)}."
+    yield from _ignore(Git(draft.root), draft.project)
+    if shards and action() == LOCAL_ACTION and not (draft.root / LOCAL_ACTION).exists():
+        yield f"The workflow needs asvgate's source: git submodule add URL {LOCAL_ACTION}"
+
+
+def _told(suite: Candidate) -> str:
+    return f"{count(len(suite.files), 'file')} for {suite.runner} in {_folder(suite)}"
+
+
+def _folder(suite: Candidate) -> str:
+    return f"{os.path.relpath(suite.folder)}/"
+
+
+def _about(seconds: float) -> str:
+    if seconds < 60:
+        return "under a minute"
+    size, unit = (60, "minute") if seconds < 2 * 3600 else (3600, "hour")
+    return f"about {count(round(float(f'{seconds / size:.2g}')), unit)}"
 
 
 def _main_branch(git: Git) -> str:
@@ -152,21 +180,6 @@ def _main_branch(git: Git) -> str:
     usual = (name for name in ("main", "master") if git.find(name))
     remote = target("refs/remotes/origin/HEAD").removeprefix("origin/")
     return next(usual, None) or remote or target("HEAD") or "HEAD"
-
-
-def _config(root: Path, folder: Path, suite: FoundSuite, branch: str) -> dict[str, Any]:
-    keys = building_keys(folder, suite.folder, suite.runner)
-    if folder != root:
-        keys["repo_subdir"] = folder.relative_to(root).as_posix()
-    return {
-        "version": 1,
-        "project": keys.pop("project"),
-        "repo": os.path.relpath(root, folder),
-        "branches": [branch],
-        "benchmark_dir": os.path.relpath(suite.folder, folder),
-        **keys,
-        **{f"{name}_dir": f".asv/{name}" for name in ("env", "results", "html")},
-    }
 
 
 def _ignore(git: Git, project: Project) -> Iterator[str]:
@@ -184,20 +197,3 @@ def _ignore(git: Git, project: Project) -> Iterator[str]:
         with path.open("a", encoding="utf-8") as file:
             file.write("\n" * unfinished + "".join(f"{line}\n" for line in missing))
         yield f"Added {' and '.join(missing)} to {os.path.relpath(path)}."
-
-
-def _workflow(root: Path, config: Path, branch: str) -> str:
-    return _WORKFLOW.format(
-        branch=json.dumps(branch),
-        python=f"{sys.version_info.major}.{sys.version_info.minor}",
-        action=_action(),
-        config=json.dumps(os.path.relpath(config, root)),
-    )
-
-
-def _action() -> str:
-    """The very commit that is running, if it was installed from GitHub."""
-    origin = json.loads(metadata.distribution("asvgate").read_text("direct_url.json") or "{}")
-    found = re.search(r"github\.com[:/]([\w.-]+/[\w.-]+?)(\.git)?/?$", origin.get("url", ""))
-    commit = origin.get("vcs_info", {}).get("commit_id")
-    return f"{found[1]}@{commit}" if found and commit else _LOCAL_ACTION

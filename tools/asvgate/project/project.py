@@ -29,7 +29,13 @@ class Project:
     settings: Settings
 
     @classmethod
-    def load(cls, config: Path | None = None, threshold: float | None = None) -> "Project":
+    def load(
+        cls,
+        config: Path | None = None,
+        threshold: float | None = None,
+        keys: dict[str, Any] | None = None,
+    ) -> "Project":
+        """`keys` stand for a `config` that is not written yet."""
         path = config or find_config()
         if path is None:
             raise UsageError(
@@ -37,7 +43,7 @@ class Project:
                 "asv/. Name one with --config, or write one with `asvgate init`."
             )
         path = path.absolute()
-        keys = read_config(path)
+        keys = dict(keys or read_config(path))
         if env_dir := os.environ.get(ENV_DIR_VARIABLE):
             keys["env_dir"] = str(Path(env_dir).absolute())
         return cls(path, keys, settings_in(path.parent, threshold, keys))

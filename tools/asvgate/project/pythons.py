@@ -20,4 +20,4 @@ def find_python(version: str) -> str | None:
     inactive = [str(each) for shim in shims for each in shim.parent.glob("versions/*/bin")]
     path = os.pathsep.join([*os.get_exec_path(), *sorted(inactive, reverse=True)])
     found = get_interpreter(version, env={**os.environ, "PATH": path})
-    return found.executable if found else None
+    return found.system_executable if found else None

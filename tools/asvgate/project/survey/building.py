@@ -1,103 +1,89 @@
 """How a project is built and installed, as keys of asv.conf.json."""
 
+import os
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Iterable
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import msgspec
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from asvgate.model.errors import UsageError
-from asvgate.model.settings import RunnerName
-from asvgate.project.files import read_text
+from asvgate.project.asv_api.environments import BUILD_COMMAND, INSTALL_COMMANDS
+from asvgate.project.pythons import RUNNING, find_python
+from asvgate.project.survey.declarations import Declarations, name_of
+from asvgate.project.survey.needs import Needs, imported_by
 
-BUILD_FILES = ("pyproject.toml", "setup.py")
-_INSTALL = "in-dir={env_dir} python -m pip install"
-_MAX_BYTES = 1 << 20
-
-
-class _Metadata(msgspec.Struct, rename="kebab"):
-    name: str = ""
-    optional_dependencies: dict[str, list[str]] = msgspec.field(default_factory=dict)
-
-
-class _Tools(msgspec.Struct):
-    poetry: _Metadata | None = None
+_GPU_STACK = re.compile(
+    r"torch|triton|jax(lib)?|tensorflow|paddlepaddle-gpu|warp-lang|numba-cuda|pycuda|tensorrt"
+    r"|(cupy|cudf|cuml|cugraph|rmm|cuda|nvidia)(-.*)?"
+)
+_MINORS = range(8, 30)
 
 
-class _PyProject(msgspec.Struct, rename="kebab"):
-    project: _Metadata | None = None
-    tool: _Tools = msgspec.field(default_factory=_Tools)
-    build_system: dict[str, Any] | None = None
-    dependency_groups: dict[str, list[str | dict[str, str]]] = msgspec.field(default_factory=dict)
-
-
-def building_keys(folder: Path, suite: Path, runner: RunnerName) -> dict[str, Any]:
-    declared = _pyproject(folder / "pyproject.toml")
-    project = declared.project or declared.tool.poetry
-    common: dict[str, Any] = {"project": (project and project.name) or folder.name}
-    if not (project or declared.build_system or (folder / "setup.py").exists()):
+def building_keys(needs: Needs, home: Path, suite: Path) -> dict[str, Any]:
+    """`home` is the folder of asv.conf.json."""
+    declared = needs.declared
+    if not declared.is_built:
         # Nothing builds it, so its code is copied over what is installed beside asvgate.
-        thin = {"packages": _packages(folder, suite)}
-        common["matrix"] = {"req": {name: [] for name in runner.distributions}}
-        return common | {"plugins": [".asvgate.plugin"], "environment_type": "thin", "thin": thin}
-    return common | {
+        return {
+            "matrix": {"req": {name_of(each): [] for each in needs.singly}},
+            "plugins": [".asvgate.plugin"],
+            "environment_type": "thin",
+            "thin": {"packages": _packages(declared.folder, suite)},
+        }
+    python = python_for(declared.pythons)
+    # An extension must be compiled against the stack that it will run with.
+    for_the_build = [*map(name_of, declared.build_requirements), *imported_by_setup(declared)]
+    shared = " --no-build-isolation" * bool(python == RUNNING and installed_stack(for_the_build))
+    return {
         "environment_type": "virtualenv",
-        # asv's own commands would build the dependencies too, and install them anew each commit.
-        "build_command": ["python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"],
-        "install_command": [
-            f"{_INSTALL} --no-deps --force-reinstall {{wheel_file}}",
-            " ".join(
-                [_INSTALL, *runner.distributions, _requirements(folder, suite, declared, runner)]
-            ),
-        ],
+        **({} if python == RUNNING else {"pythons": [python]}),
+        "build_command": [BUILD_COMMAND + shared],
+        "install_command": [INSTALL_COMMANDS[0], INSTALL_COMMANDS[1] + _requirements(needs, home)],
         "uninstall_command": [],
     }
 
 
-def _pyproject(path: Path) -> _PyProject:
-    try:
-        return msgspec.toml.decode(
-            read_text(path, _MAX_BYTES) if path.exists() else "", type=_PyProject
+def imported_by_setup(declared: Declarations) -> list[str]:
+    script = declared.folder / "setup.py"
+    return list(imported_by(script)) if script.is_file() else []
+
+
+def installed_stack(names: Iterable[str]) -> list[str]:
+    """Those that are large GPU libraries, and installed in the Python in use."""
+    wanted = {name for name in map(canonicalize_name, names) if _GPU_STACK.fullmatch(name)}
+    return sorted(name for name in wanted if any(metadata.distributions(name=name)))
+
+
+def python_for(allowed: SpecifierSet) -> str:
+    """The one in use if it fits; or else the nearest that does, an installed one first."""
+    if allowed.contains(".".join(map(str, sys.version_info[:3]))):
+        return RUNNING
+    nearest = sorted(_MINORS, key=lambda minor: abs(minor - sys.version_info.minor))
+    fitting = [f"3.{m}" for m in nearest[1:] if any(allowed.filter([f"3.{m}.0", f"3.{m}.99"]))]
+    if not fitting:
+        raise UsageError(
+            f"The project requires Python {allowed}, and asvgate measures 3.8 or newer."
         )
-    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
-        raise UsageError(f"Cannot read {path}: {error}") from None
+    return next(filter(find_python, fitting[:5]), fitting[0])
 
 
-def _requirements(folder: Path, suite: Path, declared: _PyProject, runner: RunnerName) -> str:
-    """The wheel, and what the project says that its benchmarks need."""
-    extras = declared.project.optional_dependencies if declared.project else {}
-    nested = declared.dependency_groups
-    groups = {name: list(_members(nested, name)) for name in nested}
-    if extra := _likeliest(extras, runner):
-        return f"{{wheel_file}}[{extra}]"
-    if group := _likeliest(groups, runner):
-        return f"{{wheel_file}} {shlex.join(groups[group])}"
-    files = [*suite.glob("requirements*.txt"), *folder.glob("requirements*bench*.txt")]
-    paths = (f"{{conf_dir}}/{path.relative_to(folder)}" for path in files[:1] if suite != folder)
-    return " ".join(["{wheel_file}", *(f"-r {shlex.quote(path)}" for path in paths)])
-
-
-def _likeliest(lists: Mapping[str, list[str]], runner: RunnerName) -> str | None:
-    """The one named for benchmarks; or else, of those that hold the suite's tool, the shortest."""
-
-    def holds_tool(name: str) -> bool:
-        names = (re.split(r"[^\w.-]", each)[0] for each in lists[name])
-        return runner is not RunnerName.ASV and str(runner) in list(map(canonicalize_name, names))
-
-    named = (name for name in lists if "bench" in name)
-    holding = sorted(filter(holds_tool, lists), key=lambda name: len(lists[name]))
-    return next(named, None) or next(iter(holding), None)
-
-
-def _members(groups: Mapping[str, Any], name: str, within: tuple[str, ...] = ()) -> Iterator[str]:
-    for member in groups.get(name, ()) if name not in within else ():
-        if isinstance(member, str):
-            yield member
-        else:
-            yield from _members(groups, member.get("include-group"), (*within, name))
+def _requirements(needs: Needs, home: Path) -> str:
+    """What follows the wheel on pip's command line."""
+    whole, extra, words = needs.whole, "", list(map(str, needs.singly))
+    if whole and whole.is_extra:
+        extra = f"[{whole.name}]"
+    elif whole and whole.file:
+        words += ["-r", "{conf_dir}/" + os.path.relpath(whole.file, home)]
+    elif whole:
+        words += dict.fromkeys(map(str, whole.requirements))
+    quoted = (w if re.fullmatch(r"[\w{}/.=-]+", w) else shlex.quote(w) for w in words)
+    return " ".join([extra, *quoted])
 
 
 def _packages(folder: Path, suite: Path) -> list[str]:

@@ -1,64 +1,169 @@
-"""Which benchmarks a project has, and where."""
+"""The folders in which it is worth asking asv, pytest or pyperf for benchmarks."""
 
+import ast
 import os
 import re
-from dataclasses import dataclass
-from itertools import takewhile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from asvgate.model.errors import UsageError
 from asvgate.model.settings import RunnerName
 from asvgate.project.git import Git
+from asvgate.project.survey.declarations import Declarations, is_built, name_of
 
-# A pattern for the path and one for the text, in order of preference.
-_SIGNS: dict[RunnerName, tuple[str, bytes]] = {
-    RunnerName.ASV: (
-        r"(^|/)[^/]*(bench|asv|perf)[^/]*/",
-        rb"(?m)^(    |\t)?def (time|timeraw|track|mem|peakmem)_",
-    ),
-    RunnerName.PYTEST: (
-        r"(^|/)(test_[^/]*|[^/]*_test|bench[^/]*|conftest)\.py$",
-        rb"def \w+\((\s*\w+(:[^,()]+)?,)*\s*benchmark\s*[,:)]",
-    ),
-    RunnerName.PYPERF: ("", rb"(?s)\bpyperf\b.*\bRunner\("),
-}
+_FOR_BENCHMARKS = re.compile(r"bench|asv")
+_NAMED_FOR_ASV = re.compile(r"bench|asv|perf|speed|timing")
+_NAMED_FOR_PYTEST = re.compile(r"test|bench|perf")
+_ASV_FUNCTION = re.compile(rb"(?m)^(    |\t|  )?def (time|timeraw|track|mem|peakmem)_")
+_USES_PYPERF = re.compile(rb"(?m)^\s*(import|from) (\w+, )*pyperf\b")
+_NO_PROJECT = re.compile(r"bench|docs?$|examples?$|tests?$|third|vendor")
+_NAMES = ("benchmark", "codspeed_benchmark")
 _MOST_BYTES = 1 << 20
+_PREFERENCE = (RunnerName.PYPERF, RunnerName.CODSPEED, RunnerName.PYTEST, RunnerName.ASV)
+"""Within one folder. The others' helpers may well be called `time_this`."""
 
 
 @dataclass(frozen=True)
-class FoundSuite:
+class Candidate:
     runner: RunnerName
     folder: Path
-    files: int
+    files: tuple[Path, ...]
+    """Those that look like benchmarks."""
 
 
-def find_suites(folder: Path) -> list[FoundSuite]:
-    """One for each kind and each folder at the top, the likeliest first."""
+def find_suites(
+    root: Path, home: Path, within: Path | None, runner: RunnerName | None
+) -> list[Candidate]:
+    """For the project in `home`, the likeliest first. The user may name a folder and a runner."""
+
+    def under(folder: Path) -> list[Candidate]:
+        return [
+            replace(each, runner=runner or each.runner)
+            for each in _candidates(folder)
+            if runner in (None, each.runner)
+            or (runner and runner.is_pytest and each.runner.is_pytest)
+        ]
+
+    if within is None:
+        found = under(home)
+        if not found and home != root:  # It may be `benchmarks/PROJECT`, in a larger repository.
+            found = [c for c in under(root) if home.name in c.folder.relative_to(root).parts]
+    elif not within.is_dir():
+        raise UsageError(f"There is no folder {within}.")
+    else:
+        files: dict[RunnerName, list[Path]] = {}
+        for each in under(root):
+            files.setdefault(each.runner, []).extend(f for f in each.files if within in f.parents)
+        files = (
+            files if any(files.values()) else {runner or RunnerName.ASV: [*within.rglob("*.py")]}
+        )
+        found = [Candidate(kind, within, tuple(files[kind])) for kind in files if files[kind]]
+    if not found:
+        raise UsageError(
+            f"Found no benchmarks for {runner or 'asv, pytest or pyperf'} in {within or home}. "
+            "Name them with --benchmarks DIR and --runner, or begin with benchmarks/first.py:\n"
+            "  def time_sorting():\n      sorted(range(1000))"
+        )
+    return found
+
+
+def project_of(suite: Candidate, home: Path) -> Path:
+    """`home`; or if nothing is built there, the project below it that the suite belongs to."""
+    if is_built(home):
+        return home
+    around = (each for each in (suite.folder, *suite.folder.parents) if home in each.parents)
+    projects = _projects(home)
+    named = (each for each in projects if each.name in suite.folder.parts[len(home.parts) :])
+    return next(iter((*filter(is_built, around), *named, *projects[: len(projects) == 1])), home)
+
+
+def pytest_plugin(suite: Candidate, declared: Declarations, root: Path) -> RunnerName:
+    """Their fixtures have one name. pytest-codspeed runs the other's tests, and marked ones."""
+    names = set(map(name_of, declared.requirements))
+    workflows = (each.read_bytes().lower() for each in root.glob(".github/workflows/*.y*ml"))
+    if RunnerName.CODSPEED in names or any(b"codspeed" in each for each in workflows):
+        return RunnerName.CODSPEED
+    return RunnerName.PYTEST if RunnerName.PYTEST in names else suite.runner
+
+
+def _projects(folder: Path) -> list[Path]:
+    inner = (each for each in sorted(folder.iterdir()) if each.is_dir() and each.name[0] != ".")
+    return [each for each in inner if not _NO_PROJECT.match(each.name) and is_built(each)]
+
+
+def _candidates(folder: Path) -> list[Candidate]:
+    """One for each kind and each folder at the top, or each `benchmarks/PROJECT`."""
+    projects = [] if is_built(folder) else [each.name for each in _projects(folder)]
+    groups: dict[Path, dict[Path, RunnerName]] = {}
+    for path in python_files(folder):
+        name = path.relative_to(folder)
+        if runner := _runner_of(path, name):
+            depth = 2 if set(name.parent.parts[1:2]) & set(projects) else 1
+            groups.setdefault(folder.joinpath(*name.parent.parts[:depth]), {})[path] = runner
+    ranked = []
+    for top, runners in groups.items():
+        if RunnerName.CODSPEED in runners.values():
+            runners = {p: RunnerName.CODSPEED if r.is_pytest else r for p, r in runners.items()}
+        for runner in dict.fromkeys(runners.values()):
+            files = tuple(path for path in runners if runners[path] is runner)
+            found = Candidate(runner, _suite_folder(runner, files, top), files)
+            # asv's prefixes are common words, so a script's folder is not taken for its suite.
+            is_sure = runner is not RunnerName.ASV or (found.folder / "__init__.py").exists()
+            if not is_sure and any(found.folder in p.parents for p in runners.keys() - set(files)):
+                continue
+            place = (found.folder if is_sure else top).relative_to(folder)
+            is_own = bool(_FOR_BENCHMARKS.search(str(place)))
+            rank = not is_own, not (is_own or is_sure), -len(runners), _PREFERENCE.index(runner)
+            ranked.append((rank, found))
+    return [found for _, found in sorted(ranked, key=lambda each: each[0])]
+
+
+def python_files(folder: Path) -> list[Path]:
     listing = Git(folder).run("ls-files", "-z", "-co", "--exclude-standard", "--", "*.py")
-    groups: dict[tuple[RunnerName, str], list[Path]] = {}
-    for name in sorted(set(listing.split("\0"))):
-        if "site-packages/" not in name and (runner := _runner_of(folder, name)):
-            top = name.partition("/")[0] if "/" in name else ""
-            groups.setdefault((runner, top), []).append((folder / name).parent)
-    found = [
-        FoundSuite(runner, _top(Path(os.path.commonpath(parents))), len(parents))
-        for (runner, _), parents in groups.items()
-    ]
-    return sorted(found, key=lambda each: (list(_SIGNS).index(each.runner), -each.files))
+    names = sorted({name for name in listing.split("\0") if "site-packages/" not in name})
+    paths = (folder / name for name in names if not name.startswith("."))
+    return [path for path in paths if path.is_file() and path.stat().st_size <= _MOST_BYTES]
 
 
-def _top(folder: Path) -> Path:
-    """Benchmarks in one subpackage of a suite may import from the rest of it."""
-    packages = takewhile(lambda each: (each / "__init__.py").exists(), (folder, *folder.parents))
-    return next((each for each in packages if each.name == "benchmarks"), folder)
+def syntax_of(path: Path) -> ast.Module:
+    """Empty if it is not Python that we can read."""
+    try:
+        return ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError, RecursionError):
+        return ast.Module([], [])
 
 
-def _runner_of(folder: Path, name: str) -> RunnerName | None:
-    path = folder / name
-    if not path.is_file() or path.stat().st_size > _MOST_BYTES:
-        return None
-    text = path.read_bytes()
-    # A pyperf script's functions may well be called time_this, and so may a test's helpers.
-    for runner, (in_path, in_text) in reversed(_SIGNS.items()):
-        if re.search(in_path, name) and re.search(in_text, text):
-            return runner
-    return None
+def _suite_folder(runner: RunnerName, files: Sequence[Path], top: Path) -> Path:
+    """All of a folder that is named for benchmarks, since more of them will be put there."""
+    common = Path(os.path.commonpath([file.parent for file in files]))
+    above = (each for each in (*reversed(common.parents), common) if each.is_relative_to(top))
+    if runner is RunnerName.ASV:
+        above = (each for each in above if (each / "__init__.py").exists())
+    return next((each for each in above if _FOR_BENCHMARKS.search(each.name)), common)
+
+
+def _runner_of(path: Path, name: Path) -> RunnerName | None:
+    text, is_test = path.read_bytes(), bool(re.match("test_|conftest", name.name))
+    if not is_test and ("pyperf" in name.name or _USES_PYPERF.search(text)):
+        return RunnerName.PYPERF
+    if _NAMED_FOR_PYTEST.search(str(name).lower()) and b"benchmark" in text:
+        uses = set(_uses_of_benchmark(syntax_of(path)))
+        if uses:
+            is_codspeed = b"codspeed" in text or "fixture" not in uses
+            return RunnerName.CODSPEED if is_codspeed else RunnerName.PYTEST
+    is_asv = _NAMED_FOR_ASV.search(str(name.parent).lower()) and _ASV_FUNCTION.search(text)
+    return RunnerName.ASV if is_asv and not is_test else None
+
+
+def _uses_of_benchmark(module: ast.Module) -> Iterator[str]:
+    for node in ast.walk(module):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            arguments = (each.arg for each in (*node.args.args, *node.args.kwonlyargs))
+            is_pytests = re.match("test|bench|perf", node.name) or node.decorator_list
+            if is_pytests and any(each.endswith("benchmark") for each in arguments):
+                yield "fixture"
+        elif isinstance(node, ast.Attribute) and node.attr in _NAMES:
+            yield from ["mark"] * ast.unparse(node.value).endswith("mark")
+        elif isinstance(node, ast.Call) and "fixture" in getattr(node.func, "attr", ""):
+            yield from ("fixture" for each in node.args if getattr(each, "value", "") in _NAMES)

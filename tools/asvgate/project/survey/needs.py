@@ -1,0 +1,180 @@
+"""What a suite needs installed beside the project."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from asvgate.project.survey.declarations import Declarations, RequirementList, name_of
+from asvgate.project.survey.suites import Candidate, python_files, syntax_of
+
+_FOR_BENCHMARKS, _FOR_TESTS = re.compile(r"bench|codspeed|asv"), re.compile(r"test")
+_PLUGINS = {
+    "pytest-asyncio": r"\basyncio_",
+    "pytest-benchmark": r"--benchmark-",
+    "pytest-codspeed": r"--codspeed",
+    "pytest-cov": r"--(no-)?cov\b|\bpytest_cov\b",
+    "pytest-rerunfailures": r"--reruns\b",
+    "pytest-timeout": r"(?m)--timeout\b|^timeout\b",
+    "pytest-xdist": r"""[\s"']-n|--numprocesses|--dist\b|(?<!no:)\bxdist\b""",
+}
+"""By the words in pytest's settings that only they understand."""
+_WELL_KNOWN = {
+    **{name: name for name in ("hypothesis", "matplotlib", "numpy", "pandas", "psutil", "scipy")},
+    **{"PIL": "pillow", "attr": "attrs", "bs4": "beautifulsoup4", "dateutil": "python-dateutil"},
+    **{"skimage": "scikit-image", "sklearn": "scikit-learn", "yaml": "pyyaml"},
+}
+"""Modules with their distributions. For any other, a guess could fetch a stranger's package."""
+_MISSING = re.compile(r"No module named '(\w+)")
+_LACKS_A_PLUGIN = re.compile(
+    r"unrecognized arguments|Unknown config option|required plugins|fixture '\w+' not found"
+    r"|not found in `markers`|async def function"
+)
+
+
+@dataclass(frozen=True)
+class Needs:
+    declared: Declarations
+    whole: RequirementList | None
+    """The list that the project keeps for its benchmarks, or else for its tests."""
+    singly: tuple[Requirement, ...] = ()
+
+    @classmethod
+    def of(cls, declared: Declarations, suite: Candidate, whole: bool = True) -> "Needs":
+        """Without `whole`, as little as the suite is seen to need."""
+        likeliest = _likeliest(declared, suite)
+        is_fit = likeliest and (
+            _FOR_BENCHMARKS.search(likeliest.name) or _FOR_TESTS.search(likeliest.name)
+        )
+        needs = cls(declared, likeliest if whole and is_fit else None)
+        names = [*suite.runner.distributions]
+        if suite.runner.is_pytest:
+            names += (
+                n
+                for n in map(name_of, likeliest.requirements if likeliest else ())
+                if _is_plugin(n)
+            )
+            names += _plugins_in_settings(declared)
+        return needs._with(names).with_modules(_imports(suite, declared))
+
+    @property
+    def requirements(self) -> tuple[Requirement, ...]:
+        return (*(self.whole.requirements if self.whole else ()), *self.singly)
+
+    def with_modules(self, modules: Iterable[str]) -> "Needs":
+        return self._with(filter(None, (_provider(each, self.declared) for each in modules)))
+
+    def given(self, failure: str) -> "Needs":
+        """With what that output shows to be lacking, as far as the project declares it."""
+        plugins = filter(_is_plugin, map(name_of, self.declared.requirements))
+        found = self.with_modules(missing_modules(failure))
+        return self._with(plugins) if found == self and _LACKS_A_PLUGIN.search(failure) else found
+
+    def _with(self, names: Iterable[str]) -> "Needs":
+        """Each in the version that the project asks for."""
+        present = map(name_of, (*self.requirements, *self.declared.dependencies))
+        known = {*present, canonicalize_name(self.declared.name)}
+        lines = {
+            name_of(each): each
+            for each in reversed(list(self.declared.requirements))
+            if _applies(each)
+        }
+        added = (lines.get(n) or Requirement(n) for n in dict.fromkeys(names) if n not in known)
+        return replace(self, singly=(*self.singly, *added))
+
+
+def missing_modules(failure: str) -> list[str]:
+    return list(dict.fromkeys(_MISSING.findall(failure)))
+
+
+def imported_by(path: Path) -> Iterator[str]:
+    """The top-level modules without which the file does not load, or is skipped."""
+    for statement in syntax_of(path).body:
+        value = getattr(statement, "value", None)
+        if isinstance(statement, ast.Import):
+            yield from (each.name.partition(".")[0] for each in statement.names)
+        elif isinstance(statement, ast.ImportFrom) and statement.module and not statement.level:
+            yield statement.module.partition(".")[0]
+        elif isinstance(value, ast.Call) and getattr(value.func, "attr", "") == "importorskip":
+            yield from (ast.unparse(each).strip("'").partition(".")[0] for each in value.args[:1])
+
+
+def _likeliest(declared: Declarations, suite: Candidate) -> RequirementList | None:
+    """One named for benchmarks; or else one that holds the suite's tool, or at least pytest."""
+
+    def fit(each: RequirementList) -> tuple[bool, bool, bool]:
+        has_tool = any(map(each.holds, suite.runner.distributions))
+        has_pytest = suite.runner.is_pytest and each.holds("pytest")
+        return bool(_FOR_BENCHMARKS.search(each.name)), has_tool, has_tool or has_pytest
+
+    def rank(each: RequirementList) -> tuple[object, ...]:
+        is_beside = bool(each.file and each.file.is_relative_to(suite.folder))
+        return *fit(each), is_beside, bool(_FOR_TESTS.search(each.name)), -len(each.requirements)
+
+    fitting = (each for each in declared.lists if each.requirements and any(fit(each)))
+    return max(fitting, key=rank, default=None)
+
+
+def _plugins_in_settings(declared: Declarations) -> Iterator[str]:
+    text = declared.pytest_settings
+    yield from (name for name, words in _PLUGINS.items() if re.search(words, text))
+    for name in filter(_is_plugin, map(name_of, declared.requirements)):
+        word = re.escape(name.removeprefix("pytest-")).replace(r"\-", "[-_]")
+        yield from [name] * bool(re.search(rf"(?i)(?<![a-z:]){word}(?![a-z])", text))
+
+
+def _imports(suite: Candidate, declared: Declarations) -> list[str]:
+    """Of the suite's files and their conftest.py, less the repository's own modules."""
+    own = {*python_files(declared.folder), *python_files(suite.folder)}
+    if suite.runner.is_pytest:
+        above = {each / "conftest.py" for file in suite.files for each in file.parents}
+        files = [*suite.files, *sorted(above & own)]
+    else:
+        files = sorted(path for path in own if path.is_relative_to(suite.folder))
+    homes = {declared.folder, declared.folder / "src", suite.folder, *(f.parent for f in files)}
+    local = {
+        path.relative_to(home).parts[0].removesuffix(".py")
+        for path in own
+        for home in homes.intersection(path.parents)
+    }
+    found = (module for file in files for module in imported_by(file))
+    return [each for each in found if each not in local and each not in sys.stdlib_module_names]
+
+
+def _provider(module: str, declared: Declarations) -> str | None:
+    """The distribution that the project declares for it, or else that is known to hold it."""
+    name = canonicalize_name(module)
+    known = [_WELL_KNOWN.get(module), *_installed().get(module, ())]
+    spellings = [*known, name, f"py{name}", f"py-{name}", f"python-{name}", f"{name}-python"]
+    names = {name_of(each) for each in (*declared.dependencies, *declared.requirements)}
+    if module in ("pytest", "_pytest", "asv", "asv_runner", "setuptools"):
+        return None  # They come with the environment, or with the suite's tool.
+    sure = [each for each in known if each]
+    return next(
+        (each for each in spellings if each in names), sure[0] if len({*sure}) == 1 else None
+    )
+
+
+@cache
+def _installed() -> dict[str, list[str]]:
+    """The distributions of each module, of those that came from an index to the Python in use."""
+    local = {each.name for each in metadata.distributions() if each.read_text("direct_url.json")}
+    return {
+        module: [canonicalize_name(name) for name in names if name and name not in local]
+        for module, names in metadata.packages_distributions().items()
+    }
+
+
+def _applies(requirement: Requirement) -> bool:
+    return not requirement.marker or requirement.marker.evaluate({"extra": ""})
+
+
+def _is_plugin(name: str) -> bool:
+    return name.startswith("pytest-")
