@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -190,6 +191,24 @@ def play_action(stage, github, event, ref, context=(), **given):
     context |= {f"inputs.{name}": value for name, value in (inputs | given).items()}
     steps = [{"uses": "actions/checkout", "with": {"fetch-depth": 0}}, *action["runs"]["steps"]]
     return stage.play(steps, context, ref, {})
+
+
+@pytest.mark.lengthy
+def test_the_action_joins_shards_into_one_comment_and_misses_none(toy, github):
+    stage, shards = pull_request(toy), toy.scratch / "shards"
+    event = {"pull_request": {"head": github.head, "base": {"ref": "main"}}}
+    joining = {"verb": "merge", "shards": str(shards), "cache": "false", "comment": "true"}
+    verdicts = []
+    for number in (1, 2):
+        given = {"options": f"--shard {number}/2", "key": f"shard-{number}", "threshold": "0.6"}
+        job = play_action(stage, github, event, "trial", **given)
+        shutil.copytree(job.workspace.with_name(f"asvgate-shard-{number}"), shards / str(number))
+        verdicts.append(play_action(stage, github, event, "trial", **joining))
+
+    assert [job.failed for job in verdicts] == [True, False], verdicts[1].log
+    assert "1 shard of 2 missing" in verdicts[0].summary
+    (comment,) = github.comments
+    assert "+50.0%" in comment["body"]
 
 
 def test_another_project_adopts_the_action(toy, github):

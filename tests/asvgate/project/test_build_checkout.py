@@ -78,6 +78,17 @@ def test_a_submodule_has_its_own_commit_whether_it_was_cloned_or_not(origin, how
     assert Git(build / "vendor").find("HEAD") == first
 
 
+def test_a_submodule_that_the_user_lacks_and_cannot_have_is_done_without(origin):
+    origin.write(".gitmodules", '[submodule "private"]\npath = private\nurl = ../absent')
+    origin.commit(library="ours")
+    origin.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},private")
+    origin.git("commit", "-qm", "Add a submodule")
+
+    check_out(Git(origin.path), origin.git("rev-parse", "HEAD"), build := origin.scratch / "build")
+
+    assert (build / "toy/__init__.py").read_text() == "ours"
+
+
 @pytest.mark.parametrize("verb", [["init"], ["compare", "HEAD"]])
 def test_a_checkout_of_another_user_is_named_with_the_command_that_trusts_it(toy, verb):
     toy.commit_costs(a=1.0)

@@ -81,7 +81,7 @@ def compare(
     if stored and shard:
         raise UsageError("--stored measures nothing, so there is nothing to share: drop --shard.")
     part = Shard.parse(shard) if shard else None
-    job = Job.of(config, bench, threshold, shared)
+    job = Job.of(config, bench, threshold, shared, exclude)
     job = replace(job, options=replace(job.options, pythons=pythons))
     if stored and job.options.quick:
         raise UsageError("--stored runs nothing, not even once: give --stored or --quick.")
@@ -90,7 +90,7 @@ def compare(
     force |= bool(pythons)
     selective = not (all or force or job.options.quick)
     request = Request(
-        selection_of(bench, exclude),
+        job.selection,
         pull_request,
         force,
         pairs,
@@ -171,7 +171,7 @@ class _Gate:
             skipped = [CaseResult(case, environment.name, Verdict.SKIPPED) for case in cases]
             self.results[environment] = skipped
             return
-        self._note_left_out()
+        self._note_left_out(edits.cases)
         results = {case: _unmeasured(case, environment) for case in cases}
         try:
             for reached in self._select(builds, cases, edits):
@@ -281,7 +281,10 @@ class _Gate:
             sizing=request.sizing,
         )
 
-    def _note_left_out(self) -> None:
+    def _note_left_out(self, cases: Sequence[Case]) -> None:
+        kept = selection_of(None, self._project.settings.exclude)
+        if excluded := [case.name for case in cases if case.name not in kept]:
+            self._notices.append(f"asvgate.toml excludes {some_of(excluded)}.")
         left_out = self._session.discovery.left_out[self._suite]
         if names := [name for name in left_out if name in self._request.selection]:
             self._notices.append(

@@ -8,9 +8,9 @@ from pathlib import Path
 from asvgate.actions.adopting.draft import Draft
 from asvgate.actions.adopting.proof import Proof, prove, remedy, undone_on_error
 from asvgate.actions.adopting.workflow import LOCAL_ACTION, action, workflow_for
-from asvgate.actions.request import Location
+from asvgate.actions.request import Location, repeated_options
 from asvgate.model.errors import CannotMeasure, UsageError
-from asvgate.model.numbers import count
+from asvgate.model.numbers import count, some_of
 from asvgate.model.progress import say
 from asvgate.model.settings import RunnerName
 from asvgate.output.commands import command_line
@@ -38,7 +38,7 @@ def init(
 ) -> Result:
     """Find the suite and how the project builds, and write what is missing. It overwrites nothing.
 
-    First it builds the working tree, lists the cases and runs one, unless `proof` is false.
+    First it builds the working tree, lists the cases and runs some, unless `proof` is false.
     `runner` and `benchmarks`, a folder, choose among several suites.
     """
     if runner and runner not in list(RunnerName):
@@ -48,7 +48,7 @@ def init(
     within = Path(benchmarks).resolve() if benchmarks else None
     drafts = _drafts(_repository_root(), within, RunnerName(runner) if runner else None)
     absent = drafts[0].absent_python
-    if absent or not proof:
+    if (absent and not drafts[0].specs) or not proof:
         draft, others = drafts[0], drafts[1:]
         why = f"it needs Python {absent}, which is not installed" if absent else "nothing was run"
         lines = [f"Chose {_told(draft.suite)}.", f"The set-up is unproved: {why}."]
@@ -56,15 +56,17 @@ def init(
         with undone_on_error(drafts[0].project.env_dir):
             proved = _first_proved(drafts)
         draft, lines = proved.draft, list(_findings(proved))
+        lines += [f"The set-up is unproved for Python {absent}, which is not installed."] * bool(
+            absent
+        )
         others = [each for each in drafts if each.suite != draft.suite]
     lines += [f"Left out {_told(each.suite)}; see --runner and --benchmarks." for each in others]
     lines += _write(draft, shards if workflow else 0)
     git = Git(draft.root)
     is_there = git.find(draft.branch) == git.find("HEAD")
     when = "with a change committed on a branch" if is_there else "run"
-    return Result.done(
-        "init", *lines, f"Next, {when}:", f"  {command_line('compare', draft.branch)}"
-    )
+    command = command_line("compare", draft.branch, *repeated_options(None, None, draft.specs))
+    return Result.done("init", *lines, f"Next, {when}:", f"  {command}")
 
 
 def _repository_root() -> Path:
@@ -132,14 +134,16 @@ def _complaint(proof: Proof) -> tuple[str, str]:
 def _findings(proof: Proof) -> Iterator[str]:
     suite = proof.draft.suite
     found = f"Found {count(proof.cases, 'case')} for {suite.runner} in {_folder(suite)}"
-    if proof.ran is None:
+    if not proof.ran:
         yield f"{found}."
         yield f"The set-up is unproved: those tried are skipped ({proof.failures[0][1].reason})."
         return
-    yield f"{found}, and ran {proof.ran.name}."
-    yield f"Going by that one, a comparison that times them all takes {_about(proof.seconds)}."
-    if proof.errors:
-        yield f"But {_complaint(proof)[0]}"
+    yield f"{found}, and ran {'all' if proof.ran == proof.cases > 1 else proof.ran} of them."
+    yield f"A comparison that has to time every case takes {_about(proof.seconds)}."
+    if slow := proof.draft.too_slow:
+        yield f"Excluded {some_of(slow)}, which did not end in time."
+    if errors := proof.errors:
+        yield f"{_complaint(proof)[0]}{f' ({len(errors) - 1} more failed)' * bool(errors[1:])}"
         yield f"  {remedy(proof, is_written=True)}"
 
 

@@ -38,7 +38,12 @@ class Job:
 
     @classmethod
     def of(
-        cls, config: Location | None, bench: Texts, threshold: float | None, given: Judging
+        cls,
+        config: Location | None,
+        bench: Texts,
+        threshold: float | None,
+        given: Judging,
+        exclude: Texts = None,
     ) -> "Job":
         rest = given.copy()
         factor, time_budget = rest.pop("factor", None), rest.pop("time_budget", None)
@@ -55,7 +60,8 @@ class Job:
             word for name, value in flags if value is not None for word in (name, str(value))
         ]
         project = load_project(config, threshold, time_budget, factor)
-        return cls(project, selection_of(bench), options, environments, repeated)
+        selection = selection_of(bench, (*project.settings.exclude, *texts(exclude)))
+        return cls(project, selection, options, environments, repeated)
 
     def session(self) -> AbstractContextManager[Session]:
         return open_session(self.project, self.environments, self.options)

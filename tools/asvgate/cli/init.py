@@ -22,7 +22,7 @@ def command(
     ] = None,
     benchmarks: Annotated[Path | None, Option(metavar="DIR", help="The suite's folder.")] = None,
     proof: Annotated[
-        bool, Option("--proof/--no-proof", help="First build the project, and run one case.")
+        bool, Option("--proof/--no-proof", help="First build the project, and run some cases.")
     ] = True,
 ) -> None:
     """Find the suite and how the project builds, prove that, and write what is missing."""

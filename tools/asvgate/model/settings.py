@@ -31,11 +31,11 @@ def _require(holds: bool, message: str) -> None:
         raise ValueError(message)
 
 
-def _require_pattern(pattern: str) -> None:
+def _require_pattern(pattern: str, key: str = "bench") -> None:
     try:
         re.compile(pattern)
     except re.error as error:
-        raise ValueError(f"bench {pattern!r} is not a regular expression: {error}") from None
+        raise ValueError(f"{key} {pattern!r} is not a regular expression: {error}") from None
 
 
 def require_threshold(threshold: float) -> None:
@@ -157,6 +157,8 @@ class Settings:
     """Seconds after which a comparison stops adding pairs. By default it grows with the suite."""
     paths: tuple[str, ...] = ()
     """Git pathspecs of all that can affect speed; empty means everything."""
+    exclude: tuple[str, ...] = ()
+    """Regular expressions for the cases that comparisons leave out."""
     pinned: str | None = None
     """The hardware model that measuring requires while ASVGATE_PIN is set."""
     peer: str | None = None
@@ -185,6 +187,8 @@ class Settings:
     def __post_init__(self) -> None:
         _require(self.format == FORMAT, f"format {self.format} needs another release of asvgate")
         require_threshold(self.threshold)
+        for pattern in self.exclude:
+            _require_pattern(pattern, "exclude")
         if self.factor is not None:
             _require(1 <= self.factor < 1e9, f"--factor is 1.1 for 10%, not {self.factor:g}")
         _require((self.time_budget or 0) >= 0, "time_budget cannot be negative")

@@ -8,6 +8,7 @@ import os
 import shutil
 from pathlib import Path
 
+from asvgate.model.progress import say
 from asvgate.project.git import Git
 
 
@@ -31,14 +32,16 @@ def _attach(git: Git, commit: str, folder: Path) -> None:
     if git.is_shallow:
         shutil.copy(git.path / git.run("rev-parse", "--git-path", "shallow"), own)
     copy.run("reset", "-q")
-    absent = []
     for name, inner in git.submodules(commit):
-        if (submodule := git.submodule_with(name, inner)) is None:
-            absent.append(f":(literal){name}")
-        else:
+        if submodule := git.submodule_with(name, inner):
             _attach(submodule, inner, folder / name)
-    if absent:
-        # A submodule's URL may be relative to the origin's.
+            continue
+        # Its URL may be relative to the origin's.
         origin = git.attempt("remote", "get-url", "origin").stdout.decode().strip() or git.path
         settings = ["-c", f"remote.origin.url={origin}", "-c", "protocol.file.allow=always"]
-        copy.run(*settings, "submodule", "update", "--init", "--recursive", "--", *absent)
+        cloning = [*settings, "submodule", "update", "--init", "--recursive", "--", name]
+        quietly = {"GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
+        if (git.path / name / ".git").exists():
+            copy.run(*cloning, env=quietly)
+        elif copy.attempt(*cloning, env=quietly).returncode:  # It may be private.
+            say(f"Building without the submodule {name}, which is not here and cannot be cloned.")

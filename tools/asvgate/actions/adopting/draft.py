@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from asvgate.model.cases import exactly
 from asvgate.model.errors import UsageError
 from asvgate.model.settings import RunnerName
 from asvgate.project.asv_api.config import default_config
@@ -38,6 +39,10 @@ _BORROW = """
 # Use the {stack} of the Python that runs asvgate, and install only what that lacks.
 borrow = true
 """
+_EXCLUDE = """
+# These ran for longer than "default_benchmark_timeout" of asv.conf.json, or 60 s.
+exclude = {patterns}
+"""
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,8 @@ class Draft:
     branch: str
     suite: Candidate
     needs: Needs
+    too_slow: tuple[str, ...] = ()
+    """The names of cases to exclude."""
 
     @cached_property
     def is_configured(self) -> bool:
@@ -94,6 +101,13 @@ class Draft:
             )
         return next((each for each in config["pythons"] if not find_python(each)), None)
 
+    @property
+    def specs(self) -> list[str]:
+        """As `--environment` values, the Pythons that are here, if others are not."""
+        pythons = self.project.config["pythons"]
+        is_partly = len(pythons) > 1 and self.absent_python
+        return [f"virtualenv:{each}" for each in pythons if is_partly and find_python(each)]
+
     @cached_property
     def _unsettled(self) -> Project:
         keys = None if self.is_configured else default_config() | self._config
@@ -102,7 +116,9 @@ class Draft:
     @property
     def _settings(self) -> str:
         borrow = _BORROW.format(stack=" and ".join(self.borrowed[:2])) * bool(self.borrowed)
-        return _SETTINGS.format(runner=self.suite.runner) + borrow
+        patterns = json.dumps(list(map(exactly, self.too_slow)), ensure_ascii=False)
+        exclude = _EXCLUDE.format(patterns=patterns) * bool(self.too_slow)
+        return _SETTINGS.format(runner=self.suite.runner) + borrow + exclude
 
     @property
     def _config_text(self) -> str:

@@ -1,26 +1,41 @@
-"""Puts a draft to the proof: builds the working tree, lists the cases, and runs one."""
+"""Puts a draft to the proof: builds the working tree, lists the cases, and runs some once."""
 
 import contextlib
+import json
 import os
+import random
 import shutil
+import statistics
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from asvgate.actions.adopting.draft import Draft
+from asvgate.actions.request import selection_of
 from asvgate.measure.scheduler import Scheduler
 from asvgate.measure.session import Build, Session, Suite, open_session
-from asvgate.model.cases import Case, cases_of
+from asvgate.model import stopping
+from asvgate.model.cases import Case, cases_of, exactly
 from asvgate.model.errors import CannotMeasure
+from asvgate.model.options import MeasureOptions
 from asvgate.model.progress import say
 from asvgate.model.samples import Failure
+from asvgate.model.settings import RunnerName
+from asvgate.project.asv_api.environments import list_environments
 from asvgate.project.backends import stand_in_notice
 from asvgate.project.project import Project
+from asvgate.project.settings_file import FILE_NAME
 from asvgate.project.survey.needs import Needs, missing_modules
 
-_MOST_ATTEMPTS, _MOST_CASES, _MOST_FILES = 5, 6, 20
-_BRIEF_PAIRS_SECONDS = 0.6
-"""What a quick case costs in a comparison, apart from one full-length run on each side."""
+_MOST_ATTEMPTS = 5
+_SAMPLING_SECONDS = 30.0
+"""Once a case has run, no other is begun later than this."""
+_MOST_FAILURES = 20
+# A comparison gives an unchanged case about so many workers and calls, and runs it for as long as
+# its own runner would on each side.
+_WORKERS, _CALLS = 8, 30
+_RUN_SECONDS = {RunnerName.ASV: 0.2, RunnerName.PYTEST: 1.0, RunnerName.PYPERF: 0.8}
 
 
 @dataclass(frozen=True)
@@ -28,7 +43,7 @@ class Proof:
     draft: Draft
     """With all that the suite turned out to need."""
     cases: int = 0
-    ran: Case | None = None
+    ran: int = 0
     seconds: float = 0.0
     """An estimate, for a comparison that times every case."""
     failures: tuple[tuple[str, Failure], ...] = ()
@@ -50,24 +65,30 @@ class Proof:
 
 
 def prove(draft: Draft) -> Proof:
-    """Tries again for as long as a failure shows what else to install."""
-    first = proof = _attempt(draft)
-    for _ in range(0 if draft.is_configured else _MOST_ATTEMPTS - 1):
-        needs = proof.draft.needs
-        if proof.build_error is None:
-            better = needs.given(proof.output)
-        else:  # Something in a long list may not install here, and not be needed.
-            better = Needs.of(needs.declared, draft.suite, whole=False) if proof is first else needs
-        if better == needs:
+    """Tries again for as long as an attempt shows what else to install, or what to leave out."""
+    proof = _attempt(draft)
+    for _ in range(_MOST_ATTEMPTS - 1):
+        needs = _better_needs(proof)
+        if needs == draft.needs and (proof.ran or proof.draft.too_slow == draft.too_slow):
             break
-        names = {each.name for each in better.requirements} ^ {r.name for r in needs.requirements}
-        say(
-            f"Trying again, {'without' if proof.build_error else 'with'} {', '.join(sorted(names))}"
-        )
-        previous, proof = proof, _attempt(replace(draft, needs=better))
-        if proof.build_error:
-            return previous
+        names = {r.name for r in needs.requirements} ^ {r.name for r in draft.needs.requirements}
+        how = f" {'without' if proof.build_error else 'with'} {', '.join(sorted(names))}"
+        say(f"Trying again{how * bool(names)}")
+        draft = replace(proof.draft, needs=needs)
+        if (again := _attempt(draft)).build_error:
+            break
+        proof = again
     return proof
+
+
+def _better_needs(proof: Proof) -> Needs:
+    draft, needs = proof.draft, proof.draft.needs
+    if draft.is_configured:
+        return needs
+    if proof.build_error is None:
+        return needs.given(proof.output)
+    # Something in a long list may not install here, and not be needed.
+    return Needs.of(needs.declared, draft.suite, whole=False)
 
 
 def remedy(proof: Proof, is_written: bool = False) -> str:
@@ -87,7 +108,8 @@ def remedy(proof: Proof, is_written: bool = False) -> str:
             f'benchmark = ["{module}"]'
         )
     if is_written:
-        return "Mend that, or leave it out with `compare --exclude REGEX`."
+        pattern = json.dumps(exactly(proof.errors[0][0]))
+        return f"Mend that, or leave it out in {FILE_NAME}: exclude = [{pattern}]"
     return "Mend that, or choose another suite with --benchmarks DIR and --runner."
 
 
@@ -105,8 +127,16 @@ def undone_on_error(folder: Path) -> Iterator[None]:
 
 def _attempt(draft: Draft) -> Proof:
     project = draft.project
-    with _as_a_package(draft), _working_tree(project) as commit, open_session(project) as session:
-        (build,) = session.build(session.environments[0], [commit])
+    list_environments(project, [], partly=True)  # A quick run takes more kinds than a comparison.
+    with (
+        _as_a_package(draft),
+        _working_tree(project) as commit,
+        open_session(project, draft.specs, MeasureOptions(quick=True)) as session,
+    ):
+        try:
+            (build,) = session.build(session.environments[0], [commit])
+        except CannotMeasure as error:
+            return Proof(draft, build_error=str(error))
         if build.error is not None:
             return Proof(draft, build_error=build.error)
         is_inside = project.in_repository(project.benchmark_dir)
@@ -116,32 +146,59 @@ def _attempt(draft: Draft) -> Proof:
         except CannotMeasure as error:
             reason, _, output = str(error).partition("\n")
             return Proof(draft, failures=(("", Failure(reason.split(": ", 1)[-1], output=output)),))
-        return _run_one(Proof(draft, len(cases)), session, build, suite, cases)
+        chosen = selection_of(None, project.settings.exclude)
+        wanted = [case for case in cases if case.name in chosen]
+        return _run_some(Proof(draft, len(cases)), session, build, suite, wanted)
 
 
-def _run_one(
+def _run_some(
     proof: Proof, session: Session, build: Build, suite: Suite, cases: Sequence[Case]
 ) -> Proof:
-    """A file that does not load has cases with no code, and one of those tells why."""
-    scheduler = Scheduler(session, [build], suite)
-    unloaded = {
-        session.discovery.task(build, suite, case).found.module: case
-        for case in cases
-        if not case.benchmark.get("code")
-    }
-    loaded = [case for case in cases if case.benchmark.get("code")] or cases
-    spread = loaded[:: max(1, len(loaded) // _MOST_CASES)][:_MOST_CASES]
-    for case in [*list(unloaded.values())[:_MOST_FILES], *spread]:
-        if proof.ran and case in spread:
+    draft, runner = proof.draft, proof.draft.suite.runner
+    scheduler, began, costs = Scheduler(session, [build], suite), time.monotonic(), list[float]()
+    limit = _limit(draft)
+    for case in _in_order(session, build, suite, cases):
+        started = time.monotonic()
+        is_late = started - began > _SAMPLING_SECONDS
+        if is_late and (costs or len(proof.failures) >= _MOST_FAILURES):
             break
-        sampled = session.spent["sampling"]
-        if failure := scheduler.measure([case], 1)[case].failures.get(0):
+        try:
+            with stopping.deadline(limit):
+                evidence = scheduler.measure([case], 1)[case]
+        except CannotMeasure:
+            if limit is None or time.monotonic() - started < limit:
+                raise
+            session.is_stopped = True
+            proof = replace(proof, draft=replace(draft, too_slow=(*draft.too_slow, case.name)))
+            break
+        if failure := evidence.failures.get(0):
             proof = replace(proof, failures=(*proof.failures, (case.name, failure)))
-        else:
-            each = 2 * (session.spent["sampling"] - sampled) + _BRIEF_PAIRS_SECONDS
-            total = len(cases) * len(session.environments) * each + session.spent["building"]
-            proof = replace(proof, ran=case, seconds=total)
-    return proof
+            continue
+        spent = time.monotonic() - started
+        call = min(evidence.readings(0)[0].value, spent) * (case.benchmark["type"] == "time")
+        # The first also waits for the imports, which a comparison does only once.
+        setup = max(spent - 2 * call, 0) * bool(costs or proof.failures)
+        costs.append(_WORKERS * setup + _CALLS * call + 2 * _RUN_SECONDS.get(runner, 0))
+    if not costs:
+        return proof
+    running = len(cases) * len(costs) / (len(costs) + len(proof.failures))
+    seconds = running * statistics.mean(costs) + session.spent["building"]
+    return replace(proof, ran=len(costs), seconds=seconds * len(session.environments))
+
+
+def _limit(draft: Draft) -> float | None:
+    """After which a case is excluded. Only asv's benchmarks declare their own."""
+    is_ours = (
+        draft.suite.runner is not RunnerName.ASV and draft.project.settings_path in draft.files
+    )
+    return float(draft.project.config["default_benchmark_timeout"]) if is_ours else None
+
+
+def _in_order(session: Session, build: Build, suite: Suite, cases: Sequence[Case]) -> list[Case]:
+    """One case of each file first, which shows whether it loads, and then any."""
+    shuffled = random.Random(0).sample(cases, len(cases))
+    files = {session.discovery.task(build, suite, each).found.module: each for each in shuffled}
+    return list(dict.fromkeys([*files.values(), *shuffled]))
 
 
 @contextlib.contextmanager

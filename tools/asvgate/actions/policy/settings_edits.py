@@ -77,6 +77,8 @@ def _loosenings(before: Settings, after: Settings, cases: Sequence[Case]) -> lis
         found.append(f"cuts time_budget from {usual:g} to {after.time_budget:g} s")
     if after.paths and (not before.paths or set(before.paths) - set(after.paths)):
         found.append("narrows the paths that are measured")
+    if added := [each for each in after.exclude if each not in before.exclude]:
+        found.append(f"excludes the cases that match {' or '.join(added)}")
     if after.peer and after.peer != before.peer:
         found.append(f"measures only the cases whose peer is {after.peer}")
     if set(after.inherited.first_commits) - set(before.inherited.first_commits):

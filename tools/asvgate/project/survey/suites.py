@@ -75,7 +75,8 @@ def project_of(suite: Candidate, home: Path) -> Path:
     around = (each for each in (suite.folder, *suite.folder.parents) if home in each.parents)
     projects = _projects(home)
     named = (each for each in projects if each.name in suite.folder.parts[len(home.parts) :])
-    return next(iter((*filter(is_built, around), *named, *projects[: len(projects) == 1])), home)
+    only = projects if len(projects) == 1 and not any(home.glob("*/__init__.py")) else []
+    return next(iter((*filter(is_built, around), *named, *only)), home)
 
 
 def pytest_plugin(suite: Candidate, declared: Declarations, root: Path) -> RunnerName:
@@ -148,7 +149,9 @@ def _runner_of(path: Path, name: Path) -> RunnerName | None:
     if not is_test and ("pyperf" in name.name or _USES_PYPERF.search(text)):
         return RunnerName.PYPERF
     if _NAMED_FOR_PYTEST.search(str(name).lower()) and b"benchmark" in text:
-        uses = set(_uses_of_benchmark(syntax_of(path)))
+        module = syntax_of(path)
+        # It may be written for a newer Python than ours.
+        uses = set(_uses_of_benchmark(module)) if module.body else {"fixture"}
         if uses:
             is_codspeed = b"codspeed" in text or "fixture" not in uses
             return RunnerName.CODSPEED if is_codspeed else RunnerName.PYTEST
