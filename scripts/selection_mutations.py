@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from asvgate.judge.reach.outline import outline_of
-from asvgate.measure.footprints.inventory import RECORDING_SLOT
-from asvgate.measure.parents import Order
+from asvgate.measure.parents import Order, Source
+from asvgate.measure.processes import Process, end_all
 from asvgate.model.cases import Case
 from asvgate.model.samples import Failure
 from asvgate.runners.messages import Open, Probe
@@ -25,8 +25,6 @@ from selection_twins import Twins, open_twins
 
 _WITNESS = Path(__file__).with_name("selection_witness.py")
 _WRAPPER = ast.parse("lambda f: lambda *a, **k: f(*a, **k)", mode="eval").body
-_TIMED_WITNESSES = 2
-"""Of the cases that an edit reaches, these are watched too, to show that the witness sees edits."""
 
 Edit = tuple[str, int, Callable[[], object]]
 """Its kind, its line, and what makes it."""
@@ -60,29 +58,36 @@ def _constants(kind: str, *nodes: ast.AST | None) -> Iterator[Edit]:
             yield kind, node.lineno, partial(setattr, node, "value", new)
 
 
-def witness(twins: Twins, cases: list[Case]) -> dict[Case, dict[str, Any]]:
-    """In new processes. A case that fails has only its reason."""
+def witness(twins: Twins) -> dict[Case, dict[str, Any]]:
+    """Of every case, in new processes. One that fails has only its reason."""
+    workers: dict[Source, Process] = {}
     session, build, found = twins.session, twins.builds[0], {}
     roots = {
         str(p): name for name, built in build.installed.items() for p in (built, twins.tree / name)
     }
-    for case in cases:
+    for case in twins.cases:
         task = session.discovery.task(build, session.suite, case)
+        if task.source not in workers or workers[task.source].ending:
+            workers[task.source] = session.parents.workers([Order({0: task.source}, 0, 0)])[0][0]
         choice, folder = task.choice(task.found, False), tempfile.mkdtemp(dir=session.scratch)
         probe = Probe(Open(choice, folder, 0.0), {"roots": roots}, str(_WITNESS))
-        reply = session.parents.ask_one(Order({0: task.source}, 0, RECORDING_SLOT), probe, 60)
+        reply = workers[task.source].ask(probe, 60)
         found[case] = {"failure": reply.reason} if isinstance(reply, Failure) else reply.probed
+    end_all(workers.values())
     session.parents.close()
     return found
 
 
 def main(twins: Twins, count: int, generator: random.Random) -> bool:
     twins.drop_cases_without_a_footprint()
-    first, second = (witness(twins, twins.cases) for _ in range(2))
-    twins.cases = [case for case in twins.cases if "failure" not in first[case] | second[case]]
-    steady = {c: first[c]["digests"].items() & second[c]["digests"].items() for c in twins.cases}
+    first, second = (witness(twins) for _ in range(2))
+    digests = {c: [each[c].get("digests", {}).items() for each in (first, second)] for c in first}
+    steady = {case: one & other for case, (one, other) in digests.items()}
+    print(f"Steady parts: {dict(Counter(name for each in steady.values() for name, _ in each))}")
     # Code that most cases run would leave few to be missed.
-    users = Counter((file, name) for case in twins.cases for file, name in first[case]["ran"])
+    users = Counter(
+        (file, name) for case in twins.cases for file, name in first[case].get("ran", ())
+    )
     ran: dict[str, set[str]] = {}
     for file, name in (each for each in users if users[each] <= len(twins.cases) / 2):
         ran.setdefault(file, set()).add(name)
@@ -101,11 +106,11 @@ def main(twins: Twins, count: int, generator: random.Random) -> bool:
             reached = twins.reached()
             spared = [case for case in twins.cases if not reached[case]]
             timed = [case for case in twins.cases if reached[case]]
-            seen = witness(twins, spared + timed[:_TIMED_WITNESSES] * bool(spared))
+            seen = witness(twins) if spared else {}
         changed = [c for c in seen if not steady[c] <= seen[c].get("digests", {}).items()]
         missed = [case for case in changed if case in spared]
         totals.update(timed=len(timed), spared=len(spared), missed=len(missed))
-        totals.update(witnessed=len(changed) - len(missed))
+        totals.update(changed=len(changed), watched_edits=bool(seen))
         why = reached[timed[0]][-1:] if timed else ()
         print(f"{number} {kind} at {file}:{line} reaches {len(timed)}", *why, sep="; ", flush=True)
         for case in missed[:3]:

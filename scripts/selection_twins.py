@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import sys
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -10,7 +11,6 @@ from pathlib import Path
 from asvgate.actions.pairs.comparison import build_both
 from asvgate.actions.request import load_project, selection_of
 from asvgate.actions.selection import Reached, Selector
-from asvgate.measure.footprints.inventory import RECORDING_SLOT
 from asvgate.measure.session import Session, open_session
 from asvgate.model.cases import cases_of
 
@@ -26,8 +26,9 @@ class Twins:
         cases = selection_of(bench).among(cases_of(session.discover(self.builds[1])))
         firsts = {case.benchmark["name"]: case for case in reversed(cases)}
         self.cases = [*firsts.values()] if one_each else cases
-        place = session.trees.workspace(self.builds[0], session.suite, RECORDING_SLOT).place
-        self.tree = Path(place.tree)
+        self._original = session.trees.original(self.builds[0], session.suite)
+        self.tree = Path(session.trees.workspace(self.builds[0], session.suite, 0).place.tree)
+        """Where the first build's cases run, in slot 0."""
         self._times = itertools.count(int(time.time()))
 
     def reached(self) -> Reached:
@@ -36,6 +37,8 @@ class Twins:
 
     def drop_cases_without_a_footprint(self) -> int:
         """They are always timed, and would be recorded anew each time. Returns their number."""
+        if any(self.reached().values()):
+            sys.exit("A run that was killed has left an edit in a build. Delete `env_dir`.")
         name = next(n for n in self.builds[0].installed if (self.tree / n).is_dir())
         with self.edited({f"{name}/_unused.py": b"UNUSED = 1"}):
             reached = self.reached()
@@ -54,7 +57,7 @@ class Twins:
             self._write(before)
 
     def _copies(self, name: str) -> Iterator[Path]:
-        yield self.tree / name
+        yield from (self._original / name, self.tree / name)
         for top, built in self.builds[0].installed.items():
             if Path(name).is_relative_to(top):
                 yield built / Path(name).relative_to(top)

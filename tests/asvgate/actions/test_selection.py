@@ -451,6 +451,7 @@ def test_pytests_fixtures_and_parameters_belong_to_their_cases(toy):
     """
     files = {
         "asvgate.toml": 'runner = "pytest-benchmark"',
+        "pyproject.toml": "[tool.ruff]\nline-length = 88",
         "toy/__init__.py": "SIZES = [1]\ndef make(): return 'x'",
         "tests/conftest.py": "import pytest, toy\n@pytest.fixture\ndef data(): return toy.make()",
         "tests/test_a.py": tests,
@@ -459,7 +460,8 @@ def test_pytests_fixtures_and_parameters_belong_to_their_cases(toy):
     for old, new in (("'x'", "'xx'"), ("[1]", "[3]")):
         edit(toy, base, "toy/__init__.py", old, new)
         found.append(reached(base)[0])
-    assert found == [{"fixture"}, {"sizes(one)"}]
+    edit(toy, base, "pyproject.toml", "88", "99")
+    assert [*found, reached(base)[0]] == [{"fixture"}, {"sizes(one)"}, set()]
 
 
 def test_a_pyperf_script_is_reached_through_what_it_times(toy):

@@ -39,12 +39,17 @@ class Trees:
         self._templates: dict[tuple[Build, Suite], Path] = {}
         self._outputs = {project.env_dir, project.results_dir, project.html_dir, scratch}
 
-    def workspace(self, build: Build, suite: Suite, slot: int) -> Workspace:
+    def original(self, build: Build, suite: Suite) -> Path:
+        """The tree of which each slot gets a copy. Nothing runs in it."""
         # All paths have one length, since even that can move a timing.
         if (template := self._templates.get((build, suite))) is None:
             template = self._home / f"{len(self._templates):02}"
             self._assemble(build, suite, template / suite.checkout.name)
             self._templates[build, suite] = template
+        return template / suite.checkout.name
+
+    def workspace(self, build: Build, suite: Suite, slot: int) -> Workspace:
+        template = self.original(build, suite).parent
         folder = template.with_name(f"{template.name}-{slot}")
         tree, temporary = folder / suite.checkout.name, folder.with_suffix(".tmp")
         if not folder.exists():

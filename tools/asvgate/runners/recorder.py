@@ -21,6 +21,7 @@ from typing import Any
 
 _ANY = "*"
 _RUNNERS = ("_asvgate", "asv_runner", "_pytest", "pytest", "pluggy", "pyperf")
+_SETTINGS = ("_pytest.config", "_pytest.cacheprovider")
 _SOURCE_READERS = ("importlib", "_frozen_importlib", "zipimport", "tokenize", "linecache")
 _INTROSPECTION = (
     "inspect",
@@ -237,7 +238,9 @@ class UsageRecorder:
     def _on_open(self, what: tuple[Any, ...]) -> None:
         if isinstance(what[0], (str, bytes, os.PathLike)):
             path, frame = os.fsdecode(what[0]), sys._getframe(2)
-            if not path.endswith((".py", ".pyc")) or not _is_machinery(frame):
+            # Both sides run with the same settings of pytest, and with no cache of its own.
+            is_pytests = _module_of(_past(frame, ("pathlib", "iniconfig"))[0]).startswith(_SETTINGS)
+            if not (is_pytests or (path.endswith((".py", ".pyc")) and _is_machinery(frame))):
                 self._note_file(path, frame)
 
     def _on_listing(self, what: tuple[Any, ...]) -> None:

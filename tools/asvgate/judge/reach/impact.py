@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from asvgate.judge.reach.difference import Difference, is_code, stem
+from asvgate.judge.reach.difference import Difference, ModuleChange, is_code, stem
 from asvgate.judge.reach.loading import Loading
 from asvgate.model.footprints import (
     ANY,
@@ -34,6 +34,9 @@ _C_SOURCE = re.compile(r".*\.(c|cc|cpp|h|hpp|cu|cuh|inl|ptx)")
 _CLASS_HOOKS = (".__init_subclass__", ".__set_name__")
 _HOOKS = re.compile(r"(?i)set_?up|tear_?down|pytest")
 """The names in a suite's module that a runner looks for."""
+
+_Name = tuple[str, str]
+"""The file in which a name is looked up, or none for any module, and the name."""
 
 
 class Impact:
@@ -169,19 +172,20 @@ class Impact:
 
     def _compiled(self, read: Iterable[tuple[str, int]]) -> Iterator[Change]:
         """A compiler with a warm cache reads none of the callees, so names lead to those."""
-        functions = filter(None, (self._function_at(file, line) for file, line in read))
-        waiting = [name for each in functions for name in each.names | each.attributes]
-        if not waiting:
-            return
-        tainted = {name: why for names in self._names.values() for name, why in names.items()}
+        functions = ((file, self._function_at(file, line)) for file, line in read)
+        waiting = [name for file, each in functions if each for name in _mentioned(file, each)]
         seen = set(waiting)
         while waiting:
-            name = waiting.pop()
-            yield from filter(None, [tainted.get(name)])
-            for why, names in self._definitions.get(name, ()):
+            scope, name = waiting.pop()
+            for file in [scope] if scope else list(self._names):
+                yield from filter(None, [self._names[file].get(name)])
+            for why, names in self._definitions.get((scope, name), ()):
                 yield from filter(None, [why])
                 waiting += names - seen
                 seen |= names
+            if (scope, ANY) in self._definitions and ("", name) not in seen:
+                waiting.append(("", name))
+                seen.add(("", name))
 
     def _imported_late(self, file: str) -> Iterator[Change]:
         """The case itself ran all of the module's statements."""
@@ -285,20 +289,26 @@ class Impact:
         ]
 
     @cached_property
-    def _definitions(self) -> dict[str, list[tuple[Change | None, frozenset[str]]]]:
-        """For each module-level name, in any module: its change if any, and the names it uses."""
+    def _definitions(self) -> dict[_Name, list[tuple[Change | None, set[_Name]]]]:
+        """For each module-level name: its change if any, and the names that it uses."""
         found = defaultdict(list)
         ours = self._difference.ours
         for file in filter(lambda file: file.endswith(".py"), ours.files):
             is_known = file in self._imports.modules or file in ours.built
-            outline = self._difference.outline(ours, file) if is_known else None
-            change = self._difference.modules.get(file)
-            for each in outline.functions if outline else ():
-                why = Change(file, each.name) if change and each.name in change.functions else None
-                found[each.name].append((why, each.names | each.attributes))
-            for statement in outline.statements if outline else ():
-                why = Change(file, statement.label) if change and statement in change.ours else None
-                names = statement.uses | {each.name for each in statement.imports}
-                for name in statement.binds:
-                    found[name].append((why, names))
+            outline = (is_known and self._difference.outline(ours, file)) or Outline()
+            change = self._difference.modules.get(file, ModuleChange())
+            for scope in (file, ""):
+                for each in outline.functions:
+                    why = Change(file, each.name) if each.name in change.functions else None
+                    found[scope, each.name].append((why, _mentioned(file, each)))
+                for statement in outline.statements:
+                    why = Change(file, statement.label) if statement in change.ours else None
+                    names = {(file, name) for name in statement.uses}
+                    names |= {("", each.name) for each in statement.imports if each.name != ANY}
+                    for name in statement.binds:
+                        found[scope, name].append((why, names))
         return found
+
+
+def _mentioned(file: str, function: Function) -> set[_Name]:
+    return {(file, n) for n in function.names} | {("", n) for n in function.attributes}

@@ -28,6 +28,7 @@ _WRAPPERS = {
 _BUILT_IN = {
     *("bool", "bytes", "complex", "dict", "float", "frozenset", "int", "list", "object", "set"),
     *("str", "tuple", "abs", "all", "any", "enumerate", "isinstance", "hasattr", "len", "max"),
+    "getattr",
     *("min", "range", "reversed", "round", "slice", "sorted", "sum", "zip"),
 }
 _PURE = _WRAPPERS | {

@@ -15,8 +15,6 @@ from asvgate.measure.session import Build, Session, Suite
 from asvgate.model.credentials import is_secret
 from asvgate.model.footprints import ANY, INSTALLED, Distribution, Inventory
 
-RECORDING_SLOT = 100
-"""And up. What is written while footprints are recorded stays out of the trees that are timed."""
 _ASK = "import json, sys; print('\\n' + json.dumps([sys.version, sys.path]))"
 _LARGEST_READ = 16 << 20
 """An untracked file past this is known by its size and time."""
@@ -46,7 +44,7 @@ class SideFiles:
 
 def take_inventory(session: Session, build: Build, suite: Suite) -> SideFiles:
     git, interpreter = session.project.git, build.interpreter
-    tree = Path(session.trees.workspace(build, suite, RECORDING_SLOT).place.tree)
+    tree = session.trees.original(build, suite)
     asked = [interpreter.executable, "-c", _ASK]
     printed = subprocess.run(
         asked, env=interpreter.variables, cwd=session.scratch, capture_output=True

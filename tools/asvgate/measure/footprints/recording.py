@@ -12,7 +12,6 @@ from pathlib import Path
 import msgspec
 
 from asvgate.measure.discovery import Task
-from asvgate.measure.footprints.inventory import RECORDING_SLOT
 from asvgate.measure.installs import misimported
 from asvgate.measure.parents import Order, Parents, Source
 from asvgate.measure.session import Session
@@ -21,6 +20,8 @@ from asvgate.model.footprints import ANY, Imports, Usage
 from asvgate.model.samples import Failure
 from asvgate.runners.messages import Open, Probe, Share
 
+RECORDING_SLOT = 100
+"""And up. What is written while footprints are recorded stays out of the trees that are timed."""
 _MOST_CONTEXTS = 12
 """On the GPU at once: as many as timing has."""
 _WORTH_A_PARENT = 4
