@@ -278,17 +278,21 @@ def test_a_version_that_comes_from_the_commit_reaches_no_case(toy):
     os.makedirs(info := f"{target}/toy-1+g{sys.argv[2]}.dist-info", exist_ok=True)
     open(info + "/METADATA", "w").write(f"Name: toy\\nVersion: 1+g{sys.argv[2]}")
     open(info + "/direct_url.json", "w").write("{}")
+    release = open(sys.argv[1] + "/release").read()
+    open(target + "/toy/_version.py", "w").write(f"version = '{release}.dev1+g{sys.argv[2][:9]}'")
     """
     shutil.copy(bare_environment.__file__, toy.path)
     toy.configure(plugins=[".bare_environment"], environment_type="bare", thin=None)
     toy.configure(build_command=[], uninstall_command=[])
     toy.configure(install_command=["python {conf_dir}/install.py {build_dir} {commit}"])
     library = "from importlib.metadata import version\n__version__ = version('toy')\nSPARE = 1"
-    suite = "import toy\ndef track_it(): return 1"
+    suite = "import toy._version\ndef track_it(): return len(toy._version.version)"
     files = {"install.py": install, "toy/__init__.py": library, "benchmarks/suite.py": suite}
-    base = start(toy, files)
+    base = start(toy, files | {"release": "1.0"})
     edit(toy, base, "toy/__init__.py", "SPARE = 1", "SPARE = 3")
     assert reached(base)[0] == set()
+    edit(toy, base, "release", "1.0", "2.0")
+    assert reached(base)[0] == {"it"}
 
 
 def test_odd_files_in_the_repository_do_not_stop_the_selection(toy):

@@ -22,6 +22,11 @@ _OF_THE_RUN = re.compile(
     r"(ASV|ASVGATE|GITHUB|RUNNER|ACTIONS|CI|SSH|GIT)_.*|PYTEST_CURRENT_TEST|PYTHONHASHSEED"
     r"|_|(OLD)?PWD|SHLVL|TMPDIR|HOSTNAME|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID"
 )
+_VERSION_FILE = re.compile(r"_*version\w*\.py")
+_OF_THE_COMMIT = re.compile(
+    rb"\b((dev|post)\d+|(\d+\.)?g[0-9a-f]{7,40}|[0-9a-f]{40}|d\d{8}|\d{4}-\d\d-\d\dT[\d:+-]+)\b"
+)
+"""What setuptools_scm and versioneer write there of a commit: its distance, hash and date."""
 _ALLOCATED, _NOTE, _NO_BITS = 0x2, 7, 8
 
 
@@ -116,6 +121,8 @@ def _digest(path: Path, side: Path, is_untracked: bool) -> str:
         content = path.read_bytes()
     except OSError:
         return "unreadable"
+    if _VERSION_FILE.fullmatch(path.name) and path.resolve().is_relative_to(side):
+        content = _OF_THE_COMMIT.sub(b"", content)
     digest = hashlib.sha256()
     for part in _what_is_loaded(content):
         digest.update(part.replace(os.fsencode(side), b""))
