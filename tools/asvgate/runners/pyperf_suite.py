@@ -2,14 +2,8 @@
 
 from __future__ import annotations
 
-import ast
 import functools
-import itertools
-import json
 import math
-import os
-import runpy
-import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -19,6 +13,7 @@ import pyperf
 
 from .protocol import Body, Choice, Contents, Found, Place, RunLength, Sample, Skip, Traits
 from .pyperf_scripts import scripts
+from .scripts import Script, reported_by_a_fork
 from .suite_files import SuiteFiles
 
 # Scripts look for `--worker`, and leave their result files and reports alone if it is there.
@@ -52,18 +47,8 @@ class PyperfRunner:
         return note
 
     def preload(self, modules: Sequence[str]) -> None:
-        """The imports that come before anything else in the script."""
         (module,) = modules
-        script = self._suite.suite / module
-        self._enter(script)
-        body = ast.parse(script.read_bytes()).body
-        statements = body[
-            isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant) :
-        ]
-        imports = itertools.takewhile(
-            lambda s: isinstance(s, (ast.Import, ast.ImportFrom)), statements
-        )
-        exec(compile(ast.Module(list(imports), []), str(script), "exec"), {})
+        Script(self._suite.suite / module, self._suite, _AS_A_WORKER).preload()
 
     def discover(self) -> Contents:
         found = [
@@ -74,25 +59,15 @@ class PyperfRunner:
         return Contents(found)
 
     def _entries(self, script: Path) -> list[dict[str, Any]]:
-        """From a fork, since a script expects a process of its own."""
-        reading, writing = os.pipe()
-        if not (pid := os.fork()):
-            status = 1
-            try:
-                with os.fdopen(writing, "w", buffering=1) as pipe:
-                    self._run(script, lambda _, task: print(self._entry(script, task), file=pipe))
-                status = 0
-            finally:
-                os._exit(status)
-        os.close(writing)
-        with os.fdopen(reading) as pipe:
-            entries = [json.loads(line) for line in pipe]
-        if os.waitpid(pid, 0)[1] or not entries:
+        entries, has_ended = reported_by_a_fork(
+            lambda report: self._run(script, lambda _, task: report(self._entry(script, task)))
+        )
+        if not (has_ended and entries):
             # A case under the script's own name, which says why when it is opened.
             entries.append(self._suite.entry(self._suite.dotted(script), "pyperf", []))
         return entries
 
-    def _entry(self, script: Path, task: Any) -> str:
+    def _entry(self, script: Path, task: Any) -> dict[str, Any]:
         function, self._function = self._function, None
         while isinstance(function, functools.partial):
             function = function.func
@@ -100,7 +75,7 @@ class PyperfRunner:
         entry = self._suite.entry(self._name(script, task), "pyperf", [function, *texts])
         if task.metadata["unit"] in _KINDS:
             entry["type"], entry["unit"] = _KINDS[task.metadata["unit"]]
-        return json.dumps(entry)
+        return entry
 
     def share(self, name: str) -> None:
         pass
@@ -136,11 +111,6 @@ class PyperfRunner:
     def _name(self, script: Path, task: Any) -> str:
         return f"{self._suite.dotted(script)}.{task.name}"
 
-    def _enter(self, script: Path) -> None:
-        os.chdir(self._suite.root)
-        sys.argv = [str(script), *self._suite.arguments, *_AS_A_WORKER]
-        sys.path.insert(0, str(script.parent))
-
     def _run(self, script: Path, meet: Callable[[Any, Any], None]) -> None:
         names = set()
 
@@ -153,12 +123,7 @@ class PyperfRunner:
 
         pyperf.Runner._main = main
         pyperf.Runner._created.clear()
-        self._enter(script)
-        try:
-            runpy.run_path(str(script), run_name="__main__")
-        except SystemExit as stop:
-            if stop.code:
-                raise
+        Script(script, self._suite, _AS_A_WORKER).run()
 
 
 RUNNER = PyperfRunner

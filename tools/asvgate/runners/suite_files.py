@@ -1,4 +1,4 @@
-"""The files of a pytest or pyperf suite, and the benchmarks' names and versions that they give."""
+"""The files of a suite that is not asv's, and the benchmarks' names and versions that they give."""
 
 from __future__ import annotations
 
@@ -41,12 +41,12 @@ class SuiteFiles:
 
     def entry(self, name: str, runner: str, sources: Sequence[Any]) -> dict[str, Any]:
         """For benchmarks.json. As in asv, the version follows the benchmark's own source."""
-        code = "\n\n".join(filter(None, map(self._source, sources)))
+        code = "\n\n".join(filter(None, map(self.source, sources)))
         version = hashlib.sha256(code.encode(errors="replace")).hexdigest()
         kind = {"type": "time", "unit": "seconds", "params": [], "param_names": []}
         return {"name": name, "runner": runner, "code": code, "version": version, **kind}
 
-    def _source(self, function: Any) -> str:
+    def source(self, function: Any) -> str:
         """None of the built package's, since a change to that is what has to be compared."""
         if isinstance(function, str):
             return function
