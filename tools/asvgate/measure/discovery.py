@@ -14,6 +14,7 @@ from asvgate.model.cases import Case, cases_of
 from asvgate.model.errors import CannotMeasure, UsageError
 from asvgate.model.options import MeasureOptions
 from asvgate.model.samples import Failure
+from asvgate.model.units import with_direction
 from asvgate.project.commit_settings import suite_path_at
 from asvgate.project.project import Project
 from asvgate.runners.kinds import needs_the_tree, shares_a_process
@@ -147,12 +148,12 @@ class Discovery:
         if not (path if needs_the_tree(self._project) else path / "__init__.py").exists():
             lack = "it lacks __init__.py" if path.is_dir() else "it is no folder"
             raise UsageError(
-                f"There is no benchmark suite in {path}: {lack}. For pytest-benchmark or "
-                "pyperf, set `runner` in asvgate.toml."
+                f"There is no benchmark suite in {path}: {lack}. For pytest-benchmark, "
+                "pyperf or do_bench, set `runner` in asvgate.toml."
             )
 
     def _entries(self, listing: Contents) -> list[dict[str, Any]]:
-        found, peer = [each.entry for each in listing.benchmarks], self._project.settings.peer
+        found, peer = list(map(_entry, listing.benchmarks)), self._project.settings.peer
         return [
             each for each in found if all(c.has_peer(peer or "") for c in cases_of([each]))
         ] or found
@@ -160,3 +161,9 @@ class Discovery:
     def _timeout(self, found: Found) -> float:
         usual = self._project.config["default_benchmark_timeout"]
         return float(found.timeout or self._options.attributes.get("timeout") or usual)
+
+
+def _entry(found: Found) -> dict[str, Any]:
+    if found.higher_is_better is None:
+        return found.entry
+    return found.entry | {"unit": with_direction(found.entry["unit"], found.higher_is_better)}

@@ -122,7 +122,10 @@ class Sampler:
         return self._is_warm and self._has_run_in_full()
 
     def measurements(self) -> dict[int, Measurement]:
-        return {side: self._measurement(taken) for side, taken in self._taken.items()}
+        return {
+            side: _converted(self._measurement(taken), *self._opened[side].traits.conversion)
+            for side, taken in self._taken.items()
+        }
 
     def steps(self) -> Iterator[_Requests]:
         """Takes the timed samples itself, and yields the untimed work."""
@@ -338,6 +341,14 @@ class Sampler:
 
 def _values(taken: Sequence[Sampled]) -> tuple[float, ...]:
     return tuple(float(value) for each in taken for value in each.sample.values)
+
+
+def _converted(seconds: Measurement, factor: float, power: int) -> Measurement:
+    """To the case's own unit."""
+    if (factor, power) == (1, 1):
+        return seconds
+    samples = tuple(factor * each**power for each in seconds.samples)
+    return Measurement(samples, seconds.number, seconds.mean and factor * seconds.mean**power)
 
 
 def sample_all(samplers: Sequence[Sampler]) -> None:

@@ -15,6 +15,7 @@ from pathlib import Path
 from asvgate.measure.builds import Build
 from asvgate.measure.suite import Suite, suite_patterns
 from asvgate.project.project import Project
+from asvgate.runners.kinds import is_measured_code
 from asvgate.runners.protocol import Place
 
 _POINTING_AT_THE_CHECKOUT = ("ASV_CONF_DIR", "PYTHONPATH", "PWD")
@@ -98,16 +99,23 @@ class Trees:
         (top / ".git/HEAD").write_text(f"{build.commit}\n")
 
     def _lay_suite(self, build: Build, suite: Suite, commit: str, tree: Path) -> None:
-        """In place of the build's own copy."""
+        """In place of the build's own copy, except for files that hold what is measured."""
         git = self._project.git
         source = suite.checkout if suite.is_checked_out else self._scratch / commit
         if not source.exists():
             git.export(commit, "", source, needs_submodules=False)
         patterns = suite_patterns(self._project, suite, build)
-        for name in git.expand(patterns, build.commit):
+        replaced = git.expand(patterns, build.commit)
+        files = (path for name in replaced for path in (tree / name, *(tree / name).rglob("*.py")))
+        kept = {path: path.read_bytes() for path in files if is_measured_code(self._project, path)}
+        for name in replaced:
             _remove(tree / name, tree)
         names = git.expand(patterns, None if suite.is_checked_out else commit)
         _Copier(source, tree, self._outputs).add_suite(source / name for name in names)
+        for path, content in kept.items():
+            if path.is_file() and _is_inside(path, tree):
+                path.unlink()
+                path.write_bytes(content)
 
     @cached_property
     def _untracked(self) -> list[Path]:

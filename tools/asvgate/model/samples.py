@@ -18,7 +18,7 @@ class Measurement:
     number: int
     """Calls behind each sample."""
     mean: float | None = None
-    """The seconds a call over a full-length run, rare slow calls included."""
+    """The value of the mean call over a full-length run, rare slow calls included."""
 
     @property
     def value(self) -> float:

@@ -15,6 +15,7 @@ class RunnerName(StrEnum):
     PYTEST = "pytest-benchmark"
     CODSPEED = "pytest-codspeed"
     PYPERF = "pyperf"
+    DO_BENCH = "do_bench"
 
     @property
     def is_pytest(self) -> bool:
@@ -22,8 +23,8 @@ class RunnerName(StrEnum):
 
     @property
     def distributions(self) -> tuple[str, ...]:
-        """What an environment needs for it, beyond what asv installs."""
-        return () if self is RunnerName.ASV else (self.value,)
+        """What an environment needs for it, beyond what asv and the project install."""
+        return () if self in (RunnerName.ASV, RunnerName.DO_BENCH) else (self.value,)
 
 
 def _require(holds: bool, message: str) -> None:
@@ -175,9 +176,9 @@ class Settings:
     runner: RunnerName = RunnerName.ASV
     """The tool that the suite is written for."""
     runner_files: tuple[str, ...] = ()
-    """Patterns, from `benchmark_dir`, for the files that pytest or pyperf should run."""
+    """Patterns, from `benchmark_dir`, for the files that the runner should run."""
     runner_args: tuple[str, ...] = ()
-    """More arguments for pytest, or for each pyperf script."""
+    """More arguments for pytest, or for each script."""
     inherited: Inherited = field(default=Inherited(), metadata={"is_key": False})
     flagged_threshold: float | None = field(default=None, metadata={"is_key": False})
     """`--threshold`, in place of the default and of asv's."""

@@ -103,3 +103,9 @@ class Trace:
     """Samples by stack, outermost frame first."""
     memory: Mapping[Allocator, float] | None = None
     missing: tuple[str, ...] = ()
+    conversion: tuple[float, int] | None = None
+    """For a case that is timed on the device: its value is `factor * seconds ** power`."""
+
+    def device_seconds(self, value: float) -> float:
+        factor, power = self.conversion or (1.0, 1)
+        return float((value / factor) ** power)

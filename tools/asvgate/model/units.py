@@ -13,8 +13,19 @@ _SPELLINGS = (
     r"\b(?-i:[KMGTP]?OPS)\b",
 )
 _RATE = re.compile("|".join(_SPELLINGS), re.IGNORECASE)
+_STATED = re.compile(r"\(?\b(higher|lower) is better\b\)?", re.IGNORECASE)
 
 
 def is_rate(unit: str) -> bool:
     """Whether it is an amount in a span of time, of which more is better."""
+    if stated := _STATED.search(unit):
+        return stated[1].lower() == "higher"
     return bool(_RATE.search(re.sub(r"_|(?<=[a-z])-(?=[a-z])", " ", unit)))
+
+
+def with_direction(unit: str, higher_is_better: bool) -> str:
+    """Where its name does not tell, or misleads, the unit says so. That is stored with it."""
+    if is_rate(unit) == higher_is_better:
+        return unit
+    name = _STATED.sub("", unit).strip()
+    return f"{name} ({'higher' if higher_is_better else 'lower'} is better)".lstrip()

@@ -1,5 +1,7 @@
 """Which runner a project's benchmarks need, and what that has to be told."""
 
+import re
+from pathlib import Path
 from typing import Any
 
 from asvgate.model.errors import UsageError
@@ -12,8 +14,10 @@ _MODULES = {
     RunnerName.PYTEST: "pytest_suite",
     RunnerName.CODSPEED: "codspeed_suite",
     RunnerName.PYPERF: "pyperf_suite",
+    RunnerName.DO_BENCH: "do_bench_suite",
 }
 _QUICK = {"number": 1, "repeat": 1, "warmup_time": 0, "rounds": 1}
+_KERNEL = re.compile(rb"(?m)^[ \t]*@(\w+\.)*(jit|kernel)\b")
 
 
 def runner_for(project: Project) -> str:
@@ -29,6 +33,12 @@ def needs_the_tree(project: Project) -> bool:
 def shares_a_process(project: Project) -> bool:
     """Whether the suite's own runner imports all of it, and runs every case in that process."""
     return project.settings.runner.is_pytest
+
+
+def is_measured_code(project: Project, file: Path) -> bool:
+    """For a file of the suite. Triton's scripts often define the very kernels that they time."""
+    is_source = project.settings.runner is RunnerName.DO_BENCH and file.suffix == ".py"
+    return is_source and file.is_file() and bool(_KERNEL.search(file.read_bytes()))
 
 
 def runner_settings(project: Project, options: MeasureOptions) -> dict[str, Any]:

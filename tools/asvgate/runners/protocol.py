@@ -44,6 +44,8 @@ class Found(NamedTuple):
     """Its value takes in all that the process did since it started, as a peak of memory does."""
     fingerprints: dict[str, dict[str, str]] | None = None
     """Of the parameters that are named by position; see `positional_ids`."""
+    higher_is_better: bool | None = None
+    """If the runner knows, which is more than the unit's name may tell."""
 
 
 class Contents(NamedTuple):
@@ -96,6 +98,8 @@ class Traits(NamedTuple):
     """Every sample starts with untimed work, such as a setup, which `prepare` can do early."""
     looped: bool = True
     """A sample's count is the calls in one timing. Otherwise it is a number of timings."""
+    conversion: tuple[float, int] = (1.0, 1)
+    """A factor and a power. The case's value is `factor * seconds ** power`, as for a rate."""
 
 
 class Sample(NamedTuple):

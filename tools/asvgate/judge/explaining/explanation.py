@@ -50,6 +50,10 @@ def conclude(
         return Conclusion(Explanation(NOT_TRACED, missing=missing))
     measured = values if result.case.unit == "seconds" and min(values) > 0 else None
     difference = measured[1] - measured[0] if measured and sign else 0.0
+    if before.conversion and after.conversion:
+        # That time is the device's, of which Python's functions have no share.
+        values = before.device_seconds(values[0]), after.device_seconds(values[1])
+        measured, difference = None, abs(sign) * (values[1] - values[0])
     # Calls that went away do not explain a slowdown, nor new ones a gain.
     directions = [sign] if sign else [-1, 1] if measured and values[1] < values[0] else [1, -1]
     clock = Clock(before.profiles, after.profiles, measured, sign)

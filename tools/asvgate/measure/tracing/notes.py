@@ -25,6 +25,7 @@ class Notes(msgspec.Struct):
     standard_library: str = ""
     has_compiled_code: bool = False
     has_spy: bool = False
+    conversion: tuple[float, int] | None = None
     frames: dict[str, Definition] = {}
     calls: list[CallRows] = []
     costs: dict[str, tuple[float, float]] = {}

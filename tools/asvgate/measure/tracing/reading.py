@@ -107,6 +107,7 @@ def _trace(
         native,
         None if memory is None else _allocators(memory, side),
         tuple(dict.fromkeys(reason for notes in side.notes for reason in notes.missing)),
+        conversion=side.notes[0].conversion,
     )
 
 

@@ -56,6 +56,8 @@ def trace(subject: Any, **arguments: Any) -> None:
     notebook = _Notebook(Path(orders.output))
     subject = RawBody(*orders.code) if orders.code else subject
     traits = subject.traits
+    if traits.kind == "device":
+        notebook.save(conversion=traits.conversion)
     if traits.kind in ("memory", "peakmemory"):
         _trace_memory(subject, notebook)
     elif traits.repeatable and traits.timings is None:

@@ -1,0 +1,417 @@
+"""Scripts that use `do_bench`, `do_bench_cudagraph` or `perf_report` of `triton.testing`.
+
+A script runs with stand-ins for those three. They time nothing, and answer with made-up times,
+until the script comes to the case that is wanted.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib
+import inspect
+import itertools
+import math
+import os
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import triton.testing
+
+from . import parameters
+from .do_bench_calls import CallSite, name_of, spelt
+from .do_bench_timing import Call, timed
+from .protocol import Body, Choice, Contents, Found, Place, Sample, Skip, Traits
+from .scripts import Script, imported_by, is_test, reported_by_a_fork
+from .suite_files import SuiteFiles
+
+_T = TypeVar("_T")
+_USES_TRITON = re.compile(rb"\b(do_bench|do_bench_cudagraph|perf_report)\b")
+_HAS_A_MAIN = re.compile(rb"""__name__ *== *["']__main__""")
+_IN_BRACKETS = re.compile(r"(?i).*[(\[](?!\w+ is better)([^()\[\]]+)[)\]]\s*")
+_A_GAIN = re.compile(r"(?i)speed.?up")
+_FIRST = "#1"
+"""The parameter of a call that no variable tells apart from later ones."""
+
+
+class _Left(BaseException):
+    """Leaves a script, or a point of it, once its case has been sampled."""
+
+
+class _Plot(NamedTuple):
+    """A `Benchmark` of a `perf_report`. Its points are cases."""
+
+    function: Callable[..., Any]
+    benchmark: Any
+    keywords: dict[str, Any]
+    """Those that the script gave to `run`."""
+
+    @property
+    def axes(self) -> list[list[str]]:
+        return [list(map(repr, each)) for each in (self.benchmark.x_vals, self.benchmark.line_vals)]
+
+    @property
+    def points(self) -> list[Callable[[], Any]]:
+        """Each gives the value that would be plotted."""
+        pairs = itertools.product(self.benchmark.x_vals, self.benchmark.line_vals)
+        return [functools.partial(self._value, x, line) for x, line in pairs]
+
+    def _value(self, x: Any, line: Any) -> Any:
+        plot = self.benchmark
+        values = x if isinstance(x, (list, tuple)) else [x] * len(plot.x_names)
+        xs = dict(zip(plot.x_names, values, strict=True))
+        result = self.function(**xs, **{plot.line_arg: line}, **plot.args, **self.keywords)
+        with contextlib.suppress(TypeError):
+            result, _, _ = result
+        return math.nan if result is None else float(result)
+
+
+class _StandIns:
+    """Takes the place of Triton's functions, and says who answers the calls of the moment."""
+
+    def __init__(self) -> None:
+        self.script: Path | None = None
+        self._on_call: Callable[[Call, CallSite], Any] | None = lambda call, _: self.pass_over(call)
+        self._on_plot: Callable[[_Plot, CallSite], None] | None = None
+        self._makes_one_call = False
+        self._passed_over = 0
+        testing = triton.testing
+        testing.do_bench = self._for_timer(testing.do_bench)
+        testing.do_bench_cudagraph = self._for_timer(testing.do_bench_cudagraph)
+        testing.Mark.run = self._for_run(testing.Mark.run)
+
+    @contextlib.contextmanager
+    def answering(
+        self,
+        on_call: Callable[[Call, CallSite], Any] | None,
+        on_plot: Callable[[_Plot, CallSite], None] | None = None,
+    ) -> Iterator[None]:
+        """Without `on_call`, Triton itself answers."""
+        outer, self._on_call, self._on_plot = (self._on_call, self._on_plot), on_call, on_plot
+        try:
+            yield
+        finally:
+            self._on_call, self._on_plot = outer
+
+    def pass_over(self, call: Call, milliseconds: Callable[[int], float] = lambda _: 1.0) -> Any:
+        self._passed_over += 1
+        if self._makes_one_call:
+            call.fn()
+        return call.answer(milliseconds)
+
+    def sparingly(self, work: Callable[[], _T]) -> _T:
+        """Code that checks what the timed function wrote fails, unless that is called once."""
+        before = self._passed_over
+        try:
+            return work()
+        except Exception:
+            if self._makes_one_call or self._passed_over == before:
+                raise
+        self._makes_one_call = True
+        try:
+            return work()
+        except Exception:
+            self._makes_one_call = False
+            raise
+
+    def _for_timer(self, timer: Any) -> Any:
+        @functools.wraps(timer)
+        def stand_in(*args: Any, **kwargs: Any) -> Any:
+            on_call, site = self._on_call, CallSite(sys._getframe(1), self.script)
+            if on_call is None or site.is_a_tuners:
+                return timer(*args, **kwargs)
+            bound = inspect.signature(timer).bind(*args, **kwargs)
+            bound.apply_defaults()
+            call = Call(**{k: v for k, v in bound.arguments.items() if k in Call._fields})
+            with self.answering(None):
+                return self.pass_over(call) if site.is_an_imports else on_call(call, site)
+
+        return stand_in
+
+    def _for_run(self, run: Any) -> Any:
+        @functools.wraps(run)
+        def stand_in(mark: Any, *args: Any, **kwargs: Any) -> Any:
+            given = inspect.signature(run).bind(mark, *args, **kwargs)
+            layout = inspect.signature(mark._run).parameters
+            keywords = {
+                k: v for k, v in given.arguments.get("kwargs", {}).items() if k not in layout
+            }
+            is_one = isinstance(mark.benchmarks, triton.testing.Benchmark)
+            on_plot, site = self._on_plot, CallSite(sys._getframe(1), self.script)
+            if on_plot and not site.is_an_imports:
+                for each in [mark.benchmarks] if is_one else mark.benchmarks:
+                    on_plot(_Plot(mark.fn, each, keywords), site)
+            if given.arguments.get("return_df"):
+                return run(triton.testing.Mark(lambda **_: 1.0, mark.benchmarks), return_df=True)
+            return None
+
+        return stand_in
+
+
+class DoBenchRunner:
+    def __init__(self, place: Place, settings: dict[str, Any]) -> None:
+        self._place, self._suite = place, SuiteFiles(place, settings)
+        self._stand_ins = _StandIns()
+        self._plots: dict[str, _Plot] = {}
+        """Those that a reused worker can open without running their script again."""
+        os.environ["MPLBACKEND"] = "agg"
+
+    def preload(self, modules: Sequence[str]) -> None:
+        (module,) = modules
+        Script(self._suite.suite / module, self._suite).preload()
+
+    def discover(self) -> Contents:
+        files = self._suite.named or scripts(self._suite)
+        if sum(b"import torch" in file.read_bytes() for file in files) > 1:
+            with contextlib.suppress(ImportError):
+                importlib.import_module("torch")  # It takes seconds, which each fork would spend.
+        return Contents([each for file in files for each in self._listed(file)])
+
+    def share(self, name: str) -> None:
+        pass
+
+    def open(self, choice: Choice, hold: Callable[[Body], None]) -> None:
+        if plot := self._plots.get(choice.name):
+            os.chdir(self._suite.root)
+            self._open_point(plot, choice, hold)
+            return
+        script = Script(self._suite.file_of(choice.name), self._suite)
+        interruption = _Interruption()
+
+        def on_plot(name: str, plot: _Plot, site: CallSite) -> None:
+            if name == choice.name:
+                self._plots.update({} if site.is_in_a_context else {name: plot})
+                interruption.make(lambda: self._open_point(plot, choice, hold))
+
+        def on_call(name: str, label: str, index: int, call: Call, site: CallSite) -> None:
+            wanted = choice.position[0] if choice.position else (choice.params or [_FIRST])[0]
+            if name == choice.name and wanted in (index, label):
+                interruption.make(lambda: _hold_call(hold, call))
+
+        if not interruption.during(lambda: self._run(script, on_plot, on_call)):
+            raise Skip("the script ends without timing it", "UNKNOWN_PARAMETERS")
+
+    def _run(
+        self,
+        script: Script,
+        on_plot: Callable[[str, _Plot, CallSite], None],
+        on_call: Callable[[str, str, int, Call, CallSite], None],
+    ) -> None:
+        """Names what the script would time. A call also has a label and an index, among those of
+        its name."""
+        seen: Counter[Any] = Counter()
+        kinds: dict[str, str] = {}
+
+        def named(own: str, kind: str) -> str:
+            is_free = kinds.setdefault(own, kind) == kind
+            return f"{script.name}.{own}" + f" {kind}" * (not is_free)
+
+        def numbered(key: Any) -> str:
+            seen[key] += 1
+            return f" #{seen[key]}" * (seen[key] > 1)
+
+        def plotted(plot: _Plot, site: CallSite) -> None:
+            name = named(plot.benchmark.plot_name or name_of(plot.function), "plot")
+            on_plot(name + numbered(name), plot, site)
+
+        def called(call: Call, site: CallSite) -> Any:
+            name = named(name_of(call.fn), "call")
+            ((label,),) = parameters.stable([[site.variables]], self._place)
+            label = (label + numbered((name, label))).strip() or _FIRST
+            seen[name, None] += 1
+            on_call(name, label, seen[name, None] - 1, call, site)
+            return self._stand_ins.pass_over(call)
+
+        def run() -> None:
+            seen.clear()
+            with self._stand_ins.answering(called, plotted):
+                script.run()
+
+        self._stand_ins.script = script.path
+        self._stand_ins.sparingly(run)
+
+    def _listed(self, file: Path) -> list[Found]:
+        script = Script(file, self._suite)
+
+        def work(report: Callable[[Any], None]) -> None:
+            def on_plot(name: str, plot: _Plot, site: CallSite) -> None:
+                report([*self._plot_entry(name, plot), None])
+
+            def on_call(name: str, label: str, index: int, call: Call, site: CallSite) -> None:
+                report([self._suite.entry(name, "do_bench", [site.source]), None, label])
+
+            self._run(script, on_plot, on_call)
+
+        reported, has_ended = reported_by_a_fork(work)
+        if not has_ended:
+            # A case under the script's own name, which says why when it is opened.
+            reported.append([self._suite.entry(script.name, "do_bench", []), None, None])
+        found: dict[str, Found] = {}
+        labels: dict[str, dict[str, None]] = {}
+        module = str(file.relative_to(self._suite.suite))
+        for entry, is_higher, label in reported:
+            found.setdefault(entry["name"], Found(entry, module, higher_is_better=is_higher))
+            labels.setdefault(entry["name"], {}).update({label: None} if label else {})
+        for name, axis in labels.items():
+            if axis.keys() - {_FIRST}:
+                found[name].entry.update(params=[list(axis)], param_names=["call"])
+        return list(found.values())
+
+    def _plot_entry(self, name: str, plot: _Plot) -> tuple[dict[str, Any], bool | None]:
+        """Also whether a higher value is better."""
+        benchmark, fixed = plot.benchmark, {**plot.benchmark.args, **plot.keywords}
+        # The decorator lists the points, and one more of them changes none of the others.
+        body = re.sub(r"(?ms)\A.*?^(?=def )", "", self._suite.source(plot.function))
+        arguments = ", ".join(f"{key}={spelt(value)}" for key, value in fixed.items())
+        label = benchmark.ylabel.strip()
+        in_brackets = _IN_BRACKETS.fullmatch(label)
+        entry = self._suite.entry(name, "do_bench", [body, arguments]) | {
+            "type": "track",
+            "unit": in_brackets[1] if in_brackets else label or "unit",
+            "params": parameters.stable(plot.axes, self._place),
+            "param_names": [", ".join(benchmark.x_names), benchmark.line_arg],
+        }
+        is_higher = self._rises_with_speed(plot)
+        return entry, True if is_higher is None and _A_GAIN.search(label) else is_higher
+
+    def _rises_with_speed(self, plot: _Plot) -> bool | None:
+        """By the script's own arithmetic, since labels are often missing, or copied from another
+        plot. None if the value does not follow the times."""
+        for point in plot.points:
+            with contextlib.suppress(Exception):
+                quick, figures = self._fed(point, lambda at: 0.01 * (1 + at))
+                if quick and math.isfinite(quick):
+                    slow = self._fed(point, lambda at: 10.0 * (1 + at))[0] if figures else quick
+                    return None if math.isclose(quick, slow, rel_tol=1e-6) else quick > slow
+        return None
+
+    def _fed(
+        self, point: Callable[[], float], milliseconds: Callable[[int], float]
+    ) -> tuple[float, list[tuple[int, int]]]:
+        """The point's value from made-up times, and for each of those its call and its figure."""
+        figures: list[tuple[int, int]] = []
+
+        def on_call(call: Call, site: CallSite) -> Any:
+            first, number = len(figures), figures[-1][0] + 1 if figures else 0
+            figures.extend((number, each) for each in range(call.figures))
+            return self._stand_ins.pass_over(call, lambda at: milliseconds(first + at))
+
+        def run() -> float:
+            figures.clear()
+            with self._stand_ins.answering(on_call):
+                return point()
+
+        return self._stand_ins.sparingly(run), figures
+
+    def _open_point(self, plot: _Plot, choice: Choice, hold: Callable[[Body], None]) -> None:
+        """Most points are one of their times, or a number divided by it. To tell which, every
+        time is stretched by another factor, and the value then moves by one of them."""
+        axes = parameters.stable(plot.axes, self._place)
+        point = plot.points[parameters.position(axes, choice)]
+        before, figures = self._fed(point, _some_time)
+        after = self._fed(point, lambda at: _some_time(at) * _stretch(at))[0] if figures else before
+        for (at, (number, figure)), power in itertools.product(enumerate(figures), (1, -1)):
+            if before > 0 and math.isclose(after, before * _stretch(at) ** power, rel_tol=1e-6):
+                conversion = before / (_some_time(at) / 1000) ** power, power
+                holding = functools.partial(_hold_call, hold, figure=figure, conversion=conversion)
+                self._open_call(point, number, holding)
+                return
+        with self._stand_ins.answering(None):
+            hold(_WholePoint(point))
+
+    def _open_call(
+        self, point: Callable[[], Any], number: int, hold: Callable[[Call], None]
+    ) -> None:
+        numbers, interruption = itertools.count(), _Interruption()
+
+        def on_call(call: Call, site: CallSite) -> Any:
+            if next(numbers) == number:
+                interruption.make(lambda: hold(call))
+            return self._stand_ins.pass_over(call)
+
+        with self._stand_ins.answering(on_call):
+            if not interruption.during(point):
+                raise ValueError("its calls of do_bench differ from one run to the next")
+
+
+RUNNER = DoBenchRunner
+
+
+class _Interruption:
+    """Our work in the middle of a script's. The script ends there, and cannot catch our errors."""
+
+    def __init__(self) -> None:
+        self._is_made = False
+        self._error: BaseException | None = None
+
+    def make(self, work: Callable[[], None]) -> None:
+        if not self._is_made:
+            self._is_made = True
+            try:
+                work()
+            except BaseException as error:
+                self._error = error
+        raise _Left
+
+    def during(self, script: Callable[[], Any]) -> bool:
+        """Returns whether it was made."""
+        try:
+            script()
+        except BaseException:
+            if not self._is_made:
+                raise
+        if self._error:
+            raise self._error
+        return self._is_made
+
+
+class _WholePoint:
+    """One that combines several times, or takes none: it runs as written, once in a process."""
+
+    traits = Traits("track", repeatable=False, warm_up=None)
+
+    def __init__(self, point: Callable[[], float]) -> None:
+        self._point = point
+
+    def sample(self, count: int) -> Sample:
+        return Sample([self._point()])
+
+    def prepare(self) -> None:
+        pass
+
+    def call(self, around: Callable[[], Any], number: int = 1) -> Any:
+        with around():
+            return self._point()
+
+
+def _hold_call(hold: Callable[[Body], None], call: Call, **how: Any) -> None:
+    with timed(call, **how) as body:
+        hold(body)
+
+
+def _some_time(at: int) -> float:
+    return 1.0 + at
+
+
+def _stretch(at: int) -> float:
+    """Irrational from the second on, so that no sum or ratio of times moves by one of them."""
+    return 2 + math.log(1 + at)
+
+
+def scripts(suite: SuiteFiles) -> list[Path]:
+    """The files that use Triton's timers, also through a helper. A helper is no script."""
+    files = [file for file in suite.files() if not is_test(file)]
+    imports = {file: set(imported_by(file, suite)) - {file} for file in suite.files()}
+    users = {file for file in imports if _USES_TRITON.search(file.read_bytes())}
+    while more := {file for file in imports.keys() - users if imports[file] & users}:
+        users |= more
+    helpers = {each for file in files for each in imports[file]}
+    return [
+        file
+        for file in files
+        if file in users and (file not in helpers or _HAS_A_MAIN.search(file.read_bytes()))
+    ]
