@@ -24,7 +24,8 @@ class Operands:
     """Arguments that are kept, with the memory that they have now.
 
     A tensor is kept as a view, so giving it other storage changes nothing here. Resizing its
-    storage may move the memory under every view, which `refresh` notices.
+    storage may move the memory under every view, which `refresh` notices. So does asking for its
+    address once it has a lazy clone, since torch then gives it a copy of its own.
     """
 
     def __init__(self, function: Function, arguments: Sequence[Any]) -> None:

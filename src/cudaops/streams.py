@@ -24,9 +24,17 @@ def stream_handle(stream: Any) -> int:
         handle = int(stream.cuda_stream)
     elif type(stream) is int and stream >= 0:
         handle = stream
+    elif _is_accelerator_stream(stream):
+        handle = stream.native_handle
     else:
         raise TypeError(f"stream must be a CUDA stream or its integer handle, not {stream!r}")
     return DEFAULT_STREAM if handle == LEGACY_STREAM else handle
+
+
+def _is_accelerator_stream(stream: Any) -> bool:
+    """`torch.accelerator` gives a plain `torch.Stream`, which has neither of CUDA's protocols."""
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(stream, torch.Stream) and stream.device.type == "cuda"
 
 
 def torch_stream(device: int) -> int:

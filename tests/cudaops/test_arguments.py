@@ -137,6 +137,11 @@ def test_streams_are_recognised_by_protocol():
         stream_handle("default")
 
 
+def test_a_stream_of_another_kind_of_device_is_refused(torch):
+    with pytest.raises(TypeError, match="must be a CUDA stream"):
+        stream_handle(torch.Stream(device="cpu"))
+
+
 def test_the_environment_decides_what_a_host_array_costs(monkeypatch):
     arrays = {2: np.zeros(1)}
     monkeypatch.delenv("CUDAOPS_HOST_ARRAYS", raising=False)

@@ -112,3 +112,17 @@ def test_it_follows_a_storage_that_is_resized_and_refuses_one_that_is_too_small(
             step()
     x.untyped_storage().resize_(16)
     assert step()[2] == x.data_ptr() + 4
+
+
+@pytest.mark.parametrize("is_cloned_first", [False, True])
+def test_it_never_writes_to_memory_that_a_lazy_clone_shares(bind, torch, is_cloned_first):
+    x = torch.zeros(4)
+    shared = x.data_ptr()
+    clones = [x._lazy_clone()] if is_cloned_first else []
+    step = bind(x)
+    clones = clones or [x._lazy_clone()]
+    launched = [step()[2], step()]
+    assert launched == [x.data_ptr(), ("c", 0, x.data_ptr())]
+    assert clones[0].data_ptr() == shared != x.data_ptr()
+    x._lazy_clone()  # One that is dropped leaves the memory where it is.
+    assert [step()[2], step()] == launched

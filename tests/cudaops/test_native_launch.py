@@ -122,6 +122,14 @@ def test_c_launches_only_where_python_would_find_one_stream(
         assert (found and {found.stream}) == (streams if len(streams) == 1 else None)
 
 
+def test_a_tensor_is_given_its_own_memory_once_it_has_a_lazy_clone(launch, torch):
+    x = torch.zeros(4)
+    (shared,) = launch(x).words
+    clone = x._lazy_clone()
+    assert launch(x).words == [x.data_ptr()]
+    assert launch(clone).words == [shared] != [x.data_ptr()]
+
+
 def test_a_tensor_that_changes_between_launches_is_read_again(launch, torch):
     x = torch.zeros(4, 4)
     for change, launched in [

@@ -64,6 +64,44 @@ def test_a_bound_launch_waits_for_its_arrays_at_every_call(late_add, torch, ones
     assert y.tolist() == [7] * N
 
 
+@pytest.mark.parametrize("bound", [False, True])
+def test_a_stream_of_torchs_accelerator_is_taken_by_name_and_as_the_current_one(
+    late_add, torch, ones, keep_busy, bound
+):
+    x, y = ones(), ones()
+
+    def add(**stream):
+        arguments = (1, 256, x, y, N, LATE)
+        late_add.bind(*arguments, **stream)() if bound else late_add.launch(*arguments, **stream)
+
+    add()
+    torch.cuda.synchronize()
+    with torch.Stream(device="cuda"):
+        side = torch.accelerator.current_stream()
+        keep_busy()
+        y.fill_(5)
+        add()
+        assert y.tolist() == [6] * N
+    add(stream=side)
+    with side:
+        assert y.tolist() == [7] * N
+        host = np.zeros(N, np.int32)
+        cudaops.download(y, host, stream=side)
+        assert host.tolist() == [7] * N
+
+
+@pytest.mark.parametrize("bound", [False, True])
+def test_a_launch_leaves_a_lazy_clone_of_its_tensor_alone(late_add, torch, ones, bound):
+    x, y = ones(), ones()
+    arguments = (1, 256, x, y, N, 0)
+    step = late_add.bind(*arguments) if bound else lambda: late_add.launch(*arguments)
+    step()
+    clone = y._lazy_clone()
+    step()
+    step()
+    assert (y.tolist(), clone.tolist()) == ([4] * N, [2] * N)
+
+
 def test_streams_that_the_caller_names_stay_concurrent(late_add, torch, ones):
     x, y, z, slow = ones(), ones(), ones(), torch.cuda.Stream()
     late_add.launch(1, 256, x, y, N, 0)

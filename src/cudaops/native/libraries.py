@@ -67,12 +67,17 @@ def _describe_torch(torch: Any) -> tuple[object, ...] | None:
 
 
 def storage_words(storages: Sequence[Any]) -> list[int] | None:
-    """Addresses, each followed by the value that it holds until one of `storages` is resized."""
+    """Addresses, each followed by the value that it holds until a storage is resized or shared.
+
+    A lazy clone leaves the address as it is until the first write. It shows in the next word, which
+    is part of how the memory is to be freed.
+    """
     if not storages:
         return []
     if (layout := _layout(sys.modules["torch"])) is None:
         return None
-    places = [(storage._cdata, at) for storage in storages for at in (layout.data, layout.size)]
+    watched = layout.data, layout.data + 1, layout.size
+    places = [(storage._cdata, at) for storage in storages for at in watched]
     return [word for start, at in places for word in (start + at * _WORD, _word(start, at))]
 
 
