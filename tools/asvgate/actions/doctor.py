@@ -112,6 +112,11 @@ def _gpu(hardware: Hardware) -> Iterator[Row]:
         )
     elif others := gpu.process_count():
         yield _row("gpu", Severity.WARNING, f"{others} other processes hold it", "nvidia-smi")
+    elif gpu.is_busy():
+        yield _row("gpu", Severity.WARNING, "a process that NVML does not list is using it")
+    elif causes is None:
+        note = "NVML does not tell whether it is throttled, so that will go unseen"
+        yield _row("gpu", Severity.WARNING, note, "nvidia-smi -q -d PERFORMANCE")
     elif gpu.is_exclusive():
         yield _row(
             "gpu", Severity.WARNING, "in exclusive mode whole processes alternate, which is noisier"

@@ -89,6 +89,24 @@ def test_a_slice_is_a_machine_of_its_own(cards, monkeypatch, visible, ending):
         require_model(hardware, "A100")
 
 
+@pytest.mark.parametrize("kind", ["Event", "Throttle"])
+def test_throttles_are_read_by_either_name_and_no_answer_is_not_taken_for_none(
+    cards, monkeypatch, kind
+):
+    assert find_gpu().throttles() is None
+    for bits, causes in ((0x05, []), (0x64, ["heat"])):
+        answer = lambda device, bits=bits: bits  # noqa: E731
+        monkeypatch.setattr(pynvml, f"nvmlDeviceGetCurrentClocks{kind}Reasons", answer)
+        assert find_gpu().throttles() == causes
+
+
+def test_nothing_needs_the_functions_that_cuda_14_removes(cards, monkeypatch):
+    for name in ("ApplicationsClock", "CurrentClocksThrottleReasons"):
+        monkeypatch.delattr(pynvml, f"nvmlDeviceGet{name}", raising=False)
+    gpu = find_gpu()
+    assert (gpu.facts()["gpu_uuid"], gpu.throttles()) == ("GPU-12ab", None)
+
+
 def test_the_multi_process_service_is_a_condition_and_its_clients_are_counted(
     cards, monkeypatch, tmp_path
 ):

@@ -10,9 +10,13 @@ import pynvml
 
 from asvgate.model.machines import is_slice
 
-# The bits of nvmlClocksThrottleReasons that cut clocks for a cause outside the benchmark.
+# The bits of nvmlClocksEventReasons that cut clocks for a cause outside the benchmark.
 # The software power cap is absent: a heavy kernel reaches it on any healthy card.
 _THROTTLES = {0x08: "hardware slowdown", 0x20: "heat", 0x40: "heat", 0x80: "power brake"}
+_APP_CLOCK_TARGET = 1
+"""Application clocks go in CUDA 14 with no successor. Asking by number then just gets no answer."""
+_BUSY_PERCENT = 5
+"""A desktop that is only being drawn stays below."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Gpu:
                 pynvml.nvmlDeviceGetMaxClockInfo, pynvml.NVML_CLOCK_MEM
             ),
             "sm_clock_set_mhz": self._ask(
-                pynvml.nvmlDeviceGetApplicationsClock, pynvml.NVML_CLOCK_SM
+                pynvml.nvmlDeviceGetClock, pynvml.NVML_CLOCK_SM, _APP_CLOCK_TARGET
             ),
             "power_limit_mw": self._ask(pynvml.nvmlDeviceGetEnforcedPowerLimit),
             "pcie_generation": self._ask(pynvml.nvmlDeviceGetMaxPcieLinkGeneration),
@@ -41,20 +45,26 @@ class Gpu:
         }
         return {key: str(value) for key, value in found.items() if value is not None}
 
-    def throttles(self) -> list[str]:
-        bits = self._ask(pynvml.nvmlDeviceGetCurrentClocksThrottleReasons) or 0
-        return sorted({cause for bit, cause in _THROTTLES.items() if bits & bit})
+    def throttles(self) -> list[str] | None:
+        """None if NVML does not tell."""
+        # Drivers before 535 have only the second name, and CUDA 14 will have only the first.
+        for kind in ("Event", "Throttle"):
+            query = getattr(pynvml, f"nvmlDeviceGetCurrentClocks{kind}Reasons", None)
+            if query and (bits := self._ask(query)) is not None:
+                return sorted({cause for bit, cause in _THROTTLES.items() if bits & bit})
+        return None
 
     def process_count(self) -> int:
+        """In a container, NVML may list none at all, or only those inside it."""
         direct = _ask(pynvml.nvmlDeviceGetComputeRunningProcesses, self.handle) or []
         clients = _ask(pynvml.nvmlDeviceGetMPSComputeRunningProcesses, self.handle) or []
         # The multi-process service's server stands in the first list for all of its clients.
         return len(direct) + len(clients) - bool(direct and (clients or mps_share()))
 
     def is_busy(self) -> bool:
-        """Whether a kernel ran during NVML's last sampling period, which lasts up to a second."""
+        """Whether kernels ran during NVML's last sampling period, which lasts up to a second."""
         rates = _ask(pynvml.nvmlDeviceGetUtilizationRates, self.handle)
-        return rates is not None and rates.gpu > 0
+        return rates is not None and rates.gpu >= _BUSY_PERCENT
 
     def is_exclusive(self) -> bool:
         """Whether one process at most can have a context. Clients of MPS share its server's."""
