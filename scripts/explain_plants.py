@@ -135,13 +135,26 @@ GPU = {
         "    at = x + tl.program_id(0) * 1024 + tl.arange(0, 1024)\n    value = tl.load(at)\n"
         "    for _ in range(«50|200»):\n        value = tl.sin(value)\n    tl.store(at, value)\n"
         f"def run():\n    smooth[(1024,)](X){_WAIT}",
-        r"more on the GPU in the kernel smooth",
+        r"more on the GPU in the kernel smooth.*machine code changed(?!.*spill)",
+    ),
+    "spills": Plant(
+        "import torch, triton, triton.language as tl\n"
+        "X = torch.rand(1 << 24, device='cuda')\n@triton.jit\ndef normalise(x, N: tl.constexpr):\n"
+        "    at = x + tl.program_id(0) * N + tl.arange(0, N)\n    row = tl.load(at)\n"
+        "    tl.store(at, row / tl.sum(row))\n"
+        f"def run():\n    normalise[(1024,)](X, 16384, num_warps=«16|1»){_WAIT}",
+        r"kernel normalise.*now spills registers",
+    ),
+    "memset": Plant(
+        "import cupy\nX = cupy.ones(1 << 26, 'f4')\ndef run():\n"
+        "    «pass|X.data.memset_async(0, X.nbytes)»\n    cupy.cuda.Device().synchronize()",
+        r"1 more memset \(\+256 MiB\)",
     ),
     "launch_shape": Plant(
         f"{_CUPY}K = cupy.RawKernel(SOURCE, 'relax')\n"
         f"def run():\n    K((«1024|16»,), (256,), (X, numpy.int32(10)))\n"
         "    cupy.cuda.Device().synchronize()",
-        r"kernel relax, launched as <<<16, 256>>> in place of <<<1024, 256>>>",
+        r"kernel relax, launched as <<<16, 256>>> in place of <<<1024, 256>>>.*code is the same",
     ),
     "read_back": Plant(
         "import warp as wp\nX = wp.zeros(1 << 18, dtype=float, device='cuda')\n@wp.kernel\n"

@@ -7,6 +7,8 @@ the repository for its own files, and otherwise to where the package is installe
 import re
 from dataclasses import dataclass
 
+from asvgate.model.numbers import quantity
+
 NOT_TRACED = "It was not traced."
 """The summary where `missing` is all that there is to say."""
 _LONGEST_NAME = 90
@@ -40,6 +42,20 @@ class DriverCallChange:
 
 
 @dataclass(frozen=True)
+class KernelResources:
+    """None stands for what its cubin does not tell."""
+
+    registers: int
+    """Of a thread."""
+    spills: int | None
+    """Instructions that move a register to local memory or back."""
+    local_bytes: int | None
+    """Of a thread, for its spills and for arrays that are indexed at run time."""
+    shared_bytes: int
+    """Of a block, static and dynamic."""
+
+
+@dataclass(frozen=True)
 class KernelChange:
     name: str
     calls_before: float
@@ -50,12 +66,16 @@ class KernelChange:
     shape_before: str | None = None
     """Grid and block of its longest-running launches: `<<<(128, 2), 256>>>`."""
     shape_after: str | None = None
+    code_changed: bool | None = None
+    """Its machine code. None if that is not known, or if only one commit runs it."""
+    resources_before: KernelResources | None = None
+    resources_after: KernelResources | None = None
 
 
 @dataclass(frozen=True)
 class CopyChange:
     name: str
-    """Such as `pageable host to device`."""
+    """Such as `pageable host to device`, or `memset`."""
     calls_before: float
     calls_after: float
     bytes_before: float
@@ -82,6 +102,16 @@ class MemoryChange:
 
 
 @dataclass(frozen=True)
+class GpuMemory:
+    """The most that one allocator had in use."""
+
+    name: str
+    """`torch`, `CuPy`, or `driver` for all that is outside their pools."""
+    bytes_before: float
+    bytes_after: float
+
+
+@dataclass(frozen=True)
 class Explanation:
     """The lists hold only what differs, the largest share first."""
 
@@ -99,6 +129,29 @@ class Explanation:
     line: int | None = None
     missing: tuple[str, ...] = ()
     """What could not be traced, and why."""
+    gpu_memory: tuple[GpuMemory, ...] = ()
+    """Whether or not it differs."""
+
+
+def resource_changes(
+    before: KernelResources, after: KernelResources, all_of_them: bool = False
+) -> list[str]:
+    """Such as `32 -> 255 registers`."""
+
+    def size(value: int) -> str:
+        return quantity(value, "bytes") if value else "0 B"
+
+    rows = (
+        (before.spills, after.spills, "{:,}".format, "spill instructions"),
+        (before.registers, after.registers, str, "registers"),
+        (before.local_bytes, after.local_bytes, size, "of local memory"),
+        (before.shared_bytes, after.shared_bytes, size, "of shared memory"),
+    )
+    return [
+        f"{' -> '.join(map(written, dict.fromkeys((old, new))))} {noun}"
+        for old, new, written, noun in rows
+        if old is not None and new is not None and (all_of_them or old != new)
+    ]
 
 
 def short_kernel_name(name: str) -> str:

@@ -63,13 +63,25 @@ Stack = tuple[tuple[str, int], ...]
 """Functions and the lines that they are at, innermost first."""
 
 
+class KernelCode(NamedTuple):
+    """What a launch ran. After `digests` come the fields of `KernelResources`."""
+
+    digests: tuple[str, ...]
+    """Of the machine code of each loaded kernel that fits the launch; as a rule, one."""
+    registers: int
+    spills: int | None
+    local_bytes: int | None
+    shared_bytes: int
+
+
 class GpuEvent(NamedTuple):
-    kind: Literal["driver", "kernel", "copy"]
+    kind: Literal["driver", "kernel", "copy", "memset"]
     name: str
     shape: str
     """A kernel's grid and block."""
     stack: Stack
     """Of the driver call behind it."""
+    code: KernelCode | None = None
 
 
 GpuWork = Mapping[GpuEvent, Cost]
@@ -103,6 +115,8 @@ class Trace:
     """Samples by stack, outermost frame first."""
     memory: Mapping[Allocator, float] | None = None
     missing: tuple[str, ...] = ()
+    gpu_memory: Mapping[str, int] | None = None
+    """The peak, in bytes by allocator."""
     conversion: tuple[float, int] | None = None
     """For a case that is timed on the device: its value is `factor * seconds ** power`."""
 

@@ -5,7 +5,13 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from asvgate.model.explanation import Explanation, FunctionChange, KernelChange, short_kernel_name
+from asvgate.model.explanation import (
+    Explanation,
+    FunctionChange,
+    KernelChange,
+    resource_changes,
+    short_kernel_name,
+)
 from asvgate.model.numbers import quantity
 from asvgate.output.report import Row
 
@@ -14,6 +20,7 @@ Detail = tuple[str, str, str]
 
 _MOST_OF_A_KIND = 4
 _WIDEST_NAME = 60
+_MACHINE_CODE = {True: "changed", False: "the same", None: "not compared"}
 _QUERY = re.compile("cu(Ctx|Device).*Get")
 """torch makes several with every operation, so they only repeat the other rows."""
 
@@ -29,7 +36,13 @@ def detail_rows(explanation: Explanation) -> list[Detail]:
     lists: list[list[Detail]] = [
         [(c.name, _calls(c.calls_before, c.calls_after), "") for c in calls],
         [_kernel(each) for each in explanation.kernels],
+        [row for each in explanation.kernels[:_MOST_OF_A_KIND] for row in _machine_code(each)],
         [(c.name, *_span(c.bytes_before, c.bytes_after, "bytes")) for c in explanation.copies],
+        [
+            (f"peak GPU memory ({m.name})", *_span(m.bytes_before, m.bytes_after, "bytes"))
+            for m in explanation.gpu_memory
+            if m.bytes_before != m.bytes_after
+        ],
         [_function(each) for each in explanation.functions],
         [
             (
@@ -91,6 +104,17 @@ def _kernel(change: KernelChange) -> Detail:
     figures = seconds if change.calls_before == change.calls_after else launches
     shape = " -> ".join(dict.fromkeys(filter(None, shapes)))
     return name, figures, f"{difference} on the GPU, {shape}"
+
+
+def _machine_code(change: KernelChange) -> list[Detail]:
+    """Nothing for a kernel that is only launched more often."""
+    before, after = change.resources_before, change.resources_after
+    is_repeated = change.calls_before != change.calls_after and not change.code_changed
+    if not before or not after or is_repeated:
+        return []
+    name = f"machine code of {short_kernel_name(change.name)}"
+    figures = ", ".join(resource_changes(before, after, all_of_them=True))
+    return [(name, _MACHINE_CODE[change.code_changed], figures)]
 
 
 def _calls(before: float, after: float, noun: str = "calls") -> str:

@@ -1,12 +1,42 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 from asvgate.actions import explaining
 from asvgate.actions.explaining import Explaining, explanations
 from asvgate.actions.request import load_project
+from asvgate.measure.machine.gpu import Gpu
 from asvgate.measure.session import open_session
 from asvgate.measure.tracing import tracing
+from asvgate.measure.tracing.inside import cupti
 from asvgate.model.cases import cases_of
 from asvgate.model.verdicts import CaseResult, Estimate, Verdict
+
+
+@pytest.fixture
+def scripted_driver(toy):
+    """Builds cupti.c where the project's processes find it as a toolkit's libcupti."""
+    if sys.platform != "linux" or not shutil.which("cc"):
+        pytest.skip("needs cc on Linux")
+    library = toy.scratch / "lib" / "libcupti.so.13"
+    library.parent.mkdir()
+    options = ["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-Wl,-Bsymbolic"]
+    subprocess.run(["cc", *options, Path(__file__).with_name("cupti.c"), "-o", library], check=True)
+    toy.env["TOY_LIBRARIES"] = str(library.parent)
+    return library
+
+
+@pytest.fixture
+def scripted_gpu(toy, scripted_driver, monkeypatch):
+    """The machine has a card, and a toolkit with that driver."""
+    toy.env["CUDA_HOME"] = str(toy.scratch)
+    toy.enter()
+    if next(cupti._candidates()) != str(scripted_driver):
+        pytest.skip("a real libcupti comes first")
+    monkeypatch.setattr("asvgate.measure.machine.identity.find_gpu", lambda: Gpu(None, "Scripted"))
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -185,13 +184,8 @@ class Cuda:
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("cc"), reason="needs cc on Linux")
-def test_cupti_is_read_and_without_it_the_python_part_stands(toy, explain):
-    source, library = Path(__file__).with_name("cupti.c"), toy.scratch / "libcupti.so.13"
-    options = ["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-Wl,-Bsymbolic"]
-    subprocess.run(["cc", *options, source, "-o", library], check=True)
-    shutil.copy(library, toy.scratch / "libdriver.so")
-    toy.env["TOY_LIBRARIES"] = str(toy.scratch)
+def test_cupti_is_read_and_without_it_the_python_part_stands(toy, explain, scripted_driver):
+    shutil.copy(scripted_driver, scripted_driver.with_name("libdriver.so"))
     commit_both(toy, DRIVER, DRIVER_SUITE)
     reasons = {"is_held": "another profiler", "crashes": "signal 11", "is_absent": "no libcupti"}
     if any(cupti._candidates()):

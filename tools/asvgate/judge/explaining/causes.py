@@ -30,6 +30,8 @@ class Cause:
     origin: Origin | None = None
     names_origin: bool = False
     """The clause does."""
+    remark: str = ""
+    """A sentence to follow it."""
 
     def __str__(self) -> str:
         is_wanted = self.origin and not self.names_origin

@@ -13,6 +13,7 @@ from asvgate.judge.explaining.gpu_work import (
     named,
     of_kind,
 )
+from asvgate.judge.explaining.kernels import describe_code
 from asvgate.model.explanation import CopyChange, DriverCallChange, KernelChange, short_kernel_name
 from asvgate.model.numbers import quantity
 from asvgate.model.traces import Trace
@@ -41,11 +42,12 @@ def account_for_cuda(
     if not before.gpu or not after.gpu:
         return CudaAccount()
     work = GpuContrast(before, after, difference)
-    calls, kernels, copies = work.driver_calls(), work.kernels(), work.copies()
+    calls, kernels = work.driver_calls(), work.kernels()
+    copies = work.copies("copy") + work.copies("memset")
     device = work.total(lambda event: event.kind != "driver")
     account = CudaAccount(calls, kernels, copies, is_on_device=work.share(device) >= _MUCH)
     for direction in directions:
-        if culprits := list(_culprits(work, direction, kernels, copies)):
+        if culprits := list(_culprits(work, direction, kernels)):
             return replace(account, cause=_joined(culprits), is_culprit=True)
         if others := [c for c in calls if direction * (c.calls_after - c.calls_before) > 0]:
             return replace(account, cause=_other_calls(work, others, direction))
@@ -56,14 +58,16 @@ def _joined(culprits: Sequence[Cause]) -> Cause:
     """The first, with those that come from the same function."""
     first = culprits[0]
     functions = [each.origin and each.origin.function for each in culprits]
-    clauses = [c.clause for c, f in zip(culprits, functions, strict=True) if f == functions[0]]
-    *most, last = clauses[:_MOST_CLAUSES]
+    told = [c for c, f in zip(culprits, functions, strict=True) if f == functions[0]][
+        :_MOST_CLAUSES
+    ]
+    *most, last = (each.clause for each in told)
     clause = f"{', '.join(most)} and {last}" if most else last
-    return replace(first, clause=clause)
+    return replace(first, clause=clause, remark=max(each.remark for each in told))
 
 
 def _culprits(
-    work: GpuContrast, direction: int, kernels: Sequence[KernelChange], copies: Sequence[CopyChange]
+    work: GpuContrast, direction: int, kernels: Sequence[KernelChange]
 ) -> Iterator[Cause]:
     """In the order of what they usually cost, after what is seen to fill the GPU's time."""
     counted = []
@@ -74,7 +78,8 @@ def _culprits(
             counted.append(Cause(key, clause, work.origin(driver(pattern), direction)))
     waits = any(cause.key == "synchronisation" for cause in counted)
     on_device = {
-        "copy": _copy(work, direction, copies, waits),
+        "copy": _copy(work, direction, work.copies("copy"), waits),
+        "memset": _memset(work, direction),
         "kernel": _kernel(work, direction, kernels),
     }
     large = {k for k in on_device if work.share(work.total(of_kind(k))) >= _MUCH}
@@ -110,6 +115,19 @@ def _copy(
     return Cause("copies", f"copies {amount(size, 'bytes')} from {copy.name}", origin)
 
 
+def _memset(work: GpuContrast, direction: int) -> Cause | None:
+    total = work.total(of_kind("memset"))
+    size = total.bytes[1] - total.bytes[0]
+    if total.calls_differ and direction * total.added_calls > 0:
+        clause = f"makes {more(total.added_calls, 'memset')}"
+        clause += f" ({quantity(size, 'bytes', signed=True)})" * bool(size)
+    elif total.bytes_differ and direction * size > 0:
+        clause = f"sets {amount(size, 'bytes')} with memset"
+    else:
+        return None
+    return Cause("memsets", clause, work.origin(of_kind("memset"), direction, by_time=True))
+
+
 def _kernel(work: GpuContrast, direction: int, kernels: Sequence[KernelChange]) -> Cause | None:
     launches = work.total(of_kind("kernel"))
     if not any(launches.calls):
@@ -123,13 +141,14 @@ def _kernel(work: GpuContrast, direction: int, kernels: Sequence[KernelChange]) 
     top = max(kernels, key=lambda each: direction * (each.seconds_after - each.seconds_before))
     name, added = short_kernel_name(top.name), top.seconds_after - top.seconds_before
     origin = work.origin(named("kernel", top.name), direction, by_time=True)
+    remark = describe_code(top.code_changed, top.resources_before, top.resources_after)
     if top.calls_before == top.calls_after and work.difference:
         clause = f"spends {amount(added, 'seconds')} on the GPU in the kernel {name}"
         if top.shape_before != top.shape_after:
             clause += f", launched as {top.shape_after} in place of {top.shape_before}"
         is_real = work.share(work.by_name("kernel")[top.name]) >= WORTH_LISTING
         if is_real:
-            return Cause(f"time in {name}", clause, origin)
+            return Cause(f"time in {name}", clause, origin, remark=remark)
     spent = f"{quantity(launches.added_seconds, 'seconds', signed=True)} on the GPU"
     if is_more:
         most = max(kernels, key=lambda each: direction * (each.calls_after - each.calls_before))
@@ -141,10 +160,18 @@ def _kernel(work: GpuContrast, direction: int, kernels: Sequence[KernelChange]) 
     if gone and came and (work.share(launches) >= WORTH_LISTING or not work.difference):
         clause = f"runs the kernel {short_kernel_name(came.name)} in place of "
         clause += f"{short_kernel_name(gone.name)} ({spent})"
-        return Cause("another kernel", clause, origin)
+        remark = describe_code(None, gone.resources_before, came.resources_after)
+        return Cause("another kernel", clause, origin, remark=remark)
     if top.shape_before and top.shape_after and top.shape_before != top.shape_after:
         clause = f"launches {name} as {top.shape_after} in place of {top.shape_before}"
-        return Cause(f"shape of {name}", clause, origin)
+        return Cause(f"shape of {name}", clause, origin, remark=remark)
+    edited = next((each for each in kernels if each.code_changed), None)
+    if edited and not work.difference:
+        name = short_kernel_name(edited.name)
+        origin = work.origin(named("kernel", edited.name), direction)
+        remark = describe_code(None, edited.resources_before, edited.resources_after)
+        clause = f"runs other machine code in the kernel {name}"
+        return Cause(f"code of {name}", clause, origin, remark=remark)
     return None
 
 

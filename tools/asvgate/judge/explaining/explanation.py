@@ -9,7 +9,7 @@ from asvgate.judge.explaining.cuda import CudaAccount, account_for_cuda
 from asvgate.judge.explaining.edits import edits_behind
 from asvgate.judge.explaining.functions import PythonAccount, account_for
 from asvgate.judge.explaining.graph import CallGraph
-from asvgate.judge.explaining.memory import account_for_memory
+from asvgate.judge.explaining.memory import account_for_memory, gpu_memory
 from asvgate.judge.explaining.native import native_changes
 from asvgate.model.explanation import NOT_TRACED, Explanation, NativeChange
 from asvgate.model.footprints import Change
@@ -64,6 +64,7 @@ def conclude(
     native = native_changes(before.native, after.native, values) if wants_native else ()
     lists = python.changes, cuda.calls, cuda.kernels, cuda.copies, native
     found = Explanation(_nothing(sign, any(lists)), *lists, missing=missing)
+    found = replace(found, gpu_memory=gpu_memory(before.gpu_memory, after.gpu_memory))
     is_exact = cuda.is_culprit or (python.is_counted and python.share >= _MOST)
     is_repeated = all(len(each.profiles) > 1 for each in (before, after))
     is_firm = bool(sign and is_exact and is_repeated) or not any(lists)
@@ -107,9 +108,10 @@ def _said(explanation: Explanation, causes: list[Cause | None]) -> Explanation:
     found = [cause for cause in causes if cause][:2]
     if not found:
         return explanation
-    first, summary = found[0], f"Each call now {found[0]}."
+    first, summary = found[0], f"Each call now {found[0]}. {found[0].remark}".strip()
     for second in found[1:]:
         summary += f" It {second.clause if second.origin == first.origin else second}."
+        summary += f" {second.remark}".rstrip()
     origin = next((c.origin for c in found if c.origin and c.origin.in_repository), None)
     place = (origin.file, origin.line) if origin else (None, None)
     key = first.key + (

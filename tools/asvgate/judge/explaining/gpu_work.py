@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from asvgate.judge.explaining.causes import Origin, origin_in
 from asvgate.judge.explaining.contrast import Contrast, contrasts
+from asvgate.judge.explaining.kernels import compare_code, with_new_names
 from asvgate.model.explanation import CopyChange, DriverCallChange, KernelChange
 from asvgate.model.traces import Cost, GpuEvent, GpuWork, Owner, Trace
 
@@ -41,7 +42,8 @@ def named(kind: str, name: str) -> Chosen:
 
 class GpuContrast:
     def __init__(self, before: Trace, after: Trace, difference: float) -> None:
-        self._sides = [sorted(each.gpu, key=_device_seconds) for each in (before, after)]
+        sides = with_new_names(before.gpu, after.gpu), after.gpu
+        self._sides = [sorted(rounds, key=_device_seconds) for rounds in sides]
         self.difference = difference
         self._functions = {**before.functions, **after.functions}
 
@@ -103,21 +105,26 @@ class GpuContrast:
 
     def kernels(self) -> tuple[KernelChange, ...]:
         shapes = self.grouped(of_kind("kernel"), lambda e: (e.name, e.shape))
+        codes = self.grouped(of_kind("kernel"), lambda e: (e.name, e.code))
         changes = []
         for name, each in self.by_name("kernel").items():
             own = {shape: cost for (kernel, shape), cost in shapes.items() if kernel == name}
             is_reshaped = any(cost.calls_differ for cost in own.values())
-            if each.calls_differ or is_reshaped or self.share(each) >= WORTH_LISTING:
-                usual = (_longest(own, side) for side in (0, 1))
-                changes.append(KernelChange(name, *each.calls, *each.seconds, *usual))
+            changed, old, new = compare_code(
+                {code: cost for (kernel, code), cost in codes.items() if code and kernel == name}
+            )
+            if each.calls_differ or is_reshaped or changed or self.share(each) >= WORTH_LISTING:
+                usual = _longest(own, 0), _longest(own, 1)
+                figures = *each.calls, *each.seconds
+                changes.append(KernelChange(name, *figures, *usual, changed, old, new))
         direction = -1 if self.difference < 0 else 1
         changes.sort(key=lambda each: direction * (each.seconds_before - each.seconds_after))
         return tuple(changes[:_MOST_LISTED])
 
-    def copies(self) -> tuple[CopyChange, ...]:
+    def copies(self, kind: str) -> tuple[CopyChange, ...]:
         changes = [
             CopyChange(name, *each.calls, *each.bytes)
-            for name, each in self.by_name("copy").items()
+            for name, each in self.by_name(kind).items()
             if each.calls_differ or each.bytes_differ
         ]
         return tuple(sorted(changes, key=lambda each: each.bytes_before - each.bytes_after))

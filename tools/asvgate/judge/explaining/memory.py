@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from asvgate.judge.explaining.causes import Cause, Origin, amount
-from asvgate.model.explanation import MemoryChange
+from asvgate.model.explanation import Explanation, GpuMemory, MemoryChange
 from asvgate.model.traces import Allocator
 
 _WORTH_LISTING = 0.1
@@ -50,3 +50,23 @@ def _by_text(sizes: Mapping[Allocator, float]) -> dict[tuple[str, str], tuple[Al
         first, total = found.get((line.function, line.code), (line, 0.0))
         found[line.function, line.code] = first, total + size
     return found
+
+
+def gpu_memory(
+    before: Mapping[str, int] | None, after: Mapping[str, int] | None
+) -> tuple[GpuMemory, ...]:
+    """What grew most comes first."""
+    if before is None or after is None:
+        return ()
+    found = (
+        GpuMemory(name, before.get(name, 0), after.get(name, 0)) for name in {**before, **after}
+    )
+    return tuple(sorted(found, key=lambda each: each.bytes_before - each.bytes_after))
+
+
+def account_for_gpu_memory(before: Mapping[str, int], after: Mapping[str, int]) -> Explanation:
+    peaks = gpu_memory(before, after)
+    name, added = peaks[0].name, peaks[0].bytes_after - peaks[0].bytes_before
+    source = "straight from the driver" if name == "driver" else f"from {name}'s pool"
+    summary = f"At its peak it now holds {amount(added, 'bytes')} GPU memory {source}."
+    return Explanation(summary, cause=f"GPU memory of {name}", gpu_memory=peaks)

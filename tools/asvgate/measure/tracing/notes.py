@@ -30,6 +30,7 @@ class Notes(msgspec.Struct):
     calls: list[CallRows] = []
     costs: dict[str, tuple[float, float]] = {}
     gpu: list[GpuRows] = []
+    gpu_memory: dict[str, int] | None = None
     native: list[tuple[list[tuple[str, str]], int]] = []
     memory: list[tuple[Stack, int]] | None = None
     """Its stacks name files, whose modules are in `modules`."""

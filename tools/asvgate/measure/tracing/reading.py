@@ -107,6 +107,7 @@ def _trace(
         native,
         None if memory is None else _allocators(memory, side),
         tuple(dict.fromkeys(reason for notes in side.notes for reason in notes.missing)),
+        next((notes.gpu_memory for notes in side.notes if notes.gpu_memory is not None), None),
         conversion=side.notes[0].conversion,
     )
 

@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,7 @@ _GENEROUS_SECONDS = 5
 _ATTACH_SECONDS = 0.5
 _GRACE_SECONDS = 2.0
 """A tracer ends itself at its limit. It is killed this much later, in case it could not."""
+_NO_CUPTI = "it takes CUPTI, from the nvidia-cuda-cupti wheel, with no other profiler holding it"
 
 
 class Tracer:
@@ -66,6 +68,12 @@ class Tracer:
                 return written
             if not written:  # What is at a fixed path, the other side will overwrite.
                 self._data[key] = folder
+        if arguments["early"]:
+            parents.preload([order])
+            parents.workers([])  # Waits for the parent, which only then says whether it can fork.
+            if not parents.will_fork(order):
+                # Imports that start CUDA can load kernels too, so the probe comes before them.
+                order = Order({0: replace(task.source, modules=())}, 0, 0, fresh=True)
         probe = Probe(Open(choice, folder, 0.0), arguments, str(_SCRIPT))
         return parents.ask_one(order, probe, task.timeout + timeout)
 
@@ -78,6 +86,8 @@ class Tracing:
         self._call_seconds, self._allowed = call_seconds, seconds
         self._notes: tuple[list[Notes], list[Notes]] = ([], [])
         self._spent = self._first_look = 0.0
+        self._is_early = tracer.session.hardware.gpu is not None
+        """Whether CUPTI is subscribed to before the setup."""
         # The same on both sides, and a power of two so that a sampler's bursts divide it.
         fitting = _ROUND_SECONDS / call_seconds if call_seconds else _MOST_CALLS
         self._number = 1 << int(math.log2(min(max(fitting, 1), _MOST_CALLS)))
@@ -99,6 +109,17 @@ class Tracing:
                 first.calls.clear()
         return self._traces()
 
+    def gpu_memory(self) -> tuple[list[dict[str, int]], list[dict[str, int]]] | str:
+        """Takes one more process a side. Returns the peaks of each so far, or why there is none."""
+        default = self._tracer.session.project.config["default_benchmark_timeout"]
+        limit = 2 * float(self._case.benchmark.get("timeout") or default)
+        for side, notes in enumerate(self._notes):
+            self._probe(side, limit, only_gpu_memory=True)
+            if notes[-1].gpu_memory is None:
+                return next(iter(notes[-1].missing), _NO_CUPTI).removesuffix(".")
+        before, after = ([each.gpu_memory or {} for each in notes] for notes in self._notes)
+        return before, after
+
     def has_time_for(self, sampled: float, longer: bool) -> bool:
         """To look again, new processes and all."""
         is_sound = not any(notes.stage for side in self._notes for notes in side)
@@ -115,10 +136,18 @@ class Tracing:
     def has_spy(self) -> bool:
         return all(side[0].has_spy for side in self._notes)
 
-    def _probe(self, side: int, limit: float, sampled: float = 0, longer: bool = False) -> float:
+    def _probe(
+        self,
+        side: int,
+        limit: float,
+        sampled: float = 0,
+        longer: bool = False,
+        only_gpu_memory: bool = False,
+    ) -> float:
         """Returns the seconds of tracing. Whatever goes wrong is one more thing that is missing."""
         output = Path(tempfile.mkdtemp(dir=self._tracer.session.scratch), "notes.json")
         arguments = {
+            "early": self._is_early,
             "output": str(output),
             "number": self._number,
             "seconds": _STAGE_SECONDS,
@@ -126,6 +155,7 @@ class Tracing:
             "warm": self._call_seconds < max(_SLOW_CALL, limit / 8),
             "limit": limit,
             "sampled": sampled,
+            "only_gpu_memory": only_gpu_memory,
             "programs": str(Path(sys.executable).parent),
         }
         build = self._tracer.builds[side]
@@ -140,7 +170,12 @@ class Tracing:
         if notes.stage:
             failure = reply if isinstance(reply, Failure) else Failure("the tracer stopped")
             reason = failure.reason
-            if "Timeout (" in failure.output:  # As faulthandler puts it.
+            is_late = "Timeout (" in failure.output  # As faulthandler puts it.
+            if self._is_early and not (notes.calls or is_late):
+                # CUPTI may be what it died of, which must not cost the Python part.
+                self._is_early = False
+                return self._probe(side, limit, sampled, longer, only_gpu_memory)
+            if is_late:
                 reason, notes.seconds = f"it took over {quantity(limit, 'seconds')}", limit
                 reason += ", and `asvgate explain` allows far longer" * (limit < _GENEROUS_SECONDS)
             notes.missing.append(f"{notes.stage} was not traced on {build.commit[:8]}: {reason}.")

@@ -1,7 +1,7 @@
 """libcupti through ctypes: finding it, and the little of its interface that is needed.
 
 The records are declared only as far as the last field that is read. Up to there they are the same
-in CUPTI 11.8, 12.8 and 13.0 (Kernel4 to Kernel10, and Memcpy3 to Memcpy6).
+in CUPTI 11.8, 12.8, 13.0 and 13.5: Kernel8 to Kernel13, Memcpy5 to Memcpy7, Memset4 and Memset5.
 """
 
 from __future__ import annotations
@@ -10,14 +10,16 @@ import ctypes
 import ctypes.util
 import os
 import sys
-from ctypes import c_char_p, c_int32, c_size_t, c_uint8, c_uint32, c_uint64, c_void_p
+from ctypes import c_char_p, c_int32, c_size_t, c_uint8, c_uint16, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any, Iterator
 
 DRIVER_API, API_ENTER = 1, 0
-MEMCPY, CONCURRENT_KERNEL = 1, 10
+RESOURCE, MODULE_LOADED = 3, 6
+MEMCPY, MEMSET, CONCURRENT_KERNEL = 1, 2, 10
 FLUSH_FORCED = 1
 _MULTIPLE_SUBSCRIBERS = 39
+_MOST_DRIVER_FUNCTIONS = 2000
 
 Callback = ctypes.CFUNCTYPE(None, c_void_p, c_uint32, c_uint32, c_void_p)
 BufferRequested = ctypes.CFUNCTYPE(
@@ -34,20 +36,34 @@ class CallbackData(ctypes.Structure):
     _fields_ = (
         ("site", c_uint32),
         ("function", c_char_p),
-        ("_unread", c_uint8 * 48),
+        ("parameters", c_void_p),
+        ("result", c_void_p),
+        ("_symbol_and_context", c_uint8 * 32),
         ("correlation", c_uint32),
     )
 
 
+class ModuleData(ctypes.Structure):
+    _fields_ = (("_id", c_uint32), ("size", c_size_t), ("cubin", c_void_p))
+
+
+class ResourceData(ctypes.Structure):
+    _fields_ = (("_context_and_stream", c_void_p * 2), ("module", ctypes.POINTER(ModuleData)))
+
+
 class KernelRecord(ctypes.Structure):
     _fields_ = (
-        ("_kind_and_configuration", c_uint8 * 16),
+        ("_kind_and_configuration", c_uint8 * 6),
+        ("registers", c_uint16),
+        ("_cache", c_uint8 * 8),
         ("start", c_uint64),
         ("end", c_uint64),
         ("_completion_and_stream", c_uint8 * 20),
         ("grid", c_int32 * 3),
         ("block", c_int32 * 3),
-        ("_memory", c_uint8 * 16),
+        ("static_shared_bytes", c_int32),
+        ("dynamic_shared_bytes", c_int32),
+        ("_local_memory", c_uint8 * 8),
         ("correlation", c_uint32),
         ("_grid_id", c_uint64),
         ("name", c_char_p),
@@ -55,6 +71,8 @@ class KernelRecord(ctypes.Structure):
 
 
 class CopyRecord(ctypes.Structure):
+    """Of a memset too, which has its value in place of `source` and `target`."""
+
     _fields_ = (
         ("_kinds", c_uint8 * 5),
         ("source", c_uint8),
@@ -79,6 +97,13 @@ class Cupti:
             text = c_char_p()
             self.library.cuptiGetResultString(status, ctypes.byref(text))
             raise Unavailable(f"{function} gave {(text.value or b'').decode() or status}")
+
+    def driver_functions(self) -> Iterator[tuple[int, bytes]]:
+        """With the number by which each one's callback is enabled."""
+        for number in range(_MOST_DRIVER_FUNCTIONS):
+            name = c_char_p()
+            if not self.library.cuptiGetCallbackName(DRIVER_API, number, ctypes.byref(name)):
+                yield number, name.value or b""
 
 
 def driver(load: bool) -> ctypes.CDLL | None:

@@ -1,4 +1,4 @@
-"""Driver calls, kernels and copies, as CUPTI sees them, whichever library makes them."""
+"""Driver calls, kernels, copies and memsets, as CUPTI sees them, whichever library makes them."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import threading
 from ctypes import byref, c_size_t, c_uint32, c_void_p
 from typing import TYPE_CHECKING, Any
 
-from . import cupti
+from . import cubins, cupti, device_memory
 from .names import Names, is_ours
 from .rounds import add
 
@@ -24,38 +24,54 @@ if TYPE_CHECKING:
 # a whole round is handed back only by our flush.
 _BUFFER_BYTES = 16 << 20
 _MEMORY = {1: "pageable host", 2: "pinned host", 3: "device", 4: "array", 5: "managed", 6: "device"}
+_ACTIVITIES = (cupti.CONCURRENT_KERNEL, cupti.MEMCPY, cupti.MEMSET)
+_MEMSET = ("memset", "memset")
 _VARIANT = re.compile(r"(_v\d+)?(_pt[sd]+)?$")
 
 
 class GpuRecorder:
-    """Rows are by kind, name, launch shape and Python stack: a count, device seconds and bytes.
+    """Rows are by kind, name, launch shape, Python stack and machine code: a count, device seconds
+    and bytes.
 
+    It sees the modules and allocations from the time it is made, and the rest once it is started.
     Raises `cupti.Unavailable`.
     """
 
-    def __init__(self, driver: ctypes.CDLL, names: Names) -> None:
-        self._driver, self._names, self._cupti = driver, names, cupti.Cupti()
+    def __init__(self) -> None:
+        self._cupti = cupti.Cupti()
         self._thread = threading.get_ident()
-        self._recording = False
+        self._is_started = self._recording = False
         self._calls: dict[tuple[bytes, tuple[tuple[CodeType, int], ...]], list[int]] = {}
         """CUPTI's number for each call, by function and stack."""
         self._buffers: dict[int, Any] = {}
         self._filled: list[tuple[int, int]] = []
+        self._cubins: set[bytes] = set()
         self._demangled = functools.lru_cache(maxsize=None)(cupti.demangled)
+        self._code = functools.lru_cache(maxsize=None)(self._read_code)
+        self.allocations = device_memory.Allocations()
+        self.without_kernels = ""
+        """Why there are driver calls alone."""
         # ctypes frees a callback's code with the object.
         self._callbacks = (
-            cupti.Callback(self._on_call),
+            cupti.Callback(self._on_callback),
             cupti.BufferRequested(self._on_buffer_requested),
             cupti.BufferCompleted(self._on_buffer_completed),
         )
         self._subscriber = c_void_p()
         self._cupti.call("cuptiSubscribe", byref(self._subscriber), self._callbacks[0], None)
+        functions = self._cupti.driver_functions()
+        self._allocating = {n for n, name in functions if device_memory.CALLS.fullmatch(name)}
+        enable = self._cupti.library.cuptiEnableCallback
+        enable(1, self._subscriber, cupti.RESOURCE, cupti.MODULE_LOADED)
+        for number in self._allocating:
+            enable(1, self._subscriber, cupti.DRIVER_API, number)
+
+    def start(self, driver: ctypes.CDLL, names: Names) -> None:
+        self._driver, self._names, self._is_started = driver, names, True
         self._cupti.call("cuptiEnableDomain", 1, self._subscriber, cupti.DRIVER_API)
-        self.without_kernels = ""
-        """Why there are driver calls alone."""
         try:
             self._cupti.call("cuptiActivityRegisterCallbacks", *self._callbacks[1:])
-            for kind in (cupti.CONCURRENT_KERNEL, cupti.MEMCPY):
+            for kind in _ACTIVITIES:
                 self._cupti.call("cuptiActivityEnable", kind)
         except cupti.Unavailable as reason:
             self.without_kernels = str(reason)
@@ -68,9 +84,10 @@ class GpuRecorder:
 
     def close(self) -> None:
         library = self._cupti.library
-        for kind in (cupti.CONCURRENT_KERNEL, cupti.MEMCPY):
-            library.cuptiActivityDisable(kind)
-        library.cuptiActivityFlushAll(cupti.FLUSH_FORCED)
+        if self._is_started:
+            for kind in _ACTIVITIES:
+                library.cuptiActivityDisable(kind)
+            library.cuptiActivityFlushAll(cupti.FLUSH_FORCED)
         library.cuptiUnsubscribe(self._subscriber)
 
     def take(self) -> Table:
@@ -90,11 +107,18 @@ class GpuRecorder:
         self._calls = {}
         return table
 
-    def _on_call(self, _user: int, domain: int, _id: int, address: int) -> None:
-        if not self._recording or domain != cupti.DRIVER_API:
+    def _on_callback(self, _user: int, domain: int, number: int, address: int) -> None:
+        if (domain, number) == (cupti.RESOURCE, cupti.MODULE_LOADED):
+            module = cupti.ResourceData.from_address(address).module.contents
+            if module.cubin:
+                self._cubins.add(ctypes.string_at(module.cubin, module.size))
+                self._code.cache_clear()
+        if domain != cupti.DRIVER_API:
             return
         call = cupti.CallbackData.from_address(address)
-        if call.site != cupti.API_ENTER:
+        if call.site != cupti.API_ENTER and number in self._allocating:
+            self.allocations.note(call)
+        if call.site != cupti.API_ENTER or not self._recording:
             return
         # A thread with no Python of its own, such as autograd's, works for the benchmark's.
         frame: FrameType | None = sys._getframe().f_back or sys._current_frames()[self._thread]
@@ -125,14 +149,31 @@ class GpuRecorder:
                 if kernel.correlation in stacks:
                     name = self._demangled(kernel.name or b"?")
                     shape = f"<<<{_extent(kernel.grid)}, {_extent(kernel.block)}>>>"
-                    key = ("kernel", name, shape, stacks[kernel.correlation])
+                    code = self._code(kernel.name or b"?", kernel.registers, tuple(kernel.block))
+                    shared = kernel.static_shared_bytes + kernel.dynamic_shared_bytes
+                    key = ("kernel", name, shape, stacks[kernel.correlation], (*code, shared))
                     add(table, key, 1, _seconds(kernel), 0)
-            elif kind == cupti.MEMCPY:
+            elif kind in (cupti.MEMCPY, cupti.MEMSET):
                 copy = cupti.CopyRecord.from_address(address)
                 if copy.correlation in stacks:
                     ends = (_MEMORY.get(end, "other memory") for end in (copy.source, copy.target))
-                    key = ("copy", " to ".join(ends), "", stacks[copy.correlation])
-                    add(table, key, 1, _seconds(copy), copy.bytes)
+                    what = ("copy", " to ".join(ends)) if kind == cupti.MEMCPY else _MEMSET
+                    add(table, (*what, "", stacks[copy.correlation]), 1, _seconds(copy), copy.bytes)
+
+    def _read_code(self, symbol: bytes, registers: int, block: tuple[int, ...]) -> tuple[Any, ...]:
+        """The fields of `KernelCode`, up to the shared memory, which each launch sets."""
+        found = cubins.launched(list(self._cubins), symbol, registers, block)
+        spills, local = {each.spills for each in found}, {each.local_bytes for each in found}
+        agreed = (values.pop() if len(values) == 1 else None for values in (spills, local))
+        return tuple(sorted({each.digest for each in found})), registers, *agreed
+
+
+def recorder_if_possible() -> GpuRecorder | None:
+    """Before the setup, which may yet load a libcupti. It is tried again then, with the reason."""
+    try:
+        return GpuRecorder()
+    except cupti.Unavailable:
+        return None
 
 
 def _seconds(record: Any) -> float:

@@ -13,9 +13,9 @@ import time
 from collections import Counter
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Iterator, NamedTuple
 
-from . import cupti, gpu
+from . import cupti, device_memory, gpu
 from .calls import CallRecorder, profiler_costs
 from .memory import HeldMemory, PeakMemory
 from .names import Names, module_files
@@ -45,9 +45,11 @@ class Orders(NamedTuple):
     """One more folder that may have py-spy."""
     code: tuple[str, str] | None = None
     """Of a raw benchmark, once it has given it."""
+    only_gpu_memory: bool = False
 
 
-def trace(subject: Any, **arguments: Any) -> None:
+def trace(subject: Any, early: gpu.GpuRecorder | None, **arguments: Any) -> None:
+    """`early` was made before the setup."""
     orders = Orders(**arguments)
     if not orders.code and subject.traits.kind == "timeraw":
         trace_in_child(subject, arguments)
@@ -58,12 +60,17 @@ def trace(subject: Any, **arguments: Any) -> None:
     traits = subject.traits
     if traits.kind == "device":
         notebook.save(conversion=traits.conversion)
-    if traits.kind in ("memory", "peakmemory"):
+    if orders.only_gpu_memory:
+        notebook.save(stage="GPU memory")
+        if traits.kind == "hook":
+            call_untraced(subject, 1)
+        _trace_device_memory(subject, notebook, early)
+    elif traits.kind in ("memory", "peakmemory"):
         _trace_memory(subject, notebook)
     elif traits.repeatable and traits.timings is None:
-        _trace_rounds(subject, notebook, orders)
+        _trace_rounds(subject, notebook, orders, early)
     else:
-        _trace_once(subject, notebook)
+        _trace_once(subject, notebook, early)
     notebook.save(stage="")
     faulthandler.cancel_dump_traceback_later()
 
@@ -97,7 +104,9 @@ def _trace_memory(subject: Any, notebook: _Notebook) -> None:
     notebook.save(memory=list(recorder.sizes.items()), modules=modules)
 
 
-def _trace_rounds(subject: Any, notebook: _Notebook, orders: Orders) -> None:
+def _trace_rounds(
+    subject: Any, notebook: _Notebook, orders: Orders, early: gpu.GpuRecorder | None
+) -> None:
     def rounds_under(instrument: Instrument, warm: bool, stretch: int = 1) -> list[Table]:
         if warm:
             call_untraced(subject, 1)
@@ -105,24 +114,30 @@ def _trace_rounds(subject: Any, notebook: _Notebook, orders: Orders) -> None:
         return take_rounds(subject, instrument, orders.number * stretch, seconds)
 
     is_cold = subject.traits.kind == "hook"  # Any other has had its first call.
-    rounds = rounds_under(CallRecorder(notebook.names), orders.warm and is_cold, orders.stretch)
+    if orders.warm and is_cold:
+        call_untraced(subject, 1)
+    if early and orders.warm and cupti.driver(load=False):
+        # First, so that both sides have made as many calls, in case each one leaks.
+        _trace_device_memory(subject, notebook, early)
+    rounds = rounds_under(CallRecorder(notebook.names), False, orders.stretch)
     spy = _find_spy(notebook, orders.programs)
     notebook.save(calls=_listed(rounds), costs=profiler_costs(), stage="CUDA")
     if spy and orders.sampled:
         # Before CUPTI, whose hooks would be among the frames.
         _trace_native(subject, notebook, spy, rounds[0], orders)
     with contextlib.ExitStack() as stack:
-        if device := _subscribe(notebook, stack, load=False):
+        if device := _start(notebook, stack, early, load=False):
             notebook.save(gpu=_listed(rounds_under(device, orders.warm)))
 
 
-def _trace_once(subject: Any, notebook: _Notebook) -> None:
+def _trace_once(subject: Any, notebook: _Notebook, early: gpu.GpuRecorder | None) -> None:
     calls = CallRecorder(notebook.names)
     with contextlib.ExitStack() as stack:
         # The one call may be the first to use CUDA.
-        device = _subscribe(notebook, stack, load=True)
+        device = _start(notebook, stack, early, load=True)
         both = _Both(device or contextlib.nullcontext(), calls)
-        subject.call(lambda: both)
+        with _device_memory(notebook, early):
+            subject.call(lambda: both)
         notebook.save(calls=_listed([calls.take()]), costs=profiler_costs(), stage="CUDA")
         if device:
             notebook.save(gpu=_listed([device.take()]))
@@ -143,22 +158,35 @@ class _Both:
         self._outer.__exit__(*error)
 
 
-def _subscribe(
-    notebook: _Notebook, stack: contextlib.ExitStack, load: bool
+def _start(
+    notebook: _Notebook, stack: contextlib.ExitStack, early: gpu.GpuRecorder | None, load: bool
 ) -> gpu.GpuRecorder | None:
     driver = cupti.driver(load)
     if driver is None:
         notebook.save(gpu=[[]])
         return None
     try:
-        recorder = gpu.GpuRecorder(driver, notebook.names)
+        recorder = early or stack.enter_context(contextlib.closing(gpu.GpuRecorder()))
+        recorder.start(driver, notebook.names)
     except cupti.Unavailable as reason:
         notebook.missing.append(f"CUDA was not traced: {reason}.")
         return None
-    stack.callback(recorder.close)
     if recorder.without_kernels:
         notebook.missing.append(f"Kernels and copies were not traced: {recorder.without_kernels}.")
     return recorder
+
+
+def _trace_device_memory(subject: Any, notebook: _Notebook, early: gpu.GpuRecorder | None) -> None:
+    subject.call(lambda: _device_memory(notebook, early), *[1] * (subject.traits.kind == "hook"))
+
+
+@contextlib.contextmanager
+def _device_memory(notebook: _Notebook, early: gpu.GpuRecorder | None) -> Iterator[None]:
+    """A recorder that came late does not know what the setup holds."""
+    found: dict[str, int] = {}
+    with device_memory.peaks(early.allocations, found) if early else contextlib.nullcontext():
+        yield
+    notebook.save(gpu_memory=found if early else None)
 
 
 def _find_spy(notebook: _Notebook, folder: str) -> str | None:
