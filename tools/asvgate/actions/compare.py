@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import Unpack
 
 from asvgate.actions.explaining import Explaining, explanations
+from asvgate.actions.gpu_memory import gpu_memory_cases, judge_gpu_memory
 from asvgate.actions.job import Job, Judging
 from asvgate.actions.pairs.comparison import BASE, Pairing, Terms, build_both
 from asvgate.actions.policy.conclusion import acceptance, conclude, yardsticks
@@ -184,6 +185,16 @@ class _Gate:
             if request.chooses(case) and request.takes(case)
         ] + edits.with_new_skips(session, builds[BASE], found)
         self._notices += edits.notices(found)
+        if not is_idle:
+            self._add_gpu_memory(builds, found)
+
+    def _add_gpu_memory(self, builds: Sequence[Build], results: list[CaseResult]) -> None:
+        session, revisions, start = self._session, self._revisions, len(results)
+        if cases := list(gpu_memory_cases(session, revisions, results)):
+            results += [unmeasured for _, unmeasured in cases]
+            judged = judge_gpu_memory(session, revisions, builds, self._suite, cases)
+            for at, result in enumerate(judged, start):
+                results[at] = result
 
     def _select(
         self, builds: Sequence[Build], cases: Sequence[Case], edits: SuiteEdits

@@ -15,6 +15,7 @@ from asvgate.judge.explaining.explanation import conclude
 from asvgate.measure.session import Build, Session, Suite
 from asvgate.measure.tracing.profiles import pstats_bytes
 from asvgate.measure.tracing.tracing import Tracer, Tracing
+from asvgate.model.cases import GPU_MEMORY
 from asvgate.model.errors import UsageError
 from asvgate.model.explanation import NOT_TRACED, Explanation
 from asvgate.model.numbers import magnitude, quantity
@@ -96,7 +97,7 @@ def _worth_explaining(results: Sequence[CaseResult], explaining: Explaining) -> 
     if not explaining.wanted:
         return []
     worst = sorted(
-        range(len(results)),
+        (at for at, each in enumerate(results) if not each.case.name.endswith(GPU_MEMORY)),
         key=lambda at: (not results[at].gates, -magnitude(results[at].estimate.ratio)),
     )
     if explaining.thorough:

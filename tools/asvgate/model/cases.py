@@ -11,6 +11,9 @@ from packaging.utils import canonicalize_name
 
 from asvgate.model.errors import UsageError
 
+GPU_MEMORY = " [GPU memory]"
+"""After a case's name, it names that case's peak memory. `--bench` chooses the two together."""
+
 
 @dataclass(frozen=True)
 class Case:
@@ -90,7 +93,7 @@ def cases_of(benchmarks: Iterable[Mapping[str, Any]]) -> list[Case]:
 
 def exactly(name: str) -> str:
     """A `--bench` pattern for this one case, escaped no more than it must be."""
-    return "^" + re.sub(r"([][(){}.*+?^$|\\])", r"\\\1", name) + "$"
+    return "^" + re.sub(r"([][(){}.*+?^$|\\])", r"\\\1", name.removesuffix(GPU_MEMORY)) + "$"
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,7 @@ class Selection:
         ]
 
     def __contains__(self, name: str) -> bool:
+        name = name.removesuffix(GPU_MEMORY)
         if any(re.search(pattern, name) for pattern in self.excluded):
             return False
         return not self.patterns or any(re.search(pattern, name) for pattern in self.patterns)

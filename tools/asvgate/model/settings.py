@@ -59,6 +59,8 @@ class Rule:
     threshold: Finite | None = None
     floor: Finite | None = None
     better: str | None = None
+    gpu_memory: bool | None = None
+    """Whether a comparison judges their peak GPU memory too."""
 
     def __post_init__(self) -> None:
         _require_pattern(self.bench)
@@ -204,6 +206,10 @@ class Settings:
         return replace(
             flagged, threshold=threshold, inherited=replace(self.inherited, thresholds=())
         )
+
+    def gates_gpu_memory(self, name: str) -> bool:
+        said = [r for r in self.rule if r.gpu_memory is not None and re.search(r.bench, name)]
+        return bool(said and said[-1].gpu_memory)
 
     def criterion(self, name: str, unit: str) -> Criterion:
         """Rules apply in order, so a later one overrides what it names of an earlier one."""

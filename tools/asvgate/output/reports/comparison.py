@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from asvgate.judge.peers import why_a_yardstick
-from asvgate.model.cases import Case, exactly
+from asvgate.model.cases import GPU_MEMORY, Case, exactly
 from asvgate.model.errors import Exit
 from asvgate.model.numbers import a_few, change, count, magnitude, quantity, rate
 from asvgate.model.verdicts import CaseResult, Comparison, Doubt, Estimate, Verdict
@@ -200,7 +200,7 @@ def _command(
         return command_line("compare", *chosen)
     if worktree:
         return command_line("explain", *chosen)
-    if comparison.commits > 1:
+    if comparison.commits > 1 and not result.case.name.endswith(GPU_MEMORY):
         return command_line("bisect", *chosen)
     return once_located(result.explanation, chosen)
 
