@@ -16,6 +16,7 @@ from tests.workflows.rehearsal import ROOT
 ASV = "class Suite:\n    def time_it(self): pass"
 PYTEST = "def test_it(\n    sizes: dict[str, int],\n    benchmark,\n): pass"
 PYPERF = "import pyperf\ndef time_it(loops): pass\npyperf.Runner().bench_time_func('a', time_it)"
+DO_BENCH = "import triton\ndef time_it(): pass\ntriton.testing.do_bench(time_it)"
 MARKED = "import pytest\npytestmark = pytest.mark.benchmark\ndef test_it(): pass"
 NAMED = '[project]\nname = "widget"\n'
 
@@ -44,6 +45,11 @@ def lay_out(tmp_path, monkeypatch):
         ({"bench/timing.py": ASV, "bench/test_a.py": PYTEST}, "pytest-benchmark", "bench"),
         ({"scripts/perf/a.py": ASV, "tests/test_a.py": PYTEST}, "pytest-benchmark", "tests"),
         ({"benchmarks/run.py": PYPERF}, "pyperf", "benchmarks"),
+        (
+            {"tutorials/a.py": DO_BENCH, "widget/tune.py": DO_BENCH, "widget/__init__.py": ""},
+            "do_bench",
+            "tutorials",
+        ),
         ({"benchmarks/a.py": ASV, "tests/test_a.py": PYTEST}, "asv", "benchmarks"),
     ],
 )

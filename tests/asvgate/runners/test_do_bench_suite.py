@@ -254,6 +254,18 @@ def test_a_change_that_breaks_a_script_fails(project):
     assert "ZeroDivisionError" in done.text
 
 
+@pytest.mark.lengthy
+def test_init_sets_up_a_repository_that_holds_only_scripts(toy):
+    toy.git("clean", "-qfdx")
+    toy.write("tutorials/01-add.py", f"{DEVICE}\ntriton.testing.do_bench(lambda: launch(1))")
+    toy.commit()
+
+    done = toy.asvgate("init")
+
+    assert done.status == 0, done.text
+    assert "Found 1 case for do_bench in tutorials/" in done.text
+
+
 def test_scripts_are_told_from_their_helpers_and_from_tests(tmp_path):
     from asvgate.runners.do_bench_suite import scripts  # It imports Triton.
 

@@ -18,7 +18,7 @@ def command(
     ] = 1,
     runner: Annotated[
         str | None,
-        Option(metavar="NAME", help="asv, pytest-benchmark, pytest-codspeed or pyperf."),
+        Option(metavar="NAME", help="asv, pytest-benchmark, pytest-codspeed, pyperf or do_bench."),
     ] = None,
     benchmarks: Annotated[Path | None, Option(metavar="DIR", help="The suite's folder.")] = None,
     proof: Annotated[

@@ -133,6 +133,6 @@ class Draft:
             **({"repo_subdir": os.path.relpath(source, self.root)} if source != self.root else {}),
             "branches": [self.branch],
             "benchmark_dir": os.path.relpath(self.suite.folder, home),
-            **building_keys(self.needs, home, self.suite.folder),
+            **building_keys(self.needs, home, self.suite),
             **{f"{name}_dir": f".asv/{name}" for name in ("env", "results", "html")},
         }

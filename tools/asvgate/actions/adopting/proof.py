@@ -35,7 +35,12 @@ _MOST_FAILURES = 20
 # A comparison gives an unchanged case about so many workers and calls, and runs it for as long as
 # its own runner would on each side.
 _WORKERS, _CALLS = 8, 30
-_RUN_SECONDS = {RunnerName.ASV: 0.2, RunnerName.PYTEST: 1.0, RunnerName.PYPERF: 0.8}
+_RUN_SECONDS = {
+    RunnerName.ASV: 0.2,
+    RunnerName.PYTEST: 1.0,
+    RunnerName.PYPERF: 0.8,
+    RunnerName.DO_BENCH: 0.125,
+}
 
 
 @dataclass(frozen=True)

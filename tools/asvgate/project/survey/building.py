@@ -13,10 +13,12 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from asvgate.model.errors import UsageError
+from asvgate.model.settings import RunnerName
 from asvgate.project.asv_api.environments import BUILD_COMMAND, INSTALL_COMMANDS
 from asvgate.project.pythons import RUNNING, find_python
 from asvgate.project.survey.declarations import Declarations, name_of
 from asvgate.project.survey.needs import Needs, imported_by
+from asvgate.project.survey.suites import Candidate
 
 _GPU_STACK = re.compile(
     r"torch|triton|jax(lib)?|tensorflow|paddlepaddle-gpu|warp-lang|numba-cuda|pycuda|tensorrt"
@@ -25,7 +27,7 @@ _GPU_STACK = re.compile(
 _MINORS = range(8, 30)
 
 
-def building_keys(needs: Needs, home: Path, suite: Path) -> dict[str, Any]:
+def building_keys(needs: Needs, home: Path, suite: Candidate) -> dict[str, Any]:
     """`home` is the folder of asv.conf.json."""
     declared = needs.declared
     if not declared.is_built:
@@ -86,14 +88,15 @@ def _requirements(needs: Needs, home: Path) -> str:
     return " ".join([extra, *quoted])
 
 
-def _packages(folder: Path, suite: Path) -> list[str]:
+def _packages(folder: Path, suite: Candidate) -> list[str]:
     patterns = ("*/__init__.py", "src/*/__init__.py")
     packages = [path.parent for pattern in patterns for path in folder.glob(pattern)]
     found = [
         path.relative_to(folder).as_posix()
         for path in sorted([*packages, *folder.glob("*.py"), *folder.glob("src/*.py")])
-        if path != suite and not re.match("test|conftest|bench", path.name)
+        if path != suite.folder and not re.match("test|conftest|bench", path.name)
     ]
-    if not found:
+    # Triton's scripts may define the kernels that they time.
+    if not found and suite.runner is not RunnerName.DO_BENCH:
         raise UsageError(f"{folder} has no pyproject.toml, setup.py, package or module to measure.")
     return found

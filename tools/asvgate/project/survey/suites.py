@@ -1,4 +1,4 @@
-"""The folders in which it is worth asking asv, pytest or pyperf for benchmarks."""
+"""The folders in which it is worth asking a runner for benchmarks."""
 
 import ast
 import os
@@ -17,10 +17,17 @@ _NAMED_FOR_ASV = re.compile(r"bench|asv|perf|speed|timing")
 _NAMED_FOR_PYTEST = re.compile(r"test|bench|perf")
 _ASV_FUNCTION = re.compile(rb"(?m)^(    |\t|  )?def (time|timeraw|track|mem|peakmem)_")
 _USES_PYPERF = re.compile(rb"(?m)^\s*(import|from) (\w+, )*pyperf\b")
+_USES_DO_BENCH = re.compile(rb"\b(do_bench(_cudagraph)?|perf_report)\(")
 _NO_PROJECT = re.compile(r"bench|docs?$|examples?$|tests?$|third|vendor")
 _NAMES = ("benchmark", "codspeed_benchmark")
 _MOST_BYTES = 1 << 20
-_PREFERENCE = (RunnerName.PYPERF, RunnerName.CODSPEED, RunnerName.PYTEST, RunnerName.ASV)
+_PREFERENCE = (
+    RunnerName.PYPERF,
+    RunnerName.CODSPEED,
+    RunnerName.PYTEST,
+    RunnerName.DO_BENCH,
+    RunnerName.ASV,
+)
 """Within one folder. The others' helpers may well be called `time_this`."""
 
 
@@ -61,7 +68,7 @@ def find_suites(
         found = [Candidate(kind, within, tuple(files[kind])) for kind in files if files[kind]]
     if not found:
         raise UsageError(
-            f"Found no benchmarks for {runner or 'asv, pytest or pyperf'} in {within or home}. "
+            f"Found no benchmarks for {runner or 'asv, pytest, pyperf or do_bench'} in {within or home}. "
             "Name them with --benchmarks DIR and --runner, or begin with benchmarks/first.py:\n"
             "  def time_sorting():\n      sorted(range(1000))"
         )
@@ -111,6 +118,8 @@ def _candidates(folder: Path) -> list[Candidate]:
             found = Candidate(runner, _suite_folder(runner, files, top), files)
             # asv's prefixes are common words, so a script's folder is not taken for its suite.
             is_sure = runner is not RunnerName.ASV or (found.folder / "__init__.py").exists()
+            if runner is RunnerName.DO_BENCH and _is_a_package(top, found.folder):
+                continue  # A library times kernels in order to tune them.
             if not is_sure and any(found.folder in p.parents for p in runners.keys() - set(files)):
                 continue
             place = (found.folder if is_sure else top).relative_to(folder)
@@ -118,6 +127,12 @@ def _candidates(folder: Path) -> list[Candidate]:
             rank = not is_own, not (is_own or is_sure), -len(runners), _PREFERENCE.index(runner)
             ranked.append((rank, found))
     return [found for _, found in sorted(ranked, key=lambda each: each[0])]
+
+
+def _is_a_package(top: Path, folder: Path) -> bool:
+    """Of the project's own code."""
+    is_named = _FOR_BENCHMARKS.search(str(folder.relative_to(top.parent)))
+    return not is_named and (folder / "__init__.py").exists()
 
 
 def python_files(folder: Path) -> list[Path]:
@@ -155,6 +170,8 @@ def _runner_of(path: Path, name: Path) -> RunnerName | None:
         if uses:
             is_codspeed = b"codspeed" in text or "fixture" not in uses
             return RunnerName.CODSPEED if is_codspeed else RunnerName.PYTEST
+    if not is_test and b"triton" in text and _USES_DO_BENCH.search(text):
+        return RunnerName.DO_BENCH
     is_asv = _NAMED_FOR_ASV.search(str(name.parent).lower()) and _ASV_FUNCTION.search(text)
     return RunnerName.ASV if is_asv and not is_test else None
 
