@@ -233,9 +233,9 @@ def test_a_rare_slow_call_lowers_the_rate(project):
 
 
 def test_a_script_that_defines_its_kernel_is_each_commits_own(project):
-    kernel = "@triton.jit\ndef kernel(): pass\ndef own(): toy.launch(1)\ndo_bench(own)"
-    base = start(project, kernel)
-    selection.edit(project, base, "benchmarks/b.py", "launch(1)", "launch(2)")
+    script = "@triton.jit\ndef kernel(): pass\nMS = 1\ndef own(): toy.launch(MS)\ndo_bench(own)"
+    base = start(project, script)
+    selection.edit(project, base, "benchmarks/b.py", "MS = 1", "MS = 2")
 
     (case,) = api.compare(base, explain=False).cases
 
