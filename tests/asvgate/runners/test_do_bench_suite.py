@@ -119,7 +119,7 @@ PLOTS = [
     plot("", "last", kind="last"),
     plot("Speedup", "ratio", kind="ratio"),
     plot("ms", "mislabelled", kind="rate"),
-    plot("MB", kind="memory"),
+    plot("MB (peak)", kind="memory"),
 ]
 if sys.argv[1:]:
     print(json.dumps([value(x, "add", offset=1, **p.args) for p in PLOTS for x in p.x_vals]))
@@ -138,7 +138,7 @@ else:
         "b.last(1, 'add')": (own[3], "unit"),
         "b.ratio(1, 'add')": (own[4], "Speedup (higher is better)"),
         "b.mislabelled(1, 'add')": (own[5], "ms (higher is better)"),
-        "b.value(1, 'add')": (own[6], "MB"),
+        "b.value(1, 'add')": (own[6], "MB (peak)"),
     }
     assert own[:4] == [12, 8, 1000, 1]
 

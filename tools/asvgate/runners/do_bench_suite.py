@@ -32,7 +32,7 @@ from .suite_files import SuiteFiles
 _T = TypeVar("_T")
 _USES_TRITON = re.compile(rb"\b(do_bench|do_bench_cudagraph|perf_report)\b")
 _HAS_A_MAIN = re.compile(rb"""__name__ *== *["']__main__""")
-_IN_BRACKETS = re.compile(r"(?i).*[(\[](?!\w+ is better)([^()\[\]]+)[)\]]\s*")
+_UNIT_IN_BRACKETS = re.compile(r"(?i)[(\[]([mµμun]?s|\w*sec\w*|\w+/\w+|\w*flops|\w?i?b)[)\]]")
 _A_GAIN = re.compile(r"(?i)speed.?up")
 _FIRST = "#1"
 """The parameter of a call that no variable tells apart from later ones."""
@@ -268,7 +268,7 @@ class DoBenchRunner:
         body = re.sub(r"(?ms)\A.*?^(?=def )", "", self._suite.source(plot.function))
         arguments = ", ".join(f"{key}={spelt(value)}" for key, value in fixed.items())
         label = benchmark.ylabel.strip()
-        in_brackets = _IN_BRACKETS.fullmatch(label)
+        in_brackets = _UNIT_IN_BRACKETS.search(label)
         entry = self._suite.entry(name, "do_bench", [body, arguments]) | {
             "type": "track",
             "unit": in_brackets[1] if in_brackets else label or "unit",

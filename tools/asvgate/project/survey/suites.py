@@ -68,7 +68,8 @@ def find_suites(
         found = [Candidate(kind, within, tuple(files[kind])) for kind in files if files[kind]]
     if not found:
         raise UsageError(
-            f"Found no benchmarks for {runner or 'asv, pytest, pyperf or do_bench'} in {within or home}. "
+            f"Found no benchmarks for {runner or 'asv, pytest, pyperf or do_bench'} "
+            f"in {within or home}. "
             "Name them with --benchmarks DIR and --runner, or begin with benchmarks/first.py:\n"
             "  def time_sorting():\n      sorted(range(1000))"
         )
