@@ -59,8 +59,12 @@ def init(
         lines += [f"The set-up is unproved for Python {absent}, which is not installed."] * bool(
             absent
         )
-        others = [each for each in drafts if each.suite != draft.suite]
-    lines += [f"Left out {_told(each.suite)}; see --runner and --benchmarks." for each in others]
+        others = drafts[[each.suite for each in drafts].index(draft.suite) + 1 :]
+    lines += [
+        f"Left out {_told(each.suite)}; see --runner and --benchmarks."
+        for each in others
+        if each.suite.files
+    ]
     lines += _write(draft, shards if workflow else 0)
     git = Git(draft.root)
     is_there = git.find(draft.branch) == git.find("HEAD")
@@ -163,7 +167,8 @@ def _write(draft: Draft, shards: int) -> Iterator[str]:
 
 
 def _told(suite: Candidate) -> str:
-    return f"{count(len(suite.files), 'file')} for {suite.runner} in {_folder(suite)}"
+    files = f"{count(len(suite.files), 'file')} for " * bool(suite.files)
+    return f"{files}{suite.runner} in {_folder(suite)}"
 
 
 def _folder(suite: Candidate) -> str:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import random
 import shutil
@@ -160,8 +161,8 @@ def _run_some(
     proof: Proof, session: Session, build: Build, suite: Suite, cases: Sequence[Case]
 ) -> Proof:
     draft, runner = proof.draft, proof.draft.suite.runner
-    scheduler, began, costs = Scheduler(session, [build], suite), time.monotonic(), list[float]()
-    limit = _limit(draft)
+    scheduler, limit, costs = Scheduler(session, [build], suite), _limit(draft), list[float]()
+    began = math.inf  # Once the first case has waited for the imports.
     for case in _in_order(session, build, suite, cases):
         started = time.monotonic()
         is_late = started - began > _SAMPLING_SECONDS
@@ -176,13 +177,13 @@ def _run_some(
             session.is_stopped = True
             proof = replace(proof, draft=replace(draft, too_slow=(*draft.too_slow, case.name)))
             break
+        is_first, began = began == math.inf, min(began, time.monotonic())
         if failure := evidence.failures.get(0):
             proof = replace(proof, failures=(*proof.failures, (case.name, failure)))
             continue
         spent = time.monotonic() - started
         call = min(evidence.readings(0)[0].value, spent) * (case.benchmark["type"] == "time")
-        # The first also waits for the imports, which a comparison does only once.
-        setup = max(spent - 2 * call, 0) * bool(costs or proof.failures)
+        setup = 0 if is_first else max(spent - 2 * call, 0)
         costs.append(_WORKERS * setup + _CALLS * call + 2 * _RUN_SECONDS.get(runner, 0))
     if not costs:
         return proof

@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import shutil
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -190,6 +191,10 @@ def list_environments(
                 found += [(spec, each) for each in _environments(conf, spec)]
         except (util.UserError, environment.EnvironmentUnavailable) as error:
             raise UsageError(f"{project.config_path}: {error}") from None
+        except tomllib.TOMLDecodeError as error:
+            raise UsageError(
+                f"asv cannot read pyproject.toml, which must be plain UTF-8: {error}"
+            ) from None
     # asv would warn and go on, and a job that skips an environment must not pass.
     if not found or (warnings and not specs and not partly):
         causes = " ".join(

@@ -84,7 +84,9 @@ class Venv(Virtualenv):  # type: ignore[misc]
         return super().run_executable("python", ["-m", "pip", *args], **kwargs)
 
     def _constraints(self) -> list[str]:
-        found = (self._requirement(key, value) for key, value in self._requirements.items())
+        # asv moves a pin of one of its own tools, or of the build's, out of the matrix.
+        moved = {key: value for key, value in self._base_requirements.items() if value}
+        found = (self._requirement(*each) for each in (self._requirements | moved).items())
         pins = [f"{each.name}{each.specifier}\n" for each in found if each and each.specifier]
         (file := Path(self._path, "asvgate-pins.txt")).write_text("".join(pins))
         return ["--constraint", file.as_uri()] * bool(pins)

@@ -14,7 +14,7 @@ from asvgate.project.survey.declarations import Declarations, is_built, name_of
 
 _FOR_BENCHMARKS = re.compile(r"bench|asv")
 _NAMED_FOR_ASV = re.compile(r"bench|asv|perf|speed|timing")
-_NAMED_FOR_PYTEST = re.compile(r"test|bench|perf")
+_NAMED_FOR_PYTEST = re.compile(r"test|bench|perf|speed|timing|spec|check")
 _ASV_FUNCTION = re.compile(rb"(?m)^(    |\t|  )?def (time|timeraw|track|mem|peakmem)_")
 _USES_PYPERF = re.compile(rb"(?m)^\s*(import|from) (\w+, )*pyperf\b")
 _USES_DO_BENCH = re.compile(rb"\b(do_bench(_cudagraph)?|perf_report)\(")
@@ -56,6 +56,11 @@ def find_suites(
         found = under(home)
         if not found and home != root:  # It may be `benchmarks/PROJECT`, in a larger repository.
             found = [c for c in under(root) if home.name in c.folder.relative_to(root).parts]
+        # The tests may reach the fixture through another, which lies in a plugin.
+        usual = [home / name for name in ("tests", "test") if (home / name).is_dir()]
+        pytests = [each for each in found if each.runner.is_pytest]
+        if pytests and not any(each.folder.is_relative_to(f) for each in pytests for f in usual):
+            found += [replace(pytests[0], folder=each, files=()) for each in usual]
     elif not within.is_dir():
         raise UsageError(f"There is no folder {within}.")
     else:
@@ -181,7 +186,7 @@ def _uses_of_benchmark(module: ast.Module) -> Iterator[str]:
     for node in ast.walk(module):
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             arguments = (each.arg for each in (*node.args.args, *node.args.kwonlyargs))
-            is_pytests = re.match("test|bench|perf", node.name) or node.decorator_list
+            is_pytests = _NAMED_FOR_PYTEST.match(node.name) or node.decorator_list
             if is_pytests and any(each.endswith("benchmark") for each in arguments):
                 yield "fixture"
         elif isinstance(node, ast.Attribute) and node.attr in _NAMES:
