@@ -143,7 +143,7 @@ def _findings(proof: Proof) -> Iterator[str]:
         yield f"The set-up is unproved: those tried are skipped ({proof.failures[0][1].reason})."
         return
     yield f"{found}, and ran {'all' if proof.ran == proof.cases > 1 else proof.ran} of them."
-    yield f"A comparison that has to time every case takes {_about(proof.seconds)}."
+    yield f"Going by those, a comparison that times every case takes {_about(proof.seconds)}."
     if slow := proof.draft.too_slow:
         yield f"Excluded {some_of(slow)}, which did not end in time."
     if errors := proof.errors:

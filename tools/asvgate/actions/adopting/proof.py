@@ -8,12 +8,13 @@ import random
 import shutil
 import statistics
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from asvgate.actions.adopting.draft import Draft
 from asvgate.actions.request import selection_of
+from asvgate.measure.discovery import Task
 from asvgate.measure.scheduler import Scheduler
 from asvgate.measure.session import Build, Session, Suite, open_session
 from asvgate.model import stopping
@@ -162,8 +163,10 @@ def _run_some(
 ) -> Proof:
     draft, runner = proof.draft, proof.draft.suite.runner
     scheduler, limit, costs = Scheduler(session, [build], suite), _limit(draft), list[float]()
-    began = math.inf  # Once the first case has waited for the imports.
-    for case in _in_order(session, build, suite, cases):
+    began = math.inf  # Once the first case has ended.
+    tasks = {case: session.discovery.task(build, suite, case) for case in cases}
+    imports: dict[object, float] = {}
+    for case in _in_order(tasks):
         started = time.monotonic()
         is_late = started - began > _SAMPLING_SECONDS
         if is_late and (costs or len(proof.failures) >= _MOST_FAILURES):
@@ -177,18 +180,22 @@ def _run_some(
             session.is_stopped = True
             proof = replace(proof, draft=replace(draft, too_slow=(*draft.too_slow, case.name)))
             break
-        is_first, began = began == math.inf, min(began, time.monotonic())
+        began, source = min(began, time.monotonic()), tasks[case].source
         if failure := evidence.failures.get(0):
             proof = replace(proof, failures=(*proof.failures, (case.name, failure)))
+            imports.setdefault(source, 0)
             continue
         spent = time.monotonic() - started
         call = min(evidence.readings(0)[0].value, spent) * (case.benchmark["type"] == "time")
-        setup = 0 if is_first else max(spent - 2 * call, 0)
+        setup = max(spent - 2 * call, 0)
+        if source not in imports:  # It has waited for those, which the next case will not.
+            imports[source], setup = setup, 0
         costs.append(_WORKERS * setup + _CALLS * call + 2 * _RUN_SECONDS.get(runner, 0))
     if not costs:
         return proof
     running = len(cases) * len(costs) / (len(costs) + len(proof.failures))
-    seconds = running * statistics.mean(costs) + session.spent["building"]
+    once = session.spent["building"] + _WORKERS * sum(imports.values())
+    seconds = once + running * statistics.mean(costs)
     return replace(proof, ran=len(costs), seconds=seconds * len(session.environments))
 
 
@@ -200,11 +207,12 @@ def _limit(draft: Draft) -> float | None:
     return float(draft.project.config["default_benchmark_timeout"]) if is_ours else None
 
 
-def _in_order(session: Session, build: Build, suite: Suite, cases: Sequence[Case]) -> list[Case]:
-    """One case of each file first, which shows whether it loads, and then any."""
-    shuffled = random.Random(0).sample(cases, len(cases))
-    files = {session.discovery.task(build, suite, each).found.module: each for each in shuffled}
-    return list(dict.fromkeys([*files.values(), *shuffled]))
+def _in_order(tasks: Mapping[Case, Task]) -> list[Case]:
+    """Two cases of each file first, to show that it loads and what a case costs once it has."""
+    shuffled, files = random.Random(0).sample(list(tasks), len(tasks)), dict[str, list[Case]]()
+    for case in shuffled:
+        files.setdefault(tasks[case].found.module, []).append(case)
+    return list(dict.fromkeys([*(case for each in files.values() for case in each[:2]), *shuffled]))
 
 
 @contextlib.contextmanager

@@ -50,17 +50,11 @@ class Needs:
     def of(cls, declared: Declarations, suite: Candidate, whole: bool = True) -> "Needs":
         """Without `whole`, as little as the suite is seen to need."""
         likeliest = _likeliest(declared, suite)
-        is_fit = likeliest and (
-            _FOR_BENCHMARKS.search(likeliest.name) or _FOR_TESTS.search(likeliest.name)
-        )
+        is_fit = likeliest and any(p.search(likeliest.name) for p in (_FOR_BENCHMARKS, _FOR_TESTS))
         needs = cls(declared, likeliest if whole and is_fit else None)
         names = [*suite.runner.distributions]
         if suite.runner.is_pytest:
-            names += (
-                n
-                for n in map(name_of, likeliest.requirements if likeliest else ())
-                if _is_plugin(n)
-            )
+            names += filter(_is_plugin, map(name_of, likeliest.requirements if likeliest else ()))
             names += _plugins_in_settings(declared)
         return needs._with(names).with_modules(_imports(suite, declared))
 
@@ -150,15 +144,15 @@ def _imports(suite: Candidate, declared: Declarations) -> list[str]:
 
 def _provider(module: str, declared: Declarations) -> str | None:
     """The distribution that the project declares for it, or else that is known to hold it."""
+    if module in ("pytest", "_pytest", "asv", "asv_runner", "setuptools"):
+        return None  # They come with the environment, or with the suite's tool.
     name = canonicalize_name(module)
     known = [_WELL_KNOWN.get(module), *_installed().get(module, ())]
     spellings = [*known, name, f"py{name}", f"py-{name}", f"python-{name}", f"{name}-python"]
     names = {name_of(each) for each in (*declared.dependencies, *declared.requirements)}
-    if module in ("pytest", "_pytest", "asv", "asv_runner", "setuptools"):
-        return None  # They come with the environment, or with the suite's tool.
-    sure = [each for each in known if each]
+    sure = set(filter(None, known))
     return next(
-        (each for each in spellings if each in names), sure[0] if len({*sure}) == 1 else None
+        (each for each in spellings if each in names), min(sure) if len(sure) == 1 else None
     )
 
 
