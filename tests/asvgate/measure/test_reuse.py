@@ -1,6 +1,5 @@
 """Workers on a GPU: they are dear, so each runs several cases, and others may disturb them."""
 
-import subprocess
 from collections import Counter
 
 import pytest
@@ -11,6 +10,7 @@ from asvgate.measure.machine.identity import Hardware
 from asvgate.measure.session import open_session
 from asvgate.model.cases import cases_of
 from asvgate.project.project import Project
+from tests.support.driver import build_driver
 
 LIBRARY = """
 import ctypes, os
@@ -48,10 +48,7 @@ def time_reads_the_flag(): toy.work("reads", 1 if toy.IS_FAST else toy.COST)
 
 @pytest.fixture
 def commit(toy):
-    """The driver is one function that says that it has been initialised."""
-    source, driver = toy.scratch / "driver.c", toy.scratch / "libcuda.so.1"
-    source.write_text("int cuCtxGetCurrent(void **context) { return 0; }")
-    subprocess.run(["cc", "-shared", "-Wl,-soname,libcuda.so.1", "-o", driver, source], check=True)
+    driver = build_driver(toy.scratch)
     toy.write("asvgate.toml", "workers = 8")
 
     def commit(cost, suite=SUITE):

@@ -130,7 +130,8 @@ def _explanation(tracer: Tracer, result: CaseResult, explaining: Explaining) -> 
         # Each side is warmed up by one call, and traced in another.
         reason = f"One call takes {quantity(max(calls), 'seconds')}. {_UNLIMITED}"
         return Explanation(NOT_TRACED, missing=(reason,))
-    tracing = Tracing(tracer, case, max(calls, default=0.0), seconds)
+    queued = [result.clocks.complete.after or 0.0] if result.clocks else []
+    tracing = Tracing(tracer, case, max(calls + queued, default=0.0), seconds)
     traces = tracing.look()
     conclusion = conclude(result, *traces, result.reached_by)
     remarks = []

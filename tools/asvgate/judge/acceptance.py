@@ -7,7 +7,7 @@ from functools import partial
 
 from asvgate.judge.criterion import is_worse
 from asvgate.judge.weighing import Weighed, weigh
-from asvgate.model.samples import Round
+from asvgate.model.samples import Measurement, Round
 from asvgate.model.settings import Acceptance, Criterion
 from asvgate.model.verdicts import CaseResult, Decision, Doubt, Verdict
 
@@ -61,14 +61,12 @@ def weigh_excess(
     """Holds the second side against a first one that has been slowed as the entry accepts."""
     slow = partial(expected, entry, criterion)
 
-    def slowed(taken: Round) -> Round:
-        first, second = taken.sides
-        if first:
-            mean = first.mean and slow(first.mean)
-            first = replace(first, samples=tuple(map(slow, first.samples)), mean=mean)
-        return replace(taken, sides=(first, second))
+    def slowed(found: Measurement) -> Measurement:
+        mean, complete = found.mean and slow(found.mean), found.complete and slowed(found.complete)
+        return Measurement(tuple(map(slow, found.samples)), found.number, mean, complete)
 
-    found = weigh([slowed(each) for each in rounds], (0, 1), criterion, family)
+    held = [replace(r, sides=(r.sides[0] and slowed(r.sides[0]), r.sides[1])) for r in rounds]
+    found = weigh(held, (0, 1), criterion, family)
     # Whether it is even less than was accepted is worth no pairs.
     return replace(found, need=None) if found.decision.verdict is Verdict.SAME else found
 

@@ -23,9 +23,11 @@ from asvgate.judge.sequential import (
 from asvgate.model.numbers import change
 from asvgate.model.samples import Isolation, Measurement, Need, Priority, Round
 from asvgate.model.settings import Criterion
-from asvgate.model.verdicts import Decision, Estimate, Verdict
+from asvgate.model.verdicts import Clocks, Decision, Estimate, Verdict
 
 CONFIRMING_PAIRS = 2
+_NOTABLE_WAIT = 0.01
+"""Of the host's time. Below this on both sides, the two clocks tell the same."""
 _CONFIRMING_ORIGIN = 1000
 """The first of their origins, which are their own, so that each adds an observation."""
 
@@ -88,7 +90,36 @@ def weigh(
     family: int,
     fewest: int = 0,
 ) -> Weighed:
-    """Judge the second of `sides` against the first, on at least `fewest` pairs."""
+    """Judge the second of `sides` against the first, on at least `fewest` pairs.
+
+    A case that leaves work on the GPU is judged by two clocks, which share the risk of an error.
+    """
+    if not _leaves_work(rounds, sides):
+        return _weigh(rounds, sides, criterion, family, fewest)
+    completed = [replace(r, sides=tuple(s and (s.complete or s) for s in r.sides)) for r in rounds]
+    host, complete = (_weigh(r, sides, criterion, 2 * family, fewest) for r in (rounds, completed))
+    worse = max(complete, host, key=lambda each: _gravity(each.decision))
+    is_host, is_blamed = worse is host, worse.decision.verdict is Verdict.SLOWER
+    estimates = host.decision.estimate, complete.decision.estimate
+    decision = replace(worse.decision, clocks=Clocks(*estimates, "host" if is_host else "complete"))
+    return Weighed(decision, worse.need if is_blamed else most_urgent([host, complete]), worse.note)
+
+
+def _leaves_work(rounds: Sequence[Round], sides: tuple[int, int]) -> bool:
+    found = ([each for r in rounds if (each := r.sides[side])] for side in sides)
+    waits = ([m.complete.value / m.value if m.complete else 1 for m in side] for side in found)
+    return any(statistics.median(side) > 1 + _NOTABLE_WAIT for side in waits if side)
+
+
+def _gravity(decision: Decision) -> tuple[bool, bool, bool, float]:
+    is_open = decision.verdict is Verdict.UNDECIDED
+    is_slower, ratio = decision.verdict is Verdict.SLOWER, decision.estimate.ratio or 0.0
+    return is_slower, is_open and not decision.tolerable, is_open, ratio
+
+
+def _weigh(
+    rounds: Sequence[Round], sides: tuple[int, int], criterion: Criterion, family: int, fewest: int
+) -> Weighed:
     both = ((each, each.sides[sides[0]], each.sides[sides[1]]) for each in rounds)
     pairs = [_Paired(each, first, second) for each, first, second in both if first and second]
     if not pairs:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from asvgate.measure.builds import Build
-from asvgate.measure.layout import fixed_addresses, shifts
+from asvgate.measure.layout import shifts
 from asvgate.measure.machine.limits import free_memory
 from asvgate.measure.processes import Process, Question, ask_all, end_all
 from asvgate.measure.reaper import Reaper
@@ -30,6 +30,13 @@ from asvgate.runners.protocol import Contents
 _MOST_IDLE = 24
 _LEAST_FREE_MEMORY = 0.2
 _MOST_FAILED_STARTS = 8
+_SHARING = {
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+    "TF_FORCE_GPU_ALLOW_GROWTH": "true",
+    "PYTORCH_NVML_BASED_CUDA_CHECK": "1",
+}
+"""Unless the user has set them. JAX and TensorFlow would reserve most of the GPU's memory, and
+`torch.cuda.is_available()` would start CUDA, after which a parent cannot fork."""
 _LISTING_ORIGIN = -1
 """No first round may have a listing's, so that a parameter which each process spells otherwise
 is unknown to all of its sides."""
@@ -148,7 +155,7 @@ class Parents:
         return self._discover([self._start(source, _LISTING_ORIGIN, 0) for source in sources])
 
     def _discover(self, workers: Sequence[Process]) -> list[Contents | Failure]:
-        self._wait()
+        self._wait(workers)
         timeout = self._project.config["install_timeout"]
         found = ask_all({at: Question(w, Discover(), timeout) for at, w in enumerate(workers)})
         end_all(workers)
@@ -174,12 +181,10 @@ class Parents:
         workspace = self._trees.workspace(build, source.suite, slot)
         place = workspace.place
         self._redactor.shorten(Path(place.tree))
-        variables = {"PYTHONHASHSEED": str(seed), **workspace.variables, **shifts(seed)}
+        variables = {"PYTHONHASHSEED": str(seed), **_SHARING, **workspace.variables, **shifts(seed)}
         cwd = Path(tempfile.mkdtemp(dir=place.temporary))
-        with fixed_addresses():
-            parent = Process.start(
-                self._reaper, build.interpreter.executable, variables, cwd, self._redactor
-            )
+        python = build.interpreter.executable
+        parent = Process.start(self._reaper, python, variables, cwd, self._redactor)
         parent.send(
             Preload(
                 runner=runner_for(self._project),
@@ -197,10 +202,10 @@ class Parents:
         self._starting[parent] = source
         return parent
 
-    def _wait(self) -> None:
-        """For all that are still importing."""
-        while self._starting:
-            parent, source = self._starting.popitem()
+    def _wait(self, among: Sequence[Process] = ()) -> None:
+        """For those that are still importing; by default for all."""
+        for parent in [each for each in among or self._starting if each in self._starting]:
+            source = self._starting.pop(parent)
             can_fork = parent.receive(self._project.config["install_timeout"])
             if isinstance(can_fork, Failure):
                 parent.ending = replace(can_fork, at_import=True)

@@ -17,7 +17,7 @@ from asvgate.measure.state_machine import Outcome
 from asvgate.model.cases import Case
 from asvgate.model.errors import CannotMeasure
 from asvgate.model.progress import say
-from asvgate.model.samples import Failure, Isolation, Round
+from asvgate.model.samples import Failure, Fault, Isolation, Round
 from asvgate.runners.kinds import shares_a_process
 from asvgate.runners.messages import Close, Open
 
@@ -82,7 +82,8 @@ class Pool:
 
     def run(self, jobs: Sequence[Assignment]) -> list[Outcome]:
         """The jobs have different slots, and a solitary one comes alone."""
-        if not self._takes_one and jobs[0].trial.isolation < Isolation.ONE_PROCESS:
+        trial = jobs[0].trial
+        if not (self._takes_one or trial.takes_turns or trial.isolation is Isolation.ONE_PROCESS):
             return [self._outcome([each]) for each in self._wave(jobs)]
         (job,) = jobs
         parts = (replace(job, tasks={side: job.tasks[side]}) for side in job.sides())
@@ -178,6 +179,8 @@ class Pool:
         for run in on_gpu:
             run.disturbance = disturbance
         self._dismiss(run.job.slot for run in runs if not self._may_be_reused(run))
+        if any(each.cause is Fault.OUT_OF_MEMORY for run in runs for each in run.failures.values()):
+            self.close()  # Libraries keep what they have once allocated.
 
     def _may_be_reused(self, run: _Attempt) -> bool:
         # A failure can leave anything behind, such as a dead CUDA context.
@@ -194,6 +197,9 @@ class Pool:
         """Of one job, whose sides may have run one after the other."""
         trial, samplers = runs[0].job.trial, [run.sampler for run in runs if run.sampler]
         failures = {side: each for run in runs for side, each in run.failures.items()}
+        for side, each in failures.items():
+            if each.cause is Fault.TIMEOUT:  # Such a worker cannot say.
+                failures[side] = replace(each, on_device=bool(self._session.hardware.gpu))
         found = {s: m for each in samplers if not failures for s, m in each.measurements().items()}
         taken = Round(
             tuple(found.get(side) for side in range(self._sides)),

@@ -120,7 +120,7 @@ class Process:
             self._signal(signal.SIGSTOP)
         reply = self._redactor.reply(messages.decode(line))
         if isinstance(reply, messages.Failed):
-            failure = Failure(reply.reason, Fault[reply.cause], at_import=reply.at_import)
+            failure = Failure(reply.reason, Fault[reply.cause], "", reply.at_import, reply.on_device)
             return failure if failure.skipped else replace(failure, output=self.output())
         return reply
 

@@ -9,7 +9,7 @@ import math
 import random
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from asvgate.measure.discovery import Task
 from asvgate.measure.parents import Order
@@ -230,8 +230,8 @@ class Sampler:
         count = max(sample.calls // (1 if traits.looped else sample.number), 1)
         # A loop's untimed work, such as getting the GPU back, is paid once however long it is.
         if traits.looped and count == 1 and (traits.resets or wall < _LONG_CALL_SECONDS):
-            self._overhead = max(self._overhead, wall - (sample.seconds or 0))
-        cost = max(self._seconds(taken), wall - self._overhead, 1e-9) / count
+            self._overhead = max(self._overhead, wall - (sample.seconds or 0) - sample.tail)
+        cost = max(self._seconds(taken) + sample.tail, wall - self._overhead, 1e-9) / count
         # A rare slow call must not shorten the turns, while calls that stay slow must.
         self._costs[side] = min(cost, 2 * self._costs.get(side, cost))
         self._paces[side] = wall / count
@@ -311,14 +311,21 @@ class Sampler:
             if timings < run.timings and wall + self._turns * self._setup < run.max_time:
                 return False
             # By the typical call, so that a rare slow one does not cut the run short.
-            if calls * statistics.median(_values(taken)) < seconds and not is_overdue:
+            if (
+                calls * statistics.median(_values(taken, complete=True)) < seconds
+                and not is_overdue
+            ):
                 return False
         return True
 
     def _measurement(self, taken: Sequence[Sampled]) -> Measurement:
         calls = sum(each.sample.calls for each in taken)
         mean = sum(map(self._seconds, taken)) / calls if self.is_full else None
-        return Measurement(_values(taken), taken[-1].sample.number, mean or None)
+        host = Measurement(_values(taken), taken[-1].sample.number, mean or None)
+        if not (tail := sum(each.sample.tail for each in taken) / calls):
+            return host
+        complete = Measurement(_values(taken, complete=True), host.number, mean and mean + tail)
+        return replace(host, complete=complete)
 
     def _seconds(self, taken: Sampled) -> float:
         """Without the time for which other work kept the thread off its core."""
@@ -339,8 +346,9 @@ class Sampler:
         return max(sum(each.worked for each in taken) for taken in self._taken.values())
 
 
-def _values(taken: Sequence[Sampled]) -> tuple[float, ...]:
-    return tuple(float(value) for each in taken for value in each.sample.values)
+def _values(taken: Sequence[Sampled], complete: bool = False) -> tuple[float, ...]:
+    samples = (each.sample for each in taken)
+    return tuple(value + complete * s.tail / s.calls for s in samples for value in s.values)
 
 
 def _converted(seconds: Measurement, factor: float, power: int) -> Measurement:

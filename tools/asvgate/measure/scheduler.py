@@ -176,6 +176,8 @@ class Scheduler:
             if not jobs:
                 return
             wave = self._wave(jobs)
+            if wave[0].trial.takes_turns:  # Its imports need not wait for each other.
+                self._session.parents.preload([j.order for j in jobs if j.case == wave[0].case])
             outcomes = list(map(self._with_facts, wave, self._pool.run(wave)))
             for case in dict.fromkeys(job.case for job in wave):
                 own = [each for job, each in zip(wave, outcomes, strict=True) if job.case == case]
@@ -196,7 +198,7 @@ class Scheduler:
         evidence, listed = state.evidence, self._task(case, len(self._builds) - 1, False).found
         tasks = {side: self._task(case, side, side in evidence.own_copies) for side in trial.sides}
         choices = {
-            side: each.choice(listed, state.by_position, self._whole)
+            side: each.choice(listed, state.by_position, self._whole)._replace(waits=state.waits)
             for side, each in tasks.items()
         }
         slot = (trial.origin + self._numbers[case]) % width

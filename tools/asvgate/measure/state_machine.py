@@ -33,10 +33,12 @@ class Trial:
     is_retry: bool = False
     """It only asks whether a side that has failed works, when nothing else runs."""
     without_parents: bool = False
+    takes_turns: bool = False
+    """One worker is alive at a time, though it may be a fork."""
 
     @property
     def is_solitary(self) -> bool:
-        return self.is_retry or self.isolation >= Isolation.ONE_PAIR
+        return self.is_retry or self.takes_turns or self.isolation >= Isolation.ONE_PAIR
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,8 @@ class CaseState:
     """The first side is a BASE, which may fail now and then."""
     isolation: Isolation = Isolation.REUSED
     without_parents: bool = False
+    takes_turns: bool = False
+    waits: bool = True
     by_position: bool = False
     is_threaded: bool = False
     is_slow: bool = False
@@ -106,7 +110,7 @@ def _trials(state: CaseState, judge: Judge) -> tuple[Trial, ...]:
     isolation = max(need.isolation, state.isolation)
     own_data = need.own_data or isolation >= Isolation.ONE_PAIR
     trial = Trial(state.sides, 0, isolation, need.is_full, need.priority, own_data)
-    trial = replace(trial, without_parents=state.without_parents)
+    trial = replace(trial, without_parents=state.without_parents, takes_turns=state.takes_turns)
     return tuple(replace(trial, origin=origin) for origin in need.origins)
 
 
@@ -126,7 +130,7 @@ def _retry(state: CaseState) -> Trial:
 
 def _after_rounds(state: CaseState, outcomes: Sequence[Outcome]) -> CaseState:
     state = replace(
-        state,
+        _noted(state, "by the host's time alone, as waiting for the GPU fails" * (not state.waits)),
         isolation=max(state.isolation, *(each.lowest for each in outcomes)),
         is_threaded=state.is_threaded or any(each.is_threaded for each in outcomes),
     )
@@ -148,6 +152,10 @@ def _after_failure(state: CaseState, outcome: Outcome) -> CaseState:
     if Fault.CONTESTED in reasons:
         state = _noted(state, f"one process at a time, as {reasons[Fault.CONTESTED]}")
         return replace(state, isolation=Isolation.ONE_PROCESS)
+    is_crowded = not state.takes_turns and not any(each.at_import for each in failures.values())
+    if Fault.OUT_OF_MEMORY in reasons and is_crowded:
+        state = _noted(state, "one process at a time, as it ran out of memory beside others")
+        return replace(state, takes_turns=True)
     if isolation is Isolation.REUSED:
         return replace(state, isolation=max(state.isolation, Isolation.FORK))
     if reworded := _reworded(state, outcome):
@@ -198,12 +206,15 @@ def _after_retry(state: CaseState, outcome: Outcome) -> CaseState:
     if state.failed_at is Isolation.ONE_PROCESS:
         return _lapsed(state, failure) if _is_base(state, side) else _failed(state, side, failure)
     higher = Isolation(max(state.failed_at + 1, state.isolation, Isolation.ONE_PAIR))
-    state = _noted(state, f"failed beside other workers and not alone ({failure.reason})")
+    state = _noted(state, f"failed beside other workers and not alone ({_kind(failure)})")
     return replace(state, isolation=higher, suspects={})
 
 
 def _fails_alone(state: CaseState, side: int, failure: Failure) -> CaseState:
     """A BASE that only fails now and then must not turn a slowdown into `fixed`."""
+    if failure.on_device and state.waits:
+        # It may keep the GPU blocked, or a stream capturing, on purpose.
+        return replace(state, waits=False, suspects={}, tries=0)
     if _is_base(state, side):
         if state.evidence.readings(side) or state.lapses:
             return _lapsed(state, failure)
@@ -226,6 +237,11 @@ def _lapsed(state: CaseState, failure: Failure) -> CaseState:
 
 def _failed(state: CaseState, side: int, failure: Failure) -> CaseState:
     return _with(replace(state, tries=0), failures={**state.evidence.failures, side: failure})
+
+
+def _kind(failure: Failure) -> str:
+    """Such as `OSError`. What the case has recovered from is worth no more."""
+    return failure.reason.partition(":")[0]
 
 
 def _all_skip(outcome: Outcome) -> bool:

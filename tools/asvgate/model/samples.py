@@ -19,6 +19,8 @@ class Measurement:
     """Calls behind each sample."""
     mean: float | None = None
     """The value of the mean call over a full-length run, rare slow calls included."""
+    complete: "Measurement | None" = None
+    """The same until the GPU had done the work, if the case uses one. The rest is the host's."""
 
     @property
     def value(self) -> float:
@@ -29,6 +31,7 @@ class Fault(Enum):
     ERROR = auto()
     TIMEOUT = auto()
     MISSING_MODULE = auto()
+    OUT_OF_MEMORY = auto()
     SKIP = auto()
     UNKNOWN_PARAMETERS = auto()
     """The side has the benchmark, but not with these parameters."""
@@ -48,6 +51,8 @@ class Failure:
     cause: Fault = Fault.ERROR
     output: str = ""
     at_import: bool = False
+    on_device: bool = False
+    """The process may have been using the GPU."""
 
     @property
     def skipped(self) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
+from typing import Literal
 
 from asvgate.model.cases import Case
 from asvgate.model.errors import Exit
@@ -39,6 +40,17 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class Clocks:
+    """Of a case that leaves work on the GPU. The worse of the two is its estimate."""
+
+    host: Estimate
+    """As the suite's runner times it."""
+    complete: Estimate
+    """Until the GPU has done the work."""
+    worse: Literal["host", "complete"]
+
+
+@dataclass(frozen=True)
 class Decision:
     verdict: Verdict
     estimate: Estimate = Estimate()
@@ -46,6 +58,7 @@ class Decision:
     """It reads past the threshold, and every observation is slower."""
     tolerable: bool = False
     """It is undecided, but reads within the threshold, and three thresholds are ruled out."""
+    clocks: Clocks | None = None
 
 
 class Doubt(Enum):
@@ -75,6 +88,7 @@ class CaseResult:
     """BASE could not run HEAD's copy of the benchmark."""
     reached_by: tuple[Change, ...] = ()
     """The changes because of which it was timed, where cases were selected."""
+    clocks: Clocks | None = None
 
     @property
     def was_compared(self) -> bool:

@@ -8,7 +8,7 @@ import msgspec
 
 from asvgate.model.errors import Exit
 from asvgate.model.explanation import Explanation
-from asvgate.model.verdicts import Verdict
+from asvgate.model.verdicts import Clocks, Verdict
 from asvgate.output.formats import strict_json
 from asvgate.output.report import Report
 
@@ -67,6 +67,8 @@ class CaseEntry(_ChangedCase):
     """A few of the changes because of which it was timed."""
     uncertainty: float | None = None
     """Of a slowdown: the fraction by which it may well be larger."""
+    clocks: Clocks | None = None
+    """Of a case that leaves work on the GPU: the host's time, and that until it is complete."""
     share: float | None = None
     """In a culprit: its part of the whole slowdown."""
 

@@ -15,6 +15,11 @@ if __name__ == "__main__":
     pid = os.fork()
     if not pid:
         signal.pthread_sigmask(signal.SIG_SETMASK, usual)
+        with contextlib.suppress(AttributeError, ImportError, OSError):
+            import ctypes
+
+            personality = ctypes.CDLL(None).personality  # See `measure.layout`.
+            personality(personality(0xFFFFFFFF) | 0x0040000)  # ADDR_NO_RANDOMIZE
         os.execvp(sys.argv[1], sys.argv[1:])
     status = os.waitpid(pid, 0)[1]
     if os.WIFSIGNALED(status):

@@ -118,6 +118,7 @@ class Failed(NamedTuple):
     cause: str
     """The name of a `Fault`."""
     at_import: bool = False
+    on_device: bool = False
 
 
 class Quit(NamedTuple):

@@ -17,7 +17,7 @@ import traceback
 import weakref
 from typing import Any, NoReturn
 
-from . import process
+from . import device, process
 from .channel import Channel, flush
 from .messages import Discover, Fork, Preload, Quit, Reap
 from .worker import Server
@@ -58,7 +58,7 @@ def main(descriptor: int) -> None:
 
 def _can_fork(is_server: bool) -> bool:
     """A fork has no use of its parent's CUDA, and lacks its threads and its children."""
-    if process.uses_cuda():
+    if device.driver():
         return False
     if is_server:
         return True

@@ -14,18 +14,6 @@ from pathlib import Path
 
 from .messages import Preload
 
-ASK_PERSONALITY, NO_RANDOM_ADDRESSES = 0xFFFFFFFF, 0x0040000
-
-
-def uses_cuda() -> bool:
-    """Whether the driver has been initialised. Asking neither loads nor initialises it."""
-    with contextlib.suppress(OSError, ImportError):
-        import ctypes
-
-        driver = ctypes.CDLL("libcuda.so.1", os.RTLD_NOLOAD)
-        return bool(driver.cuCtxGetCurrent(ctypes.byref(ctypes.c_void_p())) == 0)
-    return False
-
 
 def is_alone() -> bool:
     """Whether it has one thread and no child."""
@@ -38,12 +26,12 @@ def is_alone() -> bool:
 
 
 def restore_random_addresses() -> None:
-    """For the programs that it starts. Its own were fixed by `measure.layout`."""
+    """For the programs that it starts. Its own were fixed by `launch.py`."""
     with contextlib.suppress(AttributeError, ImportError, OSError):
         import ctypes
 
         personality = ctypes.CDLL(None).personality
-        personality(personality(ASK_PERSONALITY) & ~NO_RANDOM_ADDRESSES)
+        personality(personality(0xFFFFFFFF) & ~0x0040000)  # ADDR_NO_RANDOMIZE
 
 
 def volunteer_for_oom() -> None:

@@ -67,6 +67,8 @@ class Choice(NamedTuple):
     """The one sample is to be a whole measurement, taken exactly as the suite's runner does."""
     fingerprints: dict[str, dict[str, str]] | None = None
     """As `Found.fingerprints`."""
+    waits: bool = True
+    """For the GPU, around each sample."""
 
 
 class RunLength(NamedTuple):
@@ -110,6 +112,8 @@ class Sample(NamedTuple):
     calls: int = 1
     seconds: float | None = None
     """Of all the calls together; None where the case does not let us see them."""
+    tail: float = 0.0
+    """The seconds for which the GPU then went on with their work."""
 
 
 class Body(Protocol):

@@ -13,13 +13,18 @@ import warnings
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from . import messages, process
+from . import device, messages, process
 from .channel import Channel, flush
 from .protocol import Body, Runner, Skip
 from .written import files_written
 
 _HARNESS = ("_asvgate", "asv_runner", "importlib", "_frozen", "timeit", "contextlib")
 _NEVER_AWAITED = "coroutine .* was never awaited"
+_CAUSES = {
+    "MISSING_MODULE": "^(ImportError|ModuleNotFoundError)",
+    "OUT_OF_MEMORY": "(?i)out.?of.?memory|MemoryError|_EXHAUSTED|ALLOC_FAILED|to allocate",
+}
+"""By an error's text, since pytest passes on no more, and each GPU library has its own classes."""
 _IN_A_LIBRARY = re.compile(r"-packages/(?!(asv_runner|pytest_benchmark|pyperf|asvgate)/)")
 
 
@@ -39,7 +44,7 @@ class Server:
             if isinstance(request, messages.Discover):
                 return self._runner.discover()
             if isinstance(request, messages.Share):
-                return files_written(lambda: self._run(request, None))
+                return files_written(lambda: self._run(request, lambda _: None), request.cwd)
             if isinstance(request, messages.Open):
                 self._patience, self._is_postponed = request.patience, False
                 self._run(request, lambda body: self._hold(channel, body))
@@ -51,14 +56,21 @@ class Server:
             if os.getpid() != pid:
                 _end_child(error)
             return messages.Failed("", "POSTPONED") if self._is_postponed else _failed(error)
-        return messages.Closed(self._imports.strays(), process.uses_cuda(), probed)
+        return messages.Closed(self._imports.strays(), bool(device.driver()), probed)
 
     def _run(self, request: messages.Share | messages.Open, hold: Any) -> None:
+        hold = _no_dropped_coroutines()(hold)
+
+        def awaited(body: Body) -> None:
+            hold(device.Awaited(body))
+
         os.chdir(request.cwd)
         if isinstance(request, messages.Share):
             self._runner.share(request.name)
         else:
-            self._runner.open(request.choice, _no_dropped_coroutines()(hold))
+            self._runner.open(request.choice, awaited if request.choice.waits else hold)
+            if request.choice.waits and (cuda := device.driver()):
+                device.synchronize(cuda)
 
     def _hold(self, channel: Channel, body: Body) -> None:
         """Returns when the case is to be closed."""
@@ -67,7 +79,7 @@ class Server:
             with self._postponing():
                 body.sample(1)
         channel.send(
-            messages.Opened(body.traits, process.uses_cuda(), time.perf_counter() - started)
+            messages.Opened(body.traits, bool(device.driver()), time.perf_counter() - started)
         )
         meter = _Meter()
         while isinstance(request := channel.receive(), (messages.Take, messages.Prepare)):
@@ -99,6 +111,8 @@ class Server:
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        if self._is_postponed:  # The benchmark has caught it, and its call was still cut short.
+            raise _OutOfPatience
 
 
 class _Meter:
@@ -163,9 +177,5 @@ def _failed(error: BaseException) -> messages.Failed:
     traceback.print_exception(type(error), error, trace or error.__traceback__)
     reason = traceback.format_exception_only(type(error), error)[-1].strip()
     frames = (frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__))
-    is_missing = reason.startswith(
-        ("ImportError", "ModuleNotFoundError")
-    )  # Also as pytest quotes it.
-    return messages.Failed(
-        reason, "MISSING_MODULE" if is_missing else "ERROR", "<module>" in frames
-    )
+    cause = next((name for name, text in _CAUSES.items() if re.search(text, reason)), "ERROR")
+    return messages.Failed(reason, cause, "<module>" in frames, bool(device.driver()))

@@ -16,12 +16,12 @@ from typing import Any
 _HARMLESS = re.compile(r"/__pycache__/|[0-9a-f]{16}.*\.(so|o|cubin|ptx)$|\.lock$")
 
 
-def files_written(work: Callable[[], None]) -> list[str]:
+def files_written(work: Callable[[], None], cwd: str) -> list[str]:
     """Those that Python code makes or rewrites, and leaves there. Adding to a log is neither.
 
     The hook cannot be removed, so this is not for a process that goes on to take samples.
     """
-    home = Path.cwd()
+    home = Path(cwd)
     states: dict[Path, object] = {}
     """As they were before; False for one that counts even if it ends up the same."""
 

@@ -157,7 +157,12 @@ class Pairing:
                 doubt = Doubt.NOISY if verdict is Verdict.SLOWER else None
                 verdict, note = Verdict.UNDECIDED, f"{note}, so the code is not blamed"
         result = replace(
-            result, verdict=verdict, estimate=decision.estimate, note=note, doubt=doubt
+            result,
+            verdict=verdict,
+            estimate=decision.estimate,
+            note=note,
+            doubt=doubt,
+            clocks=decision.clocks,
         )
         if verdict is Verdict.SLOWER and (entry := self._terms.accepted(result.case)):
             # What may have outgrown its entry can be accepted anew.

@@ -17,7 +17,7 @@ from asvgate.measure.parents import Order, Parents, Source
 from asvgate.measure.session import Session
 from asvgate.model.cases import Case
 from asvgate.model.footprints import ANY, Imports, Usage
-from asvgate.model.samples import Failure
+from asvgate.model.samples import Failure, Fault
 from asvgate.runners.messages import Open, Probe, Share
 
 RECORDING_SLOT = 100
@@ -40,9 +40,26 @@ def record(
     roots: Mapping[Path, str],
     timeout: Callable[[Task], float],
 ) -> Iterator[tuple[Case, Recording | Failure]]:
-    """As each one ends. A case that fails, also for lack of memory, just has no footprint."""
+    """As each one ends. One that runs out of memory is tried again when the others are done."""
     most = _MOST_CONTEXTS if session.hardware.gpu else session.workers
     count = min(1 if session.takes_one_worker else session.workers, most, len(tasks))
+    crowded = set[Case]()
+    for case, found in _in_lanes(session, tasks, roots, timeout, count):
+        if isinstance(found, Failure) and found.cause is Fault.OUT_OF_MEMORY and count > 1:
+            crowded.add(case)
+        else:
+            yield case, found
+    if again := [task for task in tasks if task.case in crowded]:
+        yield from _in_lanes(session, again, roots, timeout, 1)
+
+
+def _in_lanes(
+    session: Session,
+    tasks: Sequence[Task],
+    roots: Mapping[Path, str],
+    timeout: Callable[[Task], float],
+    count: int,
+) -> Iterator[tuple[Case, Recording | Failure]]:
     work = _Backlog(tasks, timeout)
     lanes = [_Lane(session, work, RECORDING_SLOT + at, roots) for at in range(count)]
     threads = [

@@ -52,7 +52,7 @@ def comparison_report(
             result.verdict.value,
             _level(result),
             estimate_cells(result.case, result.estimate),
-            "; ".join(filter(None, [_note(result), _reached(result)])),
+            "; ".join(filter(None, [_clocks(result), _note(result), _reached(result)])),
             result.output,
             _command(
                 result, comparison, _in(result.env, options) if several else options, worktree
@@ -181,6 +181,14 @@ def _note(result: CaseResult) -> str:
     return f"a yardstick: {why_a_yardstick(result.case)}"
 
 
+def _clocks(result: CaseResult) -> str:
+    if not (clocks := result.clocks):
+        return ""
+    if clocks.worse == "host":
+        return f"on the host ({change(clocks.complete.ratio)} until the GPU is done)"
+    return f"until the GPU is done ({change(clocks.host.ratio)} on the host)"
+
+
 def _reached(result: CaseResult) -> str:
     return f"reached by {a_few(result.reached_by, _MOST_REASONS)}" * bool(result.reached_by)
 
@@ -226,5 +234,6 @@ def case_json(result: CaseResult) -> dict[str, Any]:
             if result.reached_by
             else {}
         ),
+        **({"clocks": asdict(result.clocks)} if result.clocks else {}),
         **explanation_json(result.explanation),
     }
