@@ -6,6 +6,7 @@ import random
 import shutil
 import subprocess
 import sys
+import sysconfig
 import textwrap
 
 import pytest
@@ -207,6 +208,38 @@ SUBTLE = {
         ("['R']", "['R', 'x']"),
         "len(toy.R)",
     ),
+    "a registry of subclasses": (
+        "class B: pass\nclass C(B): n = 1\nKINDS = {c.__name__: c for c in B.__subclasses__()}",
+        ("n = 1", "n = 3"),
+        "toy.KINDS['C'].n",
+    ),
+    "a listed subclass's constant": (
+        "from .a import SIZE\nclass B: pass\nclass C(B): n = SIZE\n"
+        "def f(): return B.__subclasses__()",
+        ("toy/a.py", "1", "3"),
+        "toy.f()[0].n",
+    ),
+    "a future import": (
+        "from __future__ import annotations\ndef f():\n    def g(x: list[int]): pass",
+        ("from __future__ import annotations", ""),
+        "toy.f() or 1",
+    ),
+    "an annotation that a call reads": (
+        "import functools\nf = functools.singledispatch(lambda x: 1)\n"
+        "def g(x: int): return 3\nf.register(g)",
+        ("x: int", "x: bool"),
+        "toy.f(1)",
+    ),
+    "an import that moves past a copy": (
+        "R = {}\nCOPY = dict(R)\nfrom . import x",
+        ("COPY = dict(R)\nfrom . import x", "from . import x\nCOPY = dict(R)"),
+        "len(toy.COPY)",
+    ),
+    "the order of late imports": (
+        "R = {}\ndef f():\n    from . import late\n    return R[0]",
+        ("toy/late.py", "x, y", "y, x"),
+        "toy.f()",
+    ),
     "a new hook for subclasses": (
         "KINDS = []\nclass Base:\n    pass\nfrom . import p",
         ("pass", "def __init_subclass__(cls): KINDS.append(cls)"),
@@ -249,6 +282,7 @@ def test_a_subtle_edit_is_followed_in_both_directions(toy, package, change, valu
     files = {
         "toy/__init__.py": package,
         "toy/a.py": "SIZE = 1",
+        "toy/late.py": "from . import x, y",
         "toy/star.py": "from . import *",
         "toy/p.py": "from . import Base\nclass P(Base): pass",
         "toy/x.py": "from . import R\nR[0] = 1",
@@ -415,6 +449,39 @@ def test_a_compiled_module_reaches_the_cases_that_load_it(toy):
     assert [reached(base, head)[0] for head in (rebuilt, changed)] == [set(), {"native"}]
 
 
+def test_a_file_that_one_case_opens_also_reaches_one_that_hands_it_to_native_code(toy):
+    suite = """
+    import ctypes, toy
+    PATH = toy.__path__[0] + "/data.bin"
+    def track_python(): return len(open(toy.__path__[0] + "/data" + ".bin").read())
+    def track_native(): return ctypes.CDLL(None).open(PATH.encode(), 0)
+    def track_bystander(): return 1
+    """
+    base = start(toy, {"toy/__init__.py": "", "toy/data.bin": "1", "benchmarks/suite.py": suite})
+    edit(toy, base, "toy/data.bin", "1", "333")
+    assert reached(base)[0] == {"python", "native"}
+
+
+def test_a_constant_that_a_compiled_module_copies_on_import_reaches_its_users(toy):
+    source = """
+    #include <Python.h>
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "fast"};
+    PyMODINIT_FUNC PyInit_fast(void) {
+        PyObject *module = PyModule_Create(&definition), *a = PyImport_ImportModule("toy.a");
+        PyModule_AddObject(module, "COPY", PyObject_GetAttrString(a, "SIZE"));
+        return module;
+    }
+    """
+    include = f"-I{sysconfig.get_path('include')}"
+    command = ["cc", include, "-shared", "-fPIC", "-o", "fast.so", toy.write("toy/fast.c", source)]
+    subprocess.run(command, cwd=toy.path / "toy", check=True)
+    suite = "from toy.fast import COPY\ndef track_it(): return COPY"
+    files = {"toy/__init__.py": "from . import fast", "toy/a.py": "SIZE = 1"}
+    base = start(toy, files | {"benchmarks/suite.py": suite})
+    edit(toy, base, "toy/a.py", "1", "3")
+    assert reached(base)[0] == {"it"}
+
+
 def test_a_variable_of_the_matrix_reaches_all(toy):
     toy.configure(matrix={"env_nobuild": {"LEVEL": ["1"]}})
     base = start(toy, {"toy/__init__.py": "", "benchmarks/suite.py": "def track_it(): return 1"})
@@ -466,6 +533,25 @@ def test_pytests_fixtures_and_parameters_belong_to_their_cases(toy):
         found.append(reached(base)[0])
     edit(toy, base, "pyproject.toml", "88", "99")
     assert [*found, reached(base)[0]] == [{"fixture"}, {"sizes(one)"}, set()]
+
+
+def test_footprints_do_not_outlive_a_new_conftest(toy):
+    toy.git("clean", "-qfd", "benchmarks")
+    toy.configure(benchmark_dir="tests")
+    toy.env |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "pytest_benchmark.plugin"}
+    files = {
+        "asvgate.toml": 'runner = "pytest-benchmark"',
+        "toy/__init__.py": "def a(): return 1\ndef b(): return 2\nwork = a",
+        "tests/test_a.py": "import toy\ndef test_it(benchmark): benchmark.pedantic(toy.work)",
+    }
+    first, found = start(toy, files), []
+    for base in (
+        first,
+        edit(toy, first, "tests/conftest.py", None, "import toy\ntoy.work = toy.b"),
+    ):
+        edit(toy, base, "toy/__init__.py", "2", "3")
+        found.append(reached(base)[0])
+    assert found == [set(), {"it"}]
 
 
 def test_a_pyperf_script_is_reached_through_what_it_times(toy):

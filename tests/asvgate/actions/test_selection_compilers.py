@@ -12,14 +12,20 @@ from tests.support.selection import edit, reached, start
 # Each has a module of helpers, a module of kernels, and what each case calls. The edit replaces
 # every 2 by 3.
 NUMBA = (
-    "import numba\nSCALE = 2\n@numba.njit(cache=True)\ndef callee(x): return x * 2",
+    """
+    import numba.extending
+    SCALE = 2
+    def generic(x): pass
+    @numba.extending.overload(generic)
+    def callee(x): return lambda x: x * 2
+    """,
     """
     import numba
     from . import helpers
     @numba.njit(cache=True)
     def body(x): return x * 2
     @numba.njit(cache=True)
-    def calling(x): return helpers.callee(x)
+    def calling(x): return helpers.generic(x)
     @numba.njit(cache=True)
     def constant(x): return x * helpers.SCALE
     """,

@@ -20,7 +20,7 @@ SUITE = """
 import toy
 class Kernel:
     timer = staticmethod(toy.clock)
-    def setup(self): toy.cuda().launch(2000)
+    def setup(self): toy.cuda().launch(6000)
     def time_it(self):
         assert toy.cuda().queued_us() < 50_000, "work has piled up"
         toy.launch()
@@ -50,7 +50,7 @@ def test_a_slower_kernel_fails_though_the_case_does_not_wait_and_its_setup_does_
     case = compare()
     assert (case.verdict, case.clocks.worse) == ("slower", "complete")
     assert case.clocks.host.ratio == pytest.approx(1)
-    assert case.ratio == case.clocks.complete.ratio == pytest.approx(3, rel=0.15)
+    assert case.ratio == case.clocks.complete.ratio > 1.5, "with the setup's work it would be 9 / 7"
 
 
 def test_a_dearer_launch_fails_though_the_kernel_hides_it(commit):
@@ -88,7 +88,7 @@ def test_a_test_that_does_not_wait_queues_only_a_little(toy, commit):
 
 
 def test_a_case_that_a_wait_breaks_is_judged_by_the_host_alone(commit):
-    suite = SUITE.replace("launch(2000)", "capture()").replace(
+    suite = SUITE.replace("launch(6000)", "capture()").replace(
         "queued_us() < 50_000", "is_broken() < 1"
     )
     commit(suite=suite), commit(host=20, suite=suite)

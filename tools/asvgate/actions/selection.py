@@ -4,7 +4,7 @@ import functools
 import uuid
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from asvgate.judge.reach.difference import Difference
 from asvgate.judge.reach.impact import Impact
@@ -13,8 +13,9 @@ from asvgate.measure.discovery import Task
 from asvgate.measure.footprints.inventory import SideFiles, take_inventory
 from asvgate.measure.footprints.recording import Recording, record
 from asvgate.measure.session import Build, Session, Suite
+from asvgate.measure.suite import PYTEST_FILES
 from asvgate.model.cases import Case
-from asvgate.model.footprints import Change, Footprint, Imports, Outline, Usage
+from asvgate.model.footprints import ANYTHING, BEING_NEW, Change, Footprint, Imports, Outline, Usage
 from asvgate.model.numbers import count
 from asvgate.model.progress import detail, progress
 from asvgate.model.samples import Failure, Fault
@@ -43,10 +44,10 @@ class Selector:
         discovery, base = session.discovery, builds[0]
         is_edited = with_suite and discovery.has_other_suite(base, suite)
         own = discovery.suite_of(base.commit) if is_edited else None
-        self._path = session.project.env_dir / "footprints" / digest_of(self._conditions())
         with session.spending("selecting"):
             self._base = take_inventory(session, base, own or suite)
             self._head = take_inventory(session, self._build, suite)
+            self._path = session.project.env_dir / "footprints" / digest_of(self._conditions())
             self._known = read_footprints(self._path)
         self._sources = {
             side.inventory.files[name]: path
@@ -64,7 +65,7 @@ class Selector:
         """Cases that are slow to record come in a second batch, so as not to hold the others up."""
         with self._session.spending("selecting"):
             reached, slow = self._first_batch([case for case in cases if case not in new])
-        yield reached | dict.fromkeys(new, (Change(name="being new"),))
+        yield reached | dict.fromkeys(new, (BEING_NEW,))
         if slow:
             with self._session.spending("selecting"):
                 self._record(slow, _limit)
@@ -104,9 +105,10 @@ class Selector:
         if None in found.values():
             self._reaching.update(self._difference(self._now, False).reasons)
         self._reaching.update(why for reasons in found.values() for why in reasons or ())
-        anything = (Change(name="anything, as it has no footprint"),)
         place = functools.cache(self._with_line)
-        return {c: anything if why is None else tuple(map(place, why)) for c, why in found.items()}
+        return {
+            c: (ANYTHING,) if why is None else tuple(map(place, why)) for c, why in found.items()
+        }
 
     def _with_line(self, change: Change) -> Change:
         digest = self._head.inventory.files.get(change.file) if change.name else None
@@ -201,7 +203,17 @@ class Selector:
             runner_settings(session.project, session.options),
             session.parents.launch_method,
             session.options.cpu_affinity,
+            self._collected(),
         ]
+
+    def _collected(self) -> dict[str, str]:
+        """What a parent takes in although nothing imports it: modules by name, settings in full."""
+        files, folder = self._head.inventory.files, PurePosixPath(self._suite.folder)
+        found = {n: "" for n in files if n.endswith(".py") and folder in PurePosixPath(n).parents}
+        if not shares_a_process(self._session.project):
+            return found if self._session.parents.is_server else {}
+        above = (str(each / name) for each in (folder, *folder.parents) for name in PYTEST_FILES)
+        return found | {n: "" if n.endswith(".py") else files[n] for n in above if n in files}
 
     def _find_outline(self, digest: str) -> Outline | None:
         outlines = self._known.outlines

@@ -120,7 +120,9 @@ class Process:
             self._signal(signal.SIGSTOP)
         reply = self._redactor.reply(messages.decode(line))
         if isinstance(reply, messages.Failed):
-            failure = Failure(reply.reason, Fault[reply.cause], "", reply.at_import, reply.on_device)
+            failure = Failure(
+                reply.reason, Fault[reply.cause], "", reply.at_import, reply.on_device
+            )
             return failure if failure.skipped else replace(failure, output=self.output())
         return reply
 

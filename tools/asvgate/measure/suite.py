@@ -11,7 +11,7 @@ from asvgate.runners.kinds import needs_the_tree
 _TEST_FOLDER = re.compile(r"tests?|testing|bench\w*")
 _TOP_FOLDERS = ("test", "tests", "testing", "benchmarks")
 _TEST_FILES = ("test_*.py", "*_test.py", "bench*.py", "conftest.py", "test/**", "tests/**")
-_PYTEST_FILES = (
+PYTEST_FILES = (
     *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
     *("tox.ini", "setup.cfg", "pyproject.toml"),
 )
@@ -62,7 +62,7 @@ def suite_patterns(project: Project, suite: Suite, build: Build) -> list[str]:
         own += [folder / each for each in project.settings.runner_files]
     else:
         own = [folder]
-    above = [each / name for each in (folder, *folder.parents) for name in _PYTEST_FILES]
+    above = [each / name for each in (folder, *folder.parents) for name in PYTEST_FILES]
     above += [each / "__init__.py" for each in folder.parents if not is_in_a_package(each)]
     tops = (PurePosixPath(project.config["repo_subdir"], name) for name in _TOP_FOLDERS)
     return [*map(str, (*own, *above, *(each for each in tops if not holds_code(each))))]

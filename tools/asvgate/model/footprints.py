@@ -22,6 +22,10 @@ class Change:
     line: int = field(default=0, compare=False)
     """On HEAD, if it is known."""
 
+    @property
+    def is_an_edit(self) -> bool:
+        return self not in (BEING_NEW, ANYTHING)
+
     def __str__(self) -> str:
         return ": ".join(filter(None, (self.file, self.name)))
 
@@ -29,6 +33,10 @@ class Change:
     def with_place(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else self.file
         return f"{self.name} ({place})" if self.name and place else self.name or place
+
+
+BEING_NEW = Change(name="being new")
+ANYTHING = Change(name="anything, as it has no footprint")
 
 
 @dataclass(frozen=True)
@@ -79,6 +87,8 @@ class Distribution:
     digest: str
     packages: frozenset[str]
     """The top-level names of its files."""
+    has_plugins: bool = False
+    """Others may find it by its entry points."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +134,10 @@ class Function:
     lines: tuple[int, int]
     digest: str
     names: frozenset[str]
+    """With the names of files that its strings end in. So for a statement's `uses`."""
     attributes: frozenset[str]
+    extends: frozenset[str] = frozenset()
+    """What its decorators are given, as `helper` is in numba's `@overload(helper)`."""
 
 
 class StatementKind(Enum):
@@ -149,7 +162,7 @@ class Statement:
     calls: frozenset[str] = frozenset()
     """The last name of each function or decorator that it calls."""
     bases: frozenset[str] = frozenset()
-    """Of a class, with its metaclass, as they are written."""
+    """Of its classes, with their metaclasses, as they are written."""
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ def edits_behind(
     unseen = (
         each
         for each in reaching
-        if not any(t.file == each.file and t.name.endswith(f".{each.name}") for t in traced)
+        if each.is_an_edit
+        and not any(t.file == each.file and t.name.endswith(f".{each.name}") for t in traced)
     )
     return [*traced, *unseen]

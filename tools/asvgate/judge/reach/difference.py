@@ -20,6 +20,8 @@ _NOT_LOADED_UNLESS_BUILT = re.compile(
     r"|c|cc|cpp|pyx|pxd|rs|f90|cmake|build)"
 )
 """Native code is not taken to read these, unless they are installed or belong to the suite."""
+_HEADERS = (".h", ".hpp", ".cuh", ".inl")
+"""A compiler may include one that another case opens."""
 _LIBRARY = re.compile(r".*\.so(\.\d+)*")
 
 
@@ -60,10 +62,11 @@ class Difference:
     def __post_init__(self) -> None:
         ours, theirs = self.ours, self.theirs
         self.settings = [Change(name=n) for n, _ in ours.settings.items() - theirs.settings.items()]
+        lone = ours.distributions.keys() ^ theirs.distributions.keys()
         self.packages = {
             package: Change(name=f"the dependency {name}")
             for name, each in ours.distributions.items() ^ theirs.distributions.items()
-            for package in each.packages
+            for package in each.packages | ({ANY} if each.has_plugins and name in lone else set())
         }
         self.one_sided = (ours.files.keys() ^ theirs.files.keys()) | (ours.built ^ theirs.built)
         self.files = {
@@ -94,7 +97,7 @@ class Difference:
         unseen = [
             Change(name)
             for name in sorted(self.files - untracked - self.theirs.untracked)
-            if not (is_code(name) or name in opened)
+            if not (is_code(name) or (name in opened and not name.endswith(_HEADERS)))
             and not _NEVER_LOADED.fullmatch(name)
             and (name in built or not _NOT_LOADED_UNLESS_BUILT.fullmatch(name))
         ]
@@ -111,7 +114,11 @@ class Difference:
 
     def _compare(self, file: str) -> ModuleChange:
         ours, theirs = self.outline(self.ours, file), self.outline(self.theirs, file)
-        if ours is None or theirs is None:
+        if (
+            ours is None
+            or theirs is None
+            or (file not in self.one_sided and _futures(ours) != _futures(theirs))
+        ):
             return ModuleChange(is_understood=False)
         functions = _definitions(ours).items() ^ _definitions(theirs).items()
         shared = {each.digest for each in ours.statements} & {e.digest for e in theirs.statements}
@@ -133,12 +140,21 @@ def is_code(file: str) -> bool:
     return file.endswith(".py") or bool(_LIBRARY.fullmatch(file))
 
 
-def _order(outline: Outline, shared: set[str]) -> list[str]:
-    def acts(statement: Statement) -> bool:
-        tops = (each.module.partition(".")[0] for each in statement.imports)
-        return statement.has_effect or not sys.stdlib_module_names.issuperset(tops)
+def _futures(outline: Outline) -> set[str]:
+    """They change the meaning of all the rest."""
+    return {i.name for each in outline.statements for i in each.imports if i.module == "__future__"}
 
-    return [each.digest for each in outline.statements if each.digest in shared and acts(each)]
+
+def _order(outline: Outline, shared: set[str]) -> tuple[list[str], dict[str, int]]:
+    """The imports and effects; and for each statement that uses a name, how many come before."""
+    acting, places = list[str](), {}
+    for statement in (each for each in outline.statements if each.digest in shared):
+        tops = (each.module.partition(".")[0] for each in statement.imports)
+        if statement.has_effect or not sys.stdlib_module_names.issuperset(tops):
+            acting.append(statement.digest)
+        elif statement.uses:
+            places[statement.digest] = len(acting)
+    return acting, places
 
 
 def _definitions(outline: Outline) -> dict[str, str]:

@@ -5,6 +5,7 @@ uses anything which does, taints the names that it binds. If it may have other e
 be anywhere, and every case is reached.
 """
 
+import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -37,6 +38,8 @@ _HOOKS = re.compile(r"(?i)set_?up|tear_?down|pytest")
 
 _Name = tuple[str, str]
 """The file in which a name is looked up, or none for any module, and the name."""
+_EXTENDED = "/"
+"""In place of that file, for a definition that is registered for the name."""
 
 
 class Impact:
@@ -51,6 +54,12 @@ class Impact:
         self._effects: list[Change] = []
         for file in imports.modules.keys() & difference.modules.keys():
             self._seed(file)
+        data = (file for file in difference.files if not is_code(file))
+        self._data = {PurePosixPath(file).name: Change(file) for file in data}
+        """Native code opens files unseen, so whatever names one that differs uses it."""
+        for file, statement in self._loaded_statements():
+            for name in statement.uses & self._data.keys():
+                self._names[file].update(dict.fromkeys(statement.binds, self._data[name]))
         # A library or a package takes the place of a module of the same name.
         loaded = set(map(stem, imports.modules))
         if rivals := [f for f in difference.one_sided if is_code(f) and stem(f) in loaded]:
@@ -60,6 +69,8 @@ class Impact:
         while self._spread():
             pass
         self._effects += self._used(imports.rest)
+        for file, statement in self._loaded_statements():
+            self._effects += self._copied_natively(file, statement)
         for file in self._statements:
             if PurePosixPath(file).name == "conftest.py":
                 self._effects += self._hooks(file)
@@ -115,6 +126,8 @@ class Impact:
 
     def _inputs(self, file: str, statement: Statement) -> Iterator[Change]:
         yield from self._named(file, statement.uses)
+        if "__subclasses__" in statement.calls:
+            yield from self._tainted_subclasses()
         for imported in statement.imports:
             source = self._loading.source_of(file, imported)
             if source and imported.name not in ("", ANY):
@@ -127,6 +140,14 @@ class Impact:
         source = self._loading.source_of(file, statement.imports[0]) or "" if is_import else None
         for usage in self._usages(file, statement):
             yield from self._used(usage, source)
+
+    def _copied_natively(self, file: str, statement: Statement) -> Iterator[Change]:
+        """What a compiled module reads as it is imported, it keeps for all of its users."""
+        if statement.kind is StatementKind.IMPORT:
+            source = self._loading.source_of(file, statement.imports[0])
+            for other, name in (a for u in self._usages(file, statement) for a in u.attributes):
+                if other != source and not name.startswith("__"):
+                    yield from self._named(other, [name])
 
     def _used(self, usage: Usage, source: str | None = None) -> Iterator[Change]:
         """What an import statement takes from its `source` is followed name by name, elsewhere."""
@@ -165,7 +186,8 @@ class Impact:
                 yield Change(file, function.name)
             yield from self._named(file, [function.name.partition(".")[0], *function.names])
             if "__subclasses__" in function.attributes:
-                yield from self._changed_subclasses
+                yield from self._tainted_subclasses()
+            yield from (self._data[name] for name in function.names & self._data.keys())
         else:  # A lambda, a comprehension or the body of a class.
             tainted = self._statements[file].items()
             yield from (why for each, why in tainted if each.lines[0] <= line <= each.lines[1])
@@ -179,7 +201,8 @@ class Impact:
             scope, name = waiting.pop()
             for file in [scope] if scope else list(self._names):
                 yield from filter(None, [self._names[file].get(name)])
-            for why, names in self._definitions.get((scope, name), ()):
+            definitions = (self._definitions.get((at, name), ()) for at in (scope, _EXTENDED))
+            for why, names in itertools.chain(*definitions):
                 yield from filter(None, [why])
                 waiting += names - seen
                 seen |= names
@@ -192,7 +215,10 @@ class Impact:
         if change := self._difference.modules.get(file):
             yield from (Change(file, each.label) for each in (*change.ours, *change.theirs))
             yield from [Change(file)] * (
-                not change.is_understood or file in self._difference.one_sided
+                not change.is_understood
+                or change.is_reordered
+                or bool(change.exports)
+                or file in self._difference.one_sided
             )
 
     def _named(self, file: str, names: Iterable[str]) -> Iterator[Change]:
@@ -224,7 +250,7 @@ class Impact:
         return any(self._has_effect(file, each) or self._may_register(each) for each in statements)
 
     def _may_register(self, statement: Statement) -> bool:
-        return statement.kind is StatementKind.SUBCLASS and self._has_class_hooks
+        return bool(statement.bases) and self._has_class_hooks
 
     def _may_have_effect(self, statement: Statement, watched: Sequence[Statement] = ()) -> bool:
         """For one that was not watched. It may do what those of its module did without effect."""
@@ -233,6 +259,20 @@ class Impact:
         calls_ours = not self._own_names.isdisjoint(statement.calls - calls)
         may_register = self._may_register(statement) and not statement.bases <= bases
         return statement.has_effect or calls_ours or may_register
+
+    def _tainted_subclasses(self) -> list[Change]:
+        """With those of modules that only one side imports."""
+        edited = [
+            Change(file, each.label)
+            for file, change in self._difference.modules.items()
+            for each in (*change.ours, *change.theirs)
+            if each.bases
+        ]
+        tainted = (item for statements in self._statements.values() for item in statements.items())
+        return edited + [why for statement, why in tainted if statement.bases]
+
+    def _loaded_statements(self) -> list[tuple[str, Statement]]:
+        return [(f, each) for f in self._imports.modules for each in self._outline(f).statements]
 
     def _usages(self, file: str, statement: Statement) -> list[Usage]:
         first, last = statement.lines
@@ -269,8 +309,7 @@ class Impact:
         """The modules from which some other imports `*`."""
         return {
             self._loading.source_of(file, imported)
-            for file in self._imports.modules
-            for statement in self._outline(file).statements
+            for file, statement in self._loaded_statements()
             for imported in statement.imports
             if imported.name == ANY
         }
@@ -278,15 +317,6 @@ class Impact:
     @cached_property
     def _has_class_hooks(self) -> bool:
         return any(self._outline(file).has_class_hooks for file in self._imports.modules)
-
-    @cached_property
-    def _changed_subclasses(self) -> list[Change]:
-        return [
-            Change(file, statement.label)
-            for file, change in self._difference.modules.items()
-            for statement in (*change.ours, *change.theirs)
-            if statement.kind is StatementKind.SUBCLASS
-        ]
 
     @cached_property
     def _definitions(self) -> dict[_Name, list[tuple[Change | None, set[_Name]]]]:
@@ -300,7 +330,10 @@ class Impact:
             for scope in (file, ""):
                 for each in outline.functions:
                     why = Change(file, each.name) if each.name in change.functions else None
-                    found[scope, each.name].append((why, _mentioned(file, each)))
+                    names = _mentioned(file, each)
+                    found[scope, each.name.partition(".")[0]].append((why, names))
+                    for name in each.extends:
+                        found[_EXTENDED, name].append((why, names))
                 for statement in outline.statements:
                     why = Change(file, statement.label) if statement in change.ours else None
                     names = {(file, name) for name in statement.uses}

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import pickle
+import re
 import subprocess
 import warnings
 from collections import Counter
@@ -18,6 +19,7 @@ sys.path.append(sys.argv[1])
 from {__name__} import outline_of
 pickle.dump(outline_of(sys.stdin.buffer.read()), sys.stdout.buffer, 5)
 """
+_FILE_NAME = re.compile(r"[\w.-]+\.\w+$")
 _REFLECTION = {"globals", "vars", "locals", "eval", "exec", "__globals__", "f_globals"}
 _WRAPPERS = {
     *("staticmethod", "classmethod", "property", "setter", "getter", "deleter", "abstractmethod"),
@@ -50,7 +52,9 @@ def outline_of(source: bytes) -> Outline | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             module = ast.parse(source)
-        functions = tuple(_functions(module.body, ""))
+        calls = (node for node in ast.walk(module) if isinstance(node, ast.Call))
+        handed = {_last_name(each) for call in calls for each in call.args}
+        functions = tuple(_functions(module.body, "", handed))
         statements = tuple(_statements(module.body))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
@@ -61,13 +65,17 @@ def outline_of(source: bytes) -> Outline | None:
         for node in ast.walk(statement)
         if isinstance(node, ast.Constant) and isinstance(node.value, str)
     )
-    has_hooks = any(
-        each.name.endswith(".__init_subclass__") or "__subclasses__" in each.attributes
-        for each in functions
-    ) or any(
-        word.arg == "metaclass" and _last_name(word.value) != "ABCMeta"
-        for node in ast.walk(module)
-        for word in (node.keywords if isinstance(node, ast.ClassDef) else ())
+    has_hooks = (
+        any(
+            each.name.endswith(".__init_subclass__") or "__subclasses__" in each.attributes
+            for each in functions
+        )
+        or any("__subclasses__" in each.calls for each in statements)
+        or any(
+            word.arg == "metaclass" and _last_name(word.value) != "ABCMeta"
+            for node in ast.walk(module)
+            for word in (node.keywords if isinstance(node, ast.ClassDef) else ())
+        )
     )
     return Outline(functions, statements, frozenset(exports), has_hooks)
 
@@ -79,22 +87,27 @@ def outline_by(python: str, source: bytes) -> Outline | None:
     return None if done.returncode else pickle.loads(done.stdout)
 
 
-def _functions(nodes: Iterable[ast.AST], scope: str) -> Iterator[Function]:
-    """Empties their bodies, which leaves what runs on import."""
+def _functions(nodes: Iterable[ast.AST], scope: str, handed: set[str]) -> Iterator[Function]:
+    """Empties their bodies, which leaves what runs on import.
+
+    Annotations go too, unless something may read them: a decorator, or a call that is `handed` it.
+    """
     for node in nodes:
         if isinstance(node, ast.ClassDef):
             node.body = _without_docstrings(node.body)
-            yield from _functions(node.body, f"{scope}{node.name}.")
+            yield from _functions(node.body, f"{scope}{node.name}.", handed)
         elif isinstance(node, _Def):
             yield _function(node, scope)
             node.body = []
-            if all(_last_name(each) in _WRAPPERS for each in node.decorator_list):
+            if node.name not in handed and all(
+                _last_name(d) in _WRAPPERS for d in node.decorator_list
+            ):
                 node.returns = None
                 for argument in ast.walk(node.args):
                     if isinstance(argument, ast.arg):
                         argument.annotation = None
         elif not isinstance(node, ast.expr):
-            yield from _functions(ast.iter_child_nodes(node), scope)
+            yield from _functions(ast.iter_child_nodes(node), scope, handed)
 
 
 def _function(node: _Def, scope: str) -> Function:
@@ -103,7 +116,9 @@ def _function(node: _Def, scope: str) -> Function:
         if isinstance(each, _Def | ast.ClassDef):
             each.body = _without_docstrings(each.body)
     # An argument may name a fixture, and a wrapper may act on its annotation.
-    for each in (part for top in (*node.body, *node.args.args) for part in ast.walk(top)):
+    arguments = (each for each in ast.walk(node.args) if isinstance(each, ast.arg))
+    parts = [p for top in (*node.body, *arguments, node.returns) if top for p in ast.walk(top)]
+    for each in parts:
         if isinstance(each, ast.Name):
             names.add(each.id)
         elif isinstance(each, ast.arg):
@@ -113,9 +128,17 @@ def _function(node: _Def, scope: str) -> Function:
         elif isinstance(each, ast.alias):
             attributes.add(each.name)
     names |= {ANY} if _REFLECTION & (names | attributes) else set()
+    names |= _file_names(parts)
     digest = _digest(ast.dump(node))
+    given = (a for each in node.decorator_list if isinstance(each, ast.Call) for a in each.args)
+    extends = (str(a.value) if isinstance(a, ast.Constant) else _last_name(a) for a in given)
     return Function(
-        scope + node.name, _lines(node), digest, frozenset(names), frozenset(attributes)
+        scope + node.name,
+        _lines(node),
+        digest,
+        frozenset(names),
+        frozenset(attributes),
+        frozenset(filter(None, extends)),
     )
 
 
@@ -126,6 +149,7 @@ def _statements(body: list[ast.stmt]) -> Iterator[Statement]:
         binds = _bound(node, defined)
         uses = {n.id for n in inner if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Store)}
         uses |= {ANY} if _REFLECTION & uses else set()
+        uses |= _file_names(inner)
         uses |= binds if isinstance(node, ast.AugAssign) else set()
         has_effect = _has_effect(node, defined)
         kind = StatementKind.OTHER
@@ -159,7 +183,13 @@ def _statements(body: list[ast.stmt]) -> Iterator[Statement]:
 
 
 def _bases(node: ast.stmt) -> list[ast.AST]:
-    return [*node.bases, *node.keywords] if isinstance(node, ast.ClassDef) else []
+    classes = (each for each in ast.walk(node) if isinstance(each, ast.ClassDef))
+    return [base for each in classes for base in (*each.bases, *each.keywords)]
+
+
+def _file_names(nodes: Iterable[ast.AST]) -> set[str]:
+    strings = (n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str))
+    return {found[0] for each in strings if (found := _FILE_NAME.search(each[-200:]))}
 
 
 def _parts(node: ast.stmt) -> Iterator[ast.stmt]:

@@ -9,6 +9,7 @@ import struct
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 
 from asvgate.measure.session import Build, Session, Suite
@@ -168,4 +169,7 @@ def _distribution(record: Path, version: str, changed: int) -> Distribution:
     # A .pth file runs in every process.
     packages |= {ANY} if not rows or any(top.endswith(".pth") for top in tops) else set()
     content = "\n".join(row for row in rows if ".dist-info/" not in row)
-    return Distribution(version, hashlib.sha256(content.encode()).hexdigest(), frozenset(packages))
+    digest = hashlib.sha256(content.encode()).hexdigest()
+    points = metadata.PathDistribution(record.parent).entry_points
+    has_plugins = any(not each.group.endswith("_scripts") for each in points)
+    return Distribution(version, digest, frozenset(packages), has_plugins)
