@@ -26,8 +26,6 @@ from asvgate.model.settings import Criterion
 from asvgate.model.verdicts import Clocks, Decision, Estimate, Verdict
 
 CONFIRMING_PAIRS = 2
-_NOTABLE_WAIT = 0.01
-"""Of the host's time. Below this on both sides, the two clocks tell the same."""
 _CONFIRMING_ORIGIN = 1000
 """The first of their origins, which are their own, so that each adds an observation."""
 
@@ -94,7 +92,7 @@ def weigh(
 
     A case that leaves work on the GPU is judged by two clocks, which share the risk of an error.
     """
-    if not _leaves_work(rounds, sides):
+    if not _leaves_work(rounds, sides, criterion.threshold / 2):
         return _weigh(rounds, sides, criterion, family, fewest)
     completed = [replace(r, sides=tuple(s and (s.complete or s) for s in r.sides)) for r in rounds]
     host, complete = (_weigh(r, sides, criterion, 2 * family, fewest) for r in (rounds, completed))
@@ -105,10 +103,11 @@ def weigh(
     return Weighed(decision, worse.need if is_blamed else most_urgent([host, complete]), worse.note)
 
 
-def _leaves_work(rounds: Sequence[Round], sides: tuple[int, int]) -> bool:
+def _leaves_work(rounds: Sequence[Round], sides: tuple[int, int], share: float) -> bool:
+    """Whether the wait adds that share to the host's time, on either side."""
     found = ([each for r in rounds if (each := r.sides[side])] for side in sides)
     waits = ([m.complete.value / m.value if m.complete else 1 for m in side] for side in found)
-    return any(statistics.median(side) > 1 + _NOTABLE_WAIT for side in waits if side)
+    return any(statistics.median(side) > 1 + share for side in waits if side)
 
 
 def _gravity(decision: Decision) -> tuple[bool, bool, bool, float]:
