@@ -12,6 +12,7 @@ from asvgate.runners.protocol import Place
 from asvgate.runners.suite_files import SuiteFiles
 from asvgate.store.folder import read_folder
 from tests.support import selection
+from tests.support.driver import build_driver
 
 pytest.importorskip("triton")
 
@@ -230,6 +231,20 @@ def test_a_rare_slow_call_lowers_the_rate(project):
 
     assert case.verdict == "slower"
     assert case.after < case.before / 2
+
+
+def test_a_turn_is_not_broken_up_by_waits_for_the_device(project):
+    script = f"""
+import ctypes
+cuda = ctypes.CDLL({str(build_driver(project.scratch))!r})
+def work():
+    toy.launch(2 if cuda.queued_us() else 1)
+    cuda.launch(0 if cuda.queued_us() else 5000)
+do_bench(work, quantiles=[1])
+"""
+    start(project, script)
+
+    assert stored(project)["b.work"] == (pytest.approx(4e-3), "seconds")
 
 
 def test_a_script_that_defines_its_kernel_is_each_commits_own(project):

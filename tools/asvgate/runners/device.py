@@ -53,6 +53,8 @@ class Awaited(Body):
         self._cuda, self._is_first = driver(), True
 
     def sample(self, count: int) -> Sample:
+        if self.traits.kind == "device":  # It is timed there, and so waits by itself.
+            return self._body.sample(count)
         if self.traits.looped or not self._cuda:
             return self._timing(count)
         # Each has its own setup, whose work must not pass for the case's.
