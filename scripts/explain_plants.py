@@ -138,11 +138,13 @@ GPU = {
         r"more on the GPU in the kernel smooth.*machine code changed(?!.*spill)",
     ),
     "spills": Plant(
-        "import torch, triton, triton.language as tl\n"
-        "X = torch.rand(1 << 24, device='cuda')\n@triton.jit\ndef normalise(x, N: tl.constexpr):\n"
-        "    at = x + tl.program_id(0) * N + tl.arange(0, N)\n    row = tl.load(at)\n"
-        "    tl.store(at, row / tl.sum(row))\n"
-        f"def run():\n    normalise[(1024,)](X, 16384, num_warps=«16|1»){_WAIT}",
+        "import torch, triton, triton.language as tl\nX = torch.rand(1 << 24, device='cuda')\n"
+        "@triton.jit\ndef normalise(x):\n    STEP: tl.constexpr = «1024|16384»\n"
+        "    row, total = x + tl.program_id(0) * 16384 + tl.arange(0, STEP), 0.0\n"
+        "    for at in range(0, 16384, STEP):\n        total += tl.sum(tl.load(row + at))\n"
+        "    for at in range(0, 16384, STEP):\n"
+        "        tl.store(row + at, tl.load(row + at) / total)\n"
+        f"def run():\n    normalise[(1024,)](X, num_warps=1){_WAIT}",
         r"kernel normalise.*now spills registers",
     ),
     "memset": Plant(
