@@ -92,6 +92,7 @@ void upload(int memory, int bytes) {
 }
 
 int cuCtxGetCurrent(void) { return 0; }
+int cuDeviceGetCount(void) { return 0; }
 int cuCtxSynchronize(void) { return driver_call("cuCtxSynchronize"), 0; }
 int cuptiEnableDomain(int on, void *_, int domain) { return !memset(enabled[domain], on, 256); }
 int cuptiEnableCallback(int on, void *_, int domain, int at) { return enabled[domain][at] = on, 0; }
