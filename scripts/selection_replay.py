@@ -30,11 +30,17 @@ def undone(git: Git, commit: str, name: str) -> bytes | None:
     return merged.stdout or before
 
 
-def main(twins: Twins, count: int) -> None:
+def main(twins: Twins, newest: str, count: int) -> None:
     git, always = twins.session.project.git, twins.drop_cases_without_a_footprint()
     total, shares = always + len(twins.cases), []
     log = git.run(
-        "log", "--first-parent", "--format=%H", f"-{count}", "--", *twins.builds[0].installed
+        "log",
+        "--first-parent",
+        "--format=%H",
+        f"-{count}",
+        newest,
+        "--",
+        *twins.builds[0].installed,
     )
     for commit in log.split():
         names = git.run("diff", "--name-only", "--no-renames", "-z", f"{commit}^", commit)
@@ -52,7 +58,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-b", "--bench", action="append", default=[])
     parser.add_argument("--commits", type=int, default=100)
-    parser.add_argument("--one-each", action="store_true", help="one case of each benchmark")
+    parser.add_argument("newest", nargs="?", default="HEAD", help="the last commit to replay")
     arguments = parser.parse_args()
-    with open_twins(arguments.bench, arguments.one_each) as opened:
-        main(opened, arguments.commits)
+    with open_twins(arguments.bench) as opened:
+        main(opened, arguments.newest, arguments.commits)

@@ -60,7 +60,8 @@ def decide(observations: Sequence[Pair], criterion: Criterion, family: int) -> D
         return Decision(Verdict.SAME, scale.estimate(centre, lenient))
     wide = replace(scale, criterion=scaled(criterion, _TOLERATED_THRESHOLDS))
     is_tolerable = Verdict.SLOWER not in (reads, wide.reads(centre + lenient))
-    return Decision(Verdict.UNDECIDED, scale.estimate(centre, strict), is_alarming, is_tolerable)
+    estimate = scale.estimate(centre, lenient if is_tolerable else strict)
+    return Decision(Verdict.UNDECIDED, estimate, is_alarming, is_tolerable)
 
 
 def fewest_to_blame(family: int) -> int:

@@ -39,7 +39,7 @@ def test_only_noise_can_be_allowed():
     [
         (0.00567, 176, "too few pairs"),
         (-2, 3, "too few pairs"),
-        (1.1, 900, "too few pairs"),
+        (1.1, 900, "at least +10.0%"),
         (0.9, 1.3, "-10.0% to +30.0%"),
         (20, 90, "20x to 90x"),
     ],

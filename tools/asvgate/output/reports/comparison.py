@@ -100,6 +100,8 @@ def _interval(estimate: Estimate) -> str:
         return ""
     # Wider than this, it tells of the number of pairs and not of the code.
     if high > low * (_WIDEST_AROUND_NO_CHANGE if low <= 1 <= high else _WIDEST) and low != high:
+        if low > 1:
+            return f"at least {change(low)}"
         return "too few pairs" if estimate.pairs else "too wide"
     return f"{change(low)} to {change(high)}"
 
