@@ -168,3 +168,10 @@ def test_rounds_that_a_passing_throttle_spoilt_are_taken_again(waves):
 def test_a_throttle_that_stays_is_recorded():
     states, _ = run(lambda trial, _: outcome(trial, disturbance="heat"), width=3)
     assert states[-1].evidence.disturbance == "heat"
+
+
+def test_one_sides_failures_do_not_turn_the_wait_for_the_gpu_off():
+    mishaps = iter([{0: replace(ERROR, on_device=True)}] * 3)
+    states, _ = run(lambda trial, _: outcome(trial, next(mishaps, None)))
+    assert all(each.waits for each in states)
+    assert len(states[-1].evidence.rounds) == ROUNDS

@@ -72,8 +72,12 @@ def test_a_submodule_has_its_own_commit_whether_it_was_cloned_or_not(origin, how
     origin.git(*LOCAL, "submodule", "-q", "update", "--remote")
     origin.commit()
 
-    check_out(cloned(origin, *how), old, build := origin.scratch / "build")
+    git = cloned(origin, *how)
+    git.run("remote", "set-url", "origin", origin.path.as_uri().replace("//", "//ci:TOKEN@here", 1))
 
+    check_out(git, old, build := origin.scratch / "build")
+
+    assert not [each for each in build.glob("**/config") if "TOKEN" in each.read_text()]
     assert (build / "vendor/toy/__init__.py").read_text() == "old"
     assert Git(build / "vendor").find("HEAD") == first
 

@@ -7,8 +7,12 @@ from asvgate.store.folder import read_folder
 from tests.support.driver import build_driver
 
 LIBRARY = """
-import ctypes, fcntl, functools
-cuda = functools.cache(lambda: ctypes.CDLL({driver!r}))
+import ctypes, functools, time
+@functools.cache
+def cuda():
+    driver, real = ctypes.CDLL({driver!r}), time.perf_counter
+    time.perf_counter = lambda: real() + driver.waited_us() / 1e6  # It dwarfs any real delay.
+    return driver
 NOW = 0.0
 def clock(): return NOW
 def launch():
@@ -20,9 +24,9 @@ SUITE = """
 import toy
 class Kernel:
     timer = staticmethod(toy.clock)
-    def setup(self): toy.cuda().launch(6000)
+    def setup(self): toy.cuda().launch(9_000_000)
     def time_it(self):
-        assert toy.cuda().queued_us() < 50_000, "work has piled up"
+        assert toy.cuda().queued_us() < 1, "work has piled up"
         toy.launch()
 """
 
@@ -32,7 +36,7 @@ def commit(toy):
     driver = str(build_driver(toy.scratch))
     toy.enter()
 
-    def commit(host=10, device=1000, suite=SUITE):
+    def commit(host=10, device=2_000_000, suite=SUITE):
         return toy.commit(
             library=LIBRARY.format(host=host, device=device, driver=driver), suite=suite
         )
@@ -46,11 +50,11 @@ def compare(**options):
 
 
 def test_a_slower_kernel_fails_though_the_case_does_not_wait_and_its_setup_does_not_count(commit):
-    commit(), commit(device=3000)
+    commit(), commit(device=6_000_000)
     case = compare()
     assert (case.verdict, case.clocks.worse) == ("slower", "complete")
     assert case.clocks.host.ratio == pytest.approx(1)
-    assert case.ratio == case.clocks.complete.ratio > 1.5, "with the setup's work it would be 9 / 7"
+    assert case.ratio == case.clocks.complete.ratio == pytest.approx(3, rel=0.1)
 
 
 def test_a_dearer_launch_fails_though_the_kernel_hides_it(commit):
@@ -76,20 +80,20 @@ def test_a_test_that_does_not_wait_queues_only_a_little(toy, commit):
     test = """
     import pytest, toy
     def launch():
-        assert toy.cuda().queued_us() < 500_000, "work has piled up"
+        assert toy.cuda().queued_us() < 10_000_000, "work has piled up"
         toy.launch()
     @pytest.mark.benchmark(max_time=0.03)
     def test_it(benchmark): benchmark(launch)
     """
     toy.write("benchmarks/test_it.py", test)
-    commit(suite=""), commit(device=5000, suite="")
+    commit(suite=""), commit(device=6_000_000, suite="")
     case = compare()
     assert (case.verdict, case.clocks.worse) == ("slower", "complete")
 
 
 def test_a_case_that_a_wait_breaks_is_judged_by_the_host_alone(commit):
-    suite = SUITE.replace("launch(6000)", "capture()").replace(
-        "queued_us() < 50_000", "is_broken() < 1"
+    suite = SUITE.replace("launch(9_000_000)", "capture()").replace(
+        "queued_us() < 1", "is_broken() < 1"
     )
     commit(suite=suite), commit(host=20, suite=suite)
     case = compare()

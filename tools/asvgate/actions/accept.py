@@ -9,6 +9,7 @@ from typing import Any, Unpack
 
 from asvgate.actions.compare import judge_revisions
 from asvgate.actions.job import Job, Judging
+from asvgate.actions.policy.criteria import without_excluded
 from asvgate.actions.request import (
     Location,
     Request,
@@ -59,8 +60,9 @@ def accept(
 
 def _measure_verdict(job: Job, base: str, head: str | None) -> Any:
     revisions = resolve_revisions(job.project, base, head)
+    request = Request(without_excluded(job.project, revisions, job.selection), sizing=True)
     with job.session() as session:
-        comparison = judge_revisions(session, revisions, Request(job.selection, sizing=True))
+        comparison = judge_revisions(session, revisions, request)
     report = comparison_report("compare", comparison, job.repeated, allow_inconclusive=True)
     if comparison.stopped or report.status is Exit.UNMEASURED:
         raise CannotMeasure(f"{report.headline} `asvgate compare` shows why.")

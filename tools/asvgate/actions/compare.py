@@ -1,6 +1,7 @@
 """From a request to a `Comparison`: every environment, the policy, and what HEAD removed."""
 
 import time
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -11,7 +12,7 @@ from asvgate.actions.gpu_memory import gpu_memory_cases, judge_gpu_memory
 from asvgate.actions.job import Job, Judging
 from asvgate.actions.pairs.comparison import BASE, Pairing, Terms, build_both
 from asvgate.actions.policy.conclusion import acceptance, conclude, yardsticks
-from asvgate.actions.policy.criteria import criteria_of
+from asvgate.actions.policy.criteria import criteria_of, without_excluded
 from asvgate.actions.policy.paths import is_unchanged
 from asvgate.actions.policy.suite_edits import SuiteEdits
 from asvgate.actions.request import (
@@ -102,6 +103,9 @@ def compare(
     warn = not (stored or pythons)
     with open_revisions(job.project, base or "HEAD", head, worktree, warn) as revisions:
         explaining = Explaining.asked(explain, profiles)
+        request = replace(
+            request, selection=without_excluded(job.project, revisions, job.selection)
+        )
         if stored:
             comparison = judge_stored(job.project, revisions, request, machine)
         else:
@@ -151,7 +155,7 @@ class _Gate:
         self._builds: list[Build] = []
         self._notices: list[str] = []
         self._unreached: list[str] = []
-        self._listed = 0
+        self._listed: list[str] = []
         self.results: dict[Environment, list[CaseResult]] = {}
 
     def judge(self, environment: Environment) -> None:
@@ -167,7 +171,7 @@ class _Gate:
             edits = SuiteEdits.between(session, builds, self._suite)
         listed = request.among(edits.cases, edits.leaves_the_subset)
         cases = list(filter(request.takes, listed))
-        self._listed += len(listed)
+        self._listed += (f"{environment.name} {case.name}" for case in listed)
         if self._is_unchanged:
             skipped = [CaseResult(case, environment.name, Verdict.SKIPPED) for case in cases]
             self.results[environment] = skipped
@@ -265,7 +269,7 @@ class _Gate:
             is_selective=request.selective,
             dry_run=request.dry_run,
             unreached=tuple(dict.fromkeys(self._unreached)),
-            listed=self._listed,
+            listed=(len(self._listed), zlib.crc32(ascii(sorted(self._listed)).encode())),
             is_shard=request.shard is not None,
         )
 

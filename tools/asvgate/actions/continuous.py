@@ -9,6 +9,7 @@ from typing import Unpack
 from asvgate.actions.compare import judge_revisions
 from asvgate.actions.explaining import Explaining
 from asvgate.actions.job import Job, Judging
+from asvgate.actions.policy.criteria import without_excluded
 from asvgate.actions.request import (
     Location,
     Request,
@@ -51,8 +52,9 @@ def continuous(
     """Have asv measure both commits, then answer its reading in pairs. Nothing is stored."""
     job = Job.of(config, bench, threshold, shared)
     selective = not (all or force or job.options.quick)
-    request = Request(job.selection, pull_request, force, selective=selective)
     revisions = resolve_revisions(job.project, base, head)
+    selection = without_excluded(job.project, revisions, job.selection)
+    request = Request(selection, pull_request, force, selective=selective)
     explaining = Explaining.asked(explain, profiles)
     with stopping.deadline(deadline), job.session() as session:
         comparison = judge_revisions(

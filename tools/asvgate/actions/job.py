@@ -60,7 +60,7 @@ class Job:
             word for name, value in flags if value is not None for word in (name, str(value))
         ]
         project = load_project(config, threshold, time_budget, factor)
-        selection = selection_of(bench, (*project.settings.exclude, *texts(exclude)))
+        selection = selection_of(bench, exclude)
         return cls(project, selection, options, environments, repeated)
 
     def session(self) -> AbstractContextManager[Session]:

@@ -107,7 +107,8 @@ def _joined(parts: Sequence[Comparison], missing: int, causes: Sequence[str]) ->
     listed = sorted({each.listed for each in parts if not each.stopped})
     if len(listed) > 1:
         missing += 1
-        notices.insert(0, f"The shards disagree on the cases: {listed[0]:,} or {listed[-1]:,}.")
+        numbers = " or ".join(dict.fromkeys(f"{number:,}" for number, _ in listed))
+        notices.insert(0, f"The shards disagree on which cases there are ({numbers} in all).")
     return replace(
         parts[0],
         results=results,

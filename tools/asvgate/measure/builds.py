@@ -13,6 +13,7 @@ from asvgate.measure.reaper import Reaper
 from asvgate.model.errors import GateError
 from asvgate.model.progress import detail, say
 from asvgate.project.asv_api.environments import Copy, Environment, logged
+from asvgate.project.backends import CONDA_TYPES
 from asvgate.project.commit_settings import BuildSettings, settings_for
 from asvgate.project.compiler_caches import cache_variables, clear_caches
 from asvgate.project.pins import broken_pin, pins_file
@@ -169,7 +170,8 @@ def _install(
     config = project.config
     requirements = [*settings.environment.requirements, *project.settings.runner.distributions]
     found = copy.describe(libraries(project.git, commit, pins_file(config), requirements))
-    if error := broken_pin(settings.environment.requirements, found.versions):
+    as_conda = config["environment_type"] in CONDA_TYPES
+    if error := broken_pin(settings.environment.requirements, found.versions, as_conda):
         return replace(build, error=error), True
     audit = installs.audit(
         project.git, commit, found.sites, config["project"], config["repo_subdir"]

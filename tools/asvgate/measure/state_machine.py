@@ -212,8 +212,9 @@ def _after_retry(state: CaseState, outcome: Outcome) -> CaseState:
 
 def _fails_alone(state: CaseState, side: int, failure: Failure) -> CaseState:
     """A BASE that only fails now and then must not turn a slowdown into `fixed`."""
-    if failure.on_device and state.waits:
-        # It may keep the GPU blocked, or a stream capturing, on purpose.
+    # If no side has ever worked, the suite may block the GPU or capture a stream on purpose.
+    all_fail = len(state.suspects) == len(state.sides) - 1 and not state.evidence.rounds
+    if failure.on_device and state.waits and all_fail and not state.lapses:
         return replace(state, waits=False, suspects={}, tries=0)
     if _is_base(state, side):
         if state.evidence.readings(side) or state.lapses:

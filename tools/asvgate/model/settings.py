@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+from asvgate.model.cases import GPU_MEMORY
 from asvgate.model.numbers import Finite, change
 from asvgate.model.units import is_rate
 
@@ -215,7 +216,8 @@ class Settings:
         """Rules apply in order, so a later one overrides what it names of an earlier one."""
         threshold, floor, higher = None, 0.0, is_rate(unit)
         for rule in self.rule:
-            if re.search(rule.bench, name):
+            own = name.removesuffix(GPU_MEMORY) if rule.gpu_memory else name
+            if re.search(rule.bench, name) or re.search(rule.bench, own):
                 threshold = threshold if rule.threshold is None else rule.threshold
                 floor = floor if rule.floor is None else rule.floor
                 higher = higher if rule.better is None else rule.better == "higher"

@@ -134,8 +134,8 @@ class Comparison:
     """And those were not."""
     unreached: tuple[str, ...] = ()
     """The changed functions that none of the cases reaches."""
-    listed: int = 0
-    """The cases that were asked for, in all shards together."""
+    listed: tuple[int, int] = (0, 0)
+    """The cases that were asked for, in all shards together: their number, and a checksum."""
     is_shard: bool = False
     """It has a part of the cases, which may well hold nothing to compare."""
     missing_shards: int = 0

@@ -5,6 +5,7 @@ network for submodules that the user has already. So the user's repository write
 """
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -17,6 +18,15 @@ def check_out(git: Git, commit: str, target: Path) -> None:
     shutil.rmtree(target, ignore_errors=True)
     git.export(commit, "", target, needs_submodules=False)
     _attach(git, commit, target)
+
+
+def _origin_settings(url: str) -> list[str]:
+    """git writes a submodule's URL into the checkout, which CI caches, so that gets no login."""
+    if not (found := re.fullmatch(r"((?!ssh)\w+://)([^/]*@)([^/]*)(/.*)", url)):
+        return ["-c", f"remote.origin.url={url}"]
+    scheme, login, host, path = found.groups()
+    with_login = f"url.{scheme}{login}{host}/.insteadOf={scheme}{host}/"
+    return ["-c", f"remote.origin.url={scheme}{host}{path}", "-c", with_login]
 
 
 def _attach(git: Git, commit: str, folder: Path) -> None:
@@ -38,7 +48,7 @@ def _attach(git: Git, commit: str, folder: Path) -> None:
             continue
         # Its URL may be relative to the origin's.
         origin = git.attempt("remote", "get-url", "origin").stdout.decode().strip() or git.path
-        settings = ["-c", f"remote.origin.url={origin}", "-c", "protocol.file.allow=always"]
+        settings = [*_origin_settings(str(origin)), "-c", "protocol.file.allow=always"]
         cloning = [*settings, "submodule", "update", "--init", "--recursive", "--", name]
         quietly = {"GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
         if (git.path / name / ".git").exists():

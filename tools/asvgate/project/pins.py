@@ -61,14 +61,15 @@ def matrix_requirement(key: str, value: str, as_conda: bool = False) -> Requirem
         return None
 
 
-def broken_pin(matrix: Mapping[str, str], versions: Mapping[str, str]) -> str | None:
+def broken_pin(
+    matrix: Mapping[str, str], versions: Mapping[str, str], as_conda: bool
+) -> str | None:
     """In words, the first of the matrix's versions that is not the one installed."""
     for key, value in matrix.items():
-        readings = (matrix_requirement(key, value, as_conda) for as_conda in (False, True))
-        pins = [each for each in readings if each and each.specifier]
-        found = versions.get(pins[0].name) if pins else None
-        if found and not any(each.specifier.contains(found, prereleases=True) for each in pins):
-            return f"The matrix pins {pins[0]}, but the install commands left {found}."
+        pin = matrix_requirement(key, value, as_conda and not key.startswith("pip+"))
+        found = versions.get(pin.name) if pin else None
+        if pin and found and not pin.specifier.contains(found, prereleases=True):
+            return f"The matrix pins {pin}, but the install commands left {found}."
     return None
 
 

@@ -169,3 +169,13 @@ def test_a_skip_that_a_change_adds_counts_as_a_removal_and_an_old_one_does_not(t
     found = {case.name[-3]: case.verdict for case in result.cases}
     assert (found, result.status) == ({"a": "skipped", "b": "removed", "c": "same"}, 3)
     assert result.notices == ("This change edits the suite: it skips suite.track_it('b').",)
+
+
+def test_an_exclusion_counts_from_the_change_after_the_one_that_adds_it(toy):
+    toy.write("asvgate.toml", "")
+    toy.commit_costs(hot=1, cold=1)
+    toy.write("asvgate.toml", 'exclude = ["hot"]')
+    toy.commit_costs(hot=10, cold=1), toy.commit_costs(hot=100, cold=1)
+    toy.enter()
+    ends = ("main~2", "main~1"), ("main~1", "main")
+    assert [api.compare(*each, explain=False).status for each in ends] == [1, 0]

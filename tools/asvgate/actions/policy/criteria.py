@@ -1,11 +1,23 @@
 """What counts as slower in a comparison. A change cannot loosen its own judgement."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from asvgate.actions.policy.settings_edits import settings_at
+from asvgate.actions.request import selection_of
+from asvgate.model.cases import Selection
 from asvgate.model.settings import Criterion
 from asvgate.project.project import Project
 from asvgate.project.revisions import Revisions
+
+
+def without_excluded(project: Project, revisions: Revisions, selection: Selection) -> Selection:
+    """A pattern that the change itself adds to `exclude` counts from the next change on."""
+    base, head = (settings_at(project, each).exclude for each in (revisions.base, revisions.head))
+    path = project.in_repository(project.settings_path)
+    is_set_up = path is not None and project.git.holds(revisions.base, path)
+    kept = (p for p in project.settings.exclude if p in base or p not in head or not is_set_up)
+    return replace(selection, excluded=(*selection.excluded, *selection_of(None, [*kept]).excluded))
 
 
 def criteria_of(project: Project, revisions: Revisions) -> Callable[[str, str], list[Criterion]]:
