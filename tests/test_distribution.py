@@ -90,8 +90,8 @@ def test_the_tutorial_goes_as_it_is_written(installed, tmp_path):
         outcome = toy.execute("bash", "-ec", commands, cwd=tmp_path / folder)
         assert outcome.status == status, outcome.text
         assert "Uncommitted" not in outcome.stdout
-        # How the summary is worded depends on the times.
-        for line in re.sub(r".*Each call now.*\n", "", shown).splitlines():
+        # How these two are worded depends on the times.
+        for line in re.sub(r".*(Each call now|Going by those).*\n", "", shown).splitlines():
             assert plain(line) in plain(outcome.stdout), outcome.stdout
         if folder == ".":
             # The clock is real here, and no step may hang on how quiet this host is.
