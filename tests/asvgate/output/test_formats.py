@@ -58,7 +58,9 @@ class Page(HTMLParser):
 def test_foreign_text_adds_no_markup_and_mentions_nobody():
     def page(text):
         row = Row(text, "failed", Severity.ERROR, {"commit": text}, text, text, text)
-        return markdown.render(Report("compare", text, Exit.UNMEASURED, (row,), (text,)))
+        return markdown.render(
+            Report("compare", text, Exit.UNMEASURED, (row,), (f"{text}\nto paste",))
+        )
 
     assert Page(page(NASTY)).tags == Page(page("plain")).tags
     assert Page(page(NASTY)).text.count("<script>x</script> a|b `c`") == 8

@@ -4,12 +4,15 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from asvgate.judge.criterion import is_worse
-from asvgate.judge.weighing import Weighed, weigh
 from asvgate.model.samples import Measurement, Round
 from asvgate.model.settings import Acceptance, Criterion
 from asvgate.model.verdicts import CaseResult, Decision, Doubt, Verdict
+
+if TYPE_CHECKING:
+    from asvgate.judge.weighing import Weighed
 
 Placed = tuple[Acceptance, Collection[str]]
 """An entry, with the commits whose slowdown it accepts."""
@@ -57,8 +60,10 @@ def excuses(entry: Acceptance, criterion: Criterion, before: float, after: float
 
 def weigh_excess(
     rounds: Sequence[Round], entry: Acceptance, criterion: Criterion, family: int
-) -> Weighed:
+) -> "Weighed":
     """Holds the second side against a first one that has been slowed as the entry accepts."""
+    from asvgate.judge.weighing import weigh  # It loads SciPy, which `check` does without.
+
     slow = partial(expected, entry, criterion)
 
     def slowed(found: Measurement) -> Measurement:

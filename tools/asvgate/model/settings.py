@@ -62,6 +62,8 @@ class Rule:
     better: str | None = None
     gpu_memory: bool | None = None
     """Whether a comparison judges their peak GPU memory too."""
+    history: bool | None = None
+    """False leaves its cases out of the history's findings."""
 
     def __post_init__(self) -> None:
         _require_pattern(self.bench)
@@ -211,6 +213,11 @@ class Settings:
     def gates_gpu_memory(self, name: str) -> bool:
         said = [r for r in self.rule if r.gpu_memory is not None and re.search(r.bench, name)]
         return bool(said and said[-1].gpu_memory)
+
+    def is_left_out(self, name: str) -> bool:
+        """Of the history's findings, by the last rule that says."""
+        said = [r.history for r in self.rule if r.history is not None and re.search(r.bench, name)]
+        return said[-1:] == [False]
 
     def criterion(self, name: str, unit: str) -> Criterion:
         """Rules apply in order, so a later one overrides what it names of an earlier one."""

@@ -1,4 +1,4 @@
-"""Which way is better, going by a benchmark's unit."""
+"""What a benchmark's unit says: which way is better, and whether it is a cost."""
 
 import re
 
@@ -14,6 +14,7 @@ _SPELLINGS = (
 )
 _RATE = re.compile("|".join(_SPELLINGS), re.IGNORECASE)
 _STATED = re.compile(r"\(?\b(higher|lower) is better\b\)?", re.IGNORECASE)
+_COST = re.compile(rf"(?:{_TIME}|[kmgt]?i?b|bytes?)\b", re.IGNORECASE)
 
 
 def is_rate(unit: str) -> bool:
@@ -29,3 +30,8 @@ def with_direction(unit: str, higher_is_better: bool) -> str:
         return unit
     name = _STATED.sub("", unit).strip()
     return f"{name} ({'higher' if higher_is_better else 'lower'} is better)".lstrip()
+
+
+def is_cost(unit: str) -> bool:
+    """Whether it is a time, an amount of memory or a rate, and no count, share or distance."""
+    return is_rate(unit) or bool(_COST.match(unit))

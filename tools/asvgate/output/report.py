@@ -40,6 +40,8 @@ class Row:
     command: str = ""
     """Reproduces or follows up the finding."""
     explanation: Explanation | None = None
+    members: tuple[str, ...] = ()
+    """A line for each case that the row stands for, the most important first."""
 
     @property
     def summary(self) -> str:
@@ -84,3 +86,8 @@ def columns_of(rows: list[Row]) -> list[str]:
     """The titles under which at least one of the rows has something."""
     titles = dict.fromkeys(title for row in rows for title in row.cells)
     return [title for title in titles if any(row.cells.get(title) for row in rows)]
+
+
+def first_members(row: Row, most: int) -> tuple[str, ...]:
+    rest = len(row.members) - most
+    return row.members if rest < 2 else (*row.members[:most], f"and {rest:,} more")

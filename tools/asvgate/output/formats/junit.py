@@ -32,7 +32,7 @@ def render(report: Report) -> str:
         name = printable(row.name)
         test = ElementTree.SubElement(suite, "testcase", classname=report.verb, name=name)
         body = ElementTree.SubElement(test, tag or "system-out")
-        texts = (row.summary, in_full(row.explanation), row.output, row.command)
+        texts = (row.summary, in_full(row.explanation), *row.members, row.output, row.command)
         body.text = printable("\n".join(filter(None, texts)))
         if tag:
             body.set("message", printable(row.summary))

@@ -5,12 +5,12 @@ import re
 from asvgate.model.explanation import Explanation
 from asvgate.output.console import printable
 from asvgate.output.explanations import by_cause, details, others_with_the_cause
-from asvgate.output.report import Report, Row, columns_of
+from asvgate.output.report import Report, Row, columns_of, first_members
 
 # GitHub takes 65,536 characters; the rest is room for a workflow's own marker and link.
 LIMIT = 64_000
 _MOST_CHARACTERS = 1_000
-_MOST_NOTICES = 15
+_MOST_NOTICES, _MOST_MEMBERS = 15, 10
 
 
 def render(report: Report) -> str:
@@ -30,13 +30,13 @@ def _page(report: Report, shown: int) -> str:
     loud = [row for row in rows if not row.level.is_quiet]
     quiet = [row for row in rows if row.level.is_quiet]
     parts = [f"### asvgate {report.verb}: {_text(report.headline)}"]
-    parts += [f"> {_text(notice)}" for notice in report.notices[:_MOST_NOTICES]]
+    parts += [_notice(notice) for notice in report.notices[:_MOST_NOTICES]]
     if len(report.notices) > _MOST_NOTICES:
         parts.append(f"> {len(report.notices) - _MOST_NOTICES:,} more notices are in the log.")
     if loud:
         parts.append(_table(loud))
     parts += [_cause(explanation, members) for explanation, members in by_cause(loud)]
-    parts += [_details(row) for row in loud if row.output or row.command]
+    parts += [_details(row) for row in loud if row.output or row.command or row.members]
     if quiet:
         parts.append(_folded(f"{len(quiet):,} unchanged or skipped", _table(quiet)))
     if left := report.rows[shown:]:
@@ -46,6 +46,12 @@ def _page(report: Report, shown: int) -> str:
     if report.timing:
         parts.append(report.timing)
     return "\n\n".join(parts) + "\n"
+
+
+def _notice(notice: str) -> str:
+    """What follows its first line is to be pasted."""
+    sentence, _, code = notice.partition("\n")
+    return f"> {_text(sentence)}" + (f"\n\n{_fenced(code[: 2 * _MOST_CHARACTERS])}" if code else "")
 
 
 def _table(rows: list[Row]) -> str:
@@ -71,7 +77,9 @@ def _cause(explanation: Explanation, rows: list[Row]) -> str:
 
 
 def _details(row: Row) -> str:
-    blocks = [_fenced(text) for text in (row.output[-2 * _MOST_CHARACTERS :], row.command) if text]
+    members = "\n".join(line[:_MOST_CHARACTERS] for line in first_members(row, _MOST_MEMBERS))
+    texts = members, row.output[-2 * _MOST_CHARACTERS :], row.command
+    blocks = [_fenced(text) for text in texts if text]
     return _folded(f"{row.status}: {_code(row.name)}", "\n\n".join(blocks))
 
 

@@ -13,7 +13,7 @@ from asvgate.model.errors import Exit
 from asvgate.model.numbers import count
 from asvgate.output.console import printable, show
 from asvgate.output.explanations import by_cause, in_full
-from asvgate.output.report import Report, Row, Severity, columns_of
+from asvgate.output.report import Report, Row, Severity, columns_of, first_members
 
 _STYLES = {
     Severity.FAILURE: "bold red",
@@ -26,6 +26,7 @@ _STYLES = {
 _MOST_NAMES = 3
 _SCREEN_LINES = 40
 _SCREEN_NOTICES, _SCREEN_ROWS, _SCREEN_DETAIL = 6, 10, 8
+_SCREEN_MEMBERS = 3
 _FRAME_LINES = 5
 """The headline, the table's heading, the count of what is left out, and the time."""
 
@@ -47,6 +48,7 @@ class _Entry:
         texts = [
             *((row.note, "  ") for row in self.rows),
             (self.cause, "  "),
+            *(("\n".join(row.members), "  ") for row in self.rows),
             *((row.output, "  | ") for row in self.rows),
             *((row.command, "  $ ") for row in self.rows),
         ]
@@ -58,8 +60,8 @@ class _Entry:
         first, *others = self.rows
         output = "\n".join(first.output.split("\n")[-_SCREEN_DETAIL:])
         rows = [
-            replace(first, output=output),
-            *(replace(row, note="", output="", command="") for row in others),
+            replace(first, output=output, members=first_members(first, _SCREEN_MEMBERS)),
+            *(replace(row, note="", output="", command="", members=()) for row in others),
         ]
         return _Entry(rows, "\n".join(self.cause.split("\n")[:_SCREEN_DETAIL]))
 
