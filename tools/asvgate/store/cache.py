@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from asvgate.model.masking import environment_masker
+from asvgate.model.masking import Masker, environment_masker
 from asvgate.store.documents import MAX_BYTES
 
 Reader = Callable[[Path], bytes]
@@ -28,16 +28,17 @@ def cached(read: Reader, cache_dir: Path | None, folder: Path) -> Iterator[Reade
         yield read
         return
     used: set[bytes] = set()
+    masker = environment_masker()
 
     def remembering(path: Path) -> bytes:
-        if (key := _key(path)) is None:
+        if (key := _key(path, masker)) is None:
             return read(path)
         used.add(key)
         for check, value in _ask(database, "SELECT crc, value FROM entries WHERE key = ?", key):
             if isinstance(value, bytes) and check == zlib.crc32(key + value):
                 return value
         value = read(path)
-        if key == _key(path):  # Or it was replaced meanwhile.
+        if key == _key(path, masker):  # Or it was replaced meanwhile.
             row = key, zlib.crc32(key + value), value
             _ask(database, "REPLACE INTO entries VALUES (?, ?, ?)", *row)
         return value
@@ -77,7 +78,7 @@ def _ask(database: sqlite3.Connection, statement: str, *values: object) -> list[
         return []
 
 
-def _key(path: Path) -> bytes | None:
+def _key(path: Path, masker: Masker) -> bytes | None:
     """Reading also depends on the folder's name, and on which of the file's text is secret."""
     try:
         if not path.is_file() or path.stat().st_size > MAX_BYTES:
@@ -85,7 +86,7 @@ def _key(path: Path) -> bytes | None:
         content = path.read_bytes()
     except OSError:
         return None
-    secrets = environment_masker().secrets_in(content.decode(errors="replace"))
+    secrets = masker.secrets_in(content.decode(errors="replace"))
     return hashlib.sha256(_code() + ascii([path.parent.name, secrets]).encode() + content).digest()
 
 

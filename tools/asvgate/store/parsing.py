@@ -21,6 +21,7 @@ _LAST_DATE = 253_402_300_800_000
 
 _TITLES = ("result", *(f"stats_{key}" for key in STATISTICS), "samples")
 _Numbers = list[float | None] | None
+_One = tuple[float | None] | None
 _reading = functools.partial(tuple.__new__, Reading)
 _Row = Mapping[str, Any]
 
@@ -36,6 +37,17 @@ class _Cells(msgspec.Struct, array_like=True, gc=False):
     number: _Numbers
     repeat: _Numbers
     samples: list[Any] | None
+
+
+class _OneCase(msgspec.Struct, array_like=True, gc=False):
+    result: _One
+    low: _One
+    high: _One
+    q25: _One
+    q75: _One
+    number: _One
+    repeat: _One
+    samples: tuple[Any] | None
 
 
 def read_result(path: Path) -> ResultFile:
@@ -118,8 +130,11 @@ def _rows_1(document: Mapping[str, Any]) -> Iterator[tuple[str, _Row]]:
 def _readings(name: str, row: _Row, room: int, masker: Masker) -> list[Reading]:
     """A long history is millions of rows, so no message is made until one is wrong."""
     params = row.get("params")
-    axes = map(masker.names, parameter_axes(name, params, room)) if params else ()
-    combinations = list(itertools.product(*axes))
+    combinations: list[tuple[str, ...]] = [()]
+    if params:
+        combinations = list(
+            itertools.product(*map(masker.names, parameter_axes(name, params, room)))
+        )
     version, started_at, duration = row.get("version"), row.get("started_at"), row.get("duration")
     if not (started_at is None or (type(started_at) is int and 0 <= started_at < _LAST_DATE)):
         started_at = _timestamp(started_at, f"the start of {name}")
@@ -127,6 +142,14 @@ def _readings(name: str, row: _Row, room: int, masker: Masker) -> list[Reading]:
         duration = number(duration, f"the duration of {name}")
     version, profile = None if version is None else str(version), row.get("profile")
     blank = [None] * len(combinations)
+    if not params:  # Most rows hold one case, and are read in one go.
+        try:
+            one = msgspec.convert(tuple(map(row.get, _TITLES)), _OneCase)
+        except ValueError:
+            pass
+        else:
+            value, *rest = [each and each[0] for each in msgspec.structs.astuple(one)]
+            return [_reading((name, (), value, version, started_at, duration, *rest, profile))]
     try:
         typed = msgspec.structs.astuple(msgspec.convert(tuple(map(row.get, _TITLES)), _Cells))
         cells = list(zip(combinations, *[blank if c is None else c for c in typed], strict=True))

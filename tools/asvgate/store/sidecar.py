@@ -61,8 +61,9 @@ def write_records(results_dir: Path, records: Sequence[Record]) -> Path:
 
 def read_records(folder: Path) -> Iterator[Record | Problem]:
     """Every record under a results folder, or under one machine's."""
+    masker = environment_masker()
     for path in sidecar_files(folder):
-        yield from read_sidecar(path)
+        yield from read_sidecar(path, masker)
 
 
 def sidecar_files(folder: Path) -> list[Path]:
@@ -70,7 +71,7 @@ def sidecar_files(folder: Path) -> list[Path]:
     return [path for path in found if isinstance(path, Path) and path.name.startswith("sidecar")]
 
 
-def read_sidecar(path: Path) -> Iterator[Record | Problem]:
+def read_sidecar(path: Path, masker: Masker | None = None) -> Iterator[Record | Problem]:
     """A bad line is named, and costs no other line."""
     try:
         lines = re.split(r"[\r\n]", read_bounded(path))
@@ -79,7 +80,7 @@ def read_sidecar(path: Path) -> Iterator[Record | Problem]:
         return
     if not any(map(str.strip, lines)):
         yield Problem(path, "it is empty")
-    masker = environment_masker()
+    masker = masker or environment_masker()
     for position, line in enumerate(lines, 1):
         if line.strip():
             try:
@@ -90,7 +91,15 @@ def read_sidecar(path: Path) -> Iterator[Record | Problem]:
 
 def _masked(line: Mapping[str, Any], masker: Masker) -> dict[str, Any]:
     """Release 0.1.0 stored names and reasons with their secrets."""
-    return {key: masker.data(value) if key in _TEXTS else value for key, value in line.items()}
+    masked = dict(line)
+    for key in _TEXTS.intersection(line):
+        value = line[key]
+        # Batch after batch has a number for each of the same cases.
+        if key == "cases" and isinstance(value, dict):
+            masked[key] = dict(zip(masker.names(list(value)), value.values(), strict=True))
+        else:
+            masked[key] = masker.data(value)
+    return masked
 
 
 def _record(line: Mapping[str, Any]) -> Any:
