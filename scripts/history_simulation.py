@@ -20,9 +20,10 @@ from pathlib import Path
 import numpy as np
 
 from asvgate.actions.history import judge_project
-from asvgate.actions.recording.batch import SAMPLES, BuiltCommit, Measure, Recorder
+from asvgate.actions.recording.batch import BuiltCommit, Measure, Recorder
 from asvgate.actions.recording.confirmation import remember
 from asvgate.actions.recording.coverage import Coverage
+from asvgate.actions.recording.pooling import SAMPLES
 from asvgate.actions.run import ROUNDS
 from asvgate.judge.history.settling import Ends, settle, unsettled
 from asvgate.judge.sequential import LOOKS, MOST_PAIRS, decide

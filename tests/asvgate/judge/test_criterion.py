@@ -3,12 +3,12 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from asvgate.judge.criterion import judge_values
-from asvgate.judge.history.changes import find_changes
 from asvgate.judge.peers import is_yardstick
 from asvgate.judge.sequential import decide
 from asvgate.model.cases import cases_of
 from asvgate.model.settings import Criterion
 from asvgate.model.verdicts import Verdict
+from tests.support.series import changes_in
 
 VALUES = st.integers(-50, 400).map(lambda whole: whole / 100)
 CRITERIA = st.builds(
@@ -23,7 +23,7 @@ CRITERIA = st.builds(
 def test_pairs_and_series_that_never_vary_are_judged_as_their_two_values(criterion, before, after):
     verdict = judge_values(criterion, before, after)
     assert decide([(before, after)] * 12, criterion, 1).verdict is verdict
-    steps = find_changes(np.repeat([before, after], 6).astype(float), None, criterion)
+    steps = changes_in(np.repeat([before, after], 6), criterion)
     assert bool(steps) == (verdict is Verdict.SLOWER)
     assert (judge_values(criterion, after, before) is Verdict.FASTER) == bool(steps)
 

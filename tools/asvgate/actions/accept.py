@@ -7,7 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
+from asvgate.actions.check import environment_names, on_branch
 from asvgate.actions.compare import judge_revisions
+from asvgate.actions.history import judge_project
 from asvgate.actions.job import Job, Judging
 from asvgate.actions.policy.criteria import without_excluded
 from asvgate.actions.request import (
@@ -16,14 +18,17 @@ from asvgate.actions.request import (
     Texts,
     load_project,
     selection_of,
+    texts,
 )
 from asvgate.judge.acceptance import uncertainty_of
 from asvgate.model.cases import Selection
 from asvgate.model.errors import CannotMeasure, Exit, UsageError
+from asvgate.model.history import Finding, FindingGroup, History, State
 from asvgate.model.masking import environment_masker
 from asvgate.model.numbers import magnitude
 from asvgate.model.settings import Acceptance
 from asvgate.output.reports.comparison import comparison_report
+from asvgate.output.reports.history_json import finding_json
 from asvgate.output.results import Result
 from asvgate.project.files import read_text
 from asvgate.project.project import Project
@@ -39,19 +44,33 @@ def accept(
     *,
     reason: str,
     from_file: Location | None = None,
+    group: str | None = None,
+    branch: str | None = None,
+    machine: str | None = None,
     config: Location | None = None,
     bench: Texts = None,
     threshold: float | None = None,
     **shared: Unpack[Judging],
 ) -> Result:
-    """Record in asvgate.toml the slowdowns since `base`, or those in a `--json` file."""
-    if (base is None) == (from_file is None):
-        raise UsageError("Give BASE to measure the slowdown, or --from FILE to read it.")
+    """Record in asvgate.toml the slowdowns since `base`, or those in a `--json` file.
+
+    Or else those of the history's open `group`, which is named by a commit of its range.
+    """
+    if [base, from_file, group].count(None) != 2:
+        raise UsageError(
+            "Give BASE to measure the slowdown, --from FILE to read it, "
+            "or --group COMMIT to take it from the history."
+        )
     if not reason.strip():
         raise UsageError("--reason cannot be empty: it is shown wherever the slowdown is.")
     project, selection = load_project(config), selection_of(bench)
     if from_file is not None:
         found = _read_verdict(Path(from_file))
+    elif group is not None:
+        judged = on_branch(load_project(config, threshold), branch)
+        names = environment_names(judged, texts(shared.get("environments")))
+        history = judge_project(judged, selection, machine, branch=branch, environments=names)
+        found = _group_verdict(history, project.git.resolve(group))
     else:
         found = _measure_verdict(Job.of(config, bench, threshold, shared), str(base), head)
     lines = [f"Accepted {e.case}: {e.size}" for e in _record(project, found, selection, reason)]
@@ -67,6 +86,21 @@ def _measure_verdict(job: Job, base: str, head: str | None) -> Any:
     if comparison.stopped or report.status is Exit.UNMEASURED:
         raise CannotMeasure(f"{report.headline} `asvgate compare` shows why.")
     return report.data
+
+
+def _group_verdict(history: History, commit: str) -> Any:
+    """A report on part of the history may narrow a group less, and name a commit beside it."""
+    index = {each.hash: at for at, each in enumerate(history.commits)}
+
+    def holds(ends: FindingGroup | Finding) -> bool:
+        return index[ends.good] < index.get(commit, -1) <= index[ends.bad]
+
+    groups = sorted(filter(holds, history.groups_in(State.OPEN)), key=lambda each: each.commits)
+    findings = groups[0].findings if groups else list(filter(holds, history.in_state(State.OPEN)))
+    if not findings:
+        raise UsageError(f"No open regression lies at {commit[:8]}. `asvgate check` lists them.")
+    ends = {"good": groups[0].good, "bad": groups[0].bad} if groups else {}
+    return {"regressions": [finding_json(each) | ends for each in findings]}
 
 
 def _read_verdict(path: Path) -> Any:

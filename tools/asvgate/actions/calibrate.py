@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from asvgate.actions.recording.pooling import pooled
 from asvgate.actions.request import (
     Location,
     Texts,
@@ -43,8 +44,8 @@ class Repeats:
 
     @property
     def values(self) -> list[float]:
-        """The median of each process."""
-        return [reading.value for reading in self.evidence.readings(0)]
+        """The value of each process, as `run` would store it."""
+        return [statistics.median(pooled(reading)) for reading in self.evidence.readings(0)]
 
 
 def repeat(

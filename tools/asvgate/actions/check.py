@@ -16,7 +16,7 @@ from asvgate.actions.request import (
 )
 from asvgate.model.errors import CannotMeasure, Exit, UsageError
 from asvgate.model.history import History
-from asvgate.output.reports.history import history_report
+from asvgate.output.reports.history import Repeated, history_report
 from asvgate.output.results import CheckResult
 from asvgate.project.asv_api.environments import list_environments
 from asvgate.project.project import Project, find_config, settings_in
@@ -35,10 +35,12 @@ def check(
     threshold: float | None = None,
     time_budget: float | None = None,
     explain: bool = True,
+    since: str | None = None,
 ) -> CheckResult:
     """Find the open regressions in the recorded history, and the broken budgets.
 
-    `here` judges only the results of the machine that it runs on.
+    `here` judges only the results of the machine that it runs on. With `since`, a commit or a
+    date, only what came later fails.
     """
     folder, selection = Path(results) if results else None, selection_of(bench)
     specs = texts(environments)
@@ -48,14 +50,24 @@ def check(
         raise UsageError(f"--results {folder} is not a folder.")
     if here and machine:
         raise UsageError("--here stands for this machine's --machine: give one of them.")
-    given = ["--here"] if here else ["--machine", machine] if machine else []
-    given += ["--branch", branch] if branch else []
     machine = _this_machine() if here else machine
+    chosen = [
+        ("--machine", machine),
+        ("--branch", branch),
+        *(("-b", each) for each in texts(bench)),
+    ]
+    options = Repeated(
+        repeated_options(config, threshold, environments=specs),
+        [word for name, value in chosen if value for word in (name, value)],
+        ["--since", since] if since else [],
+    )
     if folder and not config and not find_config():
         settings = settings_in(Path.cwd(), threshold)
-        history = judge_folder(folder, settings, selection, machine, environments=specs)
+        history = judge_folder(
+            folder, settings, selection, machine, environments=specs, since=since
+        )
         return CheckResult.of(history_report(history))
-    project = _on_branch(load_project(config, threshold, time_budget), branch)
+    project = on_branch(load_project(config, threshold, time_budget), branch)
     judge = partial(
         judge_project,
         project,
@@ -63,19 +75,19 @@ def check(
         machine,
         results_dir=folder,
         branch=branch,
-        environments=_names(project, specs),
+        environments=environment_names(project, specs),
+        since=since,
     )
     notices, stopped = (
         _confirm(project, judge(), machine, specs, explain) if confirm else ([], False)
     )
-    options = repeated_options(config, threshold, environments=specs)
-    report = history_report(judge(), options, given)
+    report = history_report(judge(), options)
     if stopped and report.status is not Exit.REGRESSED:
         report = replace(report, status=Exit.UNMEASURED)
     return CheckResult.of(replace(report, notices=(*notices, *report.notices)))
 
 
-def _on_branch(project: Project, branch: str | None) -> Project:
+def on_branch(project: Project, branch: str | None) -> Project:
     """asv's patterns may name a branch."""
     if branch in (None, "HEAD"):
         return project
@@ -83,7 +95,7 @@ def _on_branch(project: Project, branch: str | None) -> Project:
     return replace(project, settings=replace(project.settings, inherited=inherited))
 
 
-def _names(project: Project, specs: Sequence[str]) -> set[str]:
+def environment_names(project: Project, specs: Sequence[str]) -> set[str]:
     """An environment's own name need not be available here, since judging builds nothing."""
     names = {spec for spec in specs if "-py" in spec and ":" not in spec}
     if others := [spec for spec in specs if spec not in names]:

@@ -1,6 +1,5 @@
 """From a results folder to a judged history. It changes nothing but its own cache."""
 
-import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -12,9 +11,11 @@ import numpy as np
 from asvgate.actions.placing import Placing
 from asvgate.judge.history import inventory
 from asvgate.judge.history.budgets import check_budgets
-from asvgate.judge.history.findings import Circumstances, findings_of
+from asvgate.judge.history.findings import Circumstances, judge_series
+from asvgate.judge.history.groups import corroborated, groups_of, set_aside
+from asvgate.judge.history.levels import accounts_of
 from asvgate.judge.history.provenance import Provenance
-from asvgate.judge.history.searching import search
+from asvgate.judge.history.readings import Observed
 from asvgate.judge.history.series import SeriesBuilder
 from asvgate.judge.history.sources import Sources
 from asvgate.model.cases import Selection
@@ -56,14 +57,15 @@ def judge_project(
     results_dir: Path | None = None,
     branch: str | None = None,
     environments: Collection[str] = (),
+    since: str | None = None,
 ) -> History:
     """In git's order. It is by date where there is no repository, as in a source archive, and
     where `results_dir` is given and none of its commits is on the branch.
 
-    `environments` are the names of those to judge, if not all.
+    `environments` are the names of those to judge, if not all. `since` is a commit or a date.
     """
     folder = _Folder.read(results_dir or project.results_dir, machine, project.cache_dir)
-    judge = functools.partial(_judge, folder, project.settings, selection, environments)
+    judge = functools.partial(_judge, folder, project.settings, selection, environments, since)
     if results_dir and not (project.folder / project.config["repo"]).exists():
         return judge()  # Reading a folder is no reason to clone a remote repository.
     try:
@@ -84,9 +86,12 @@ def judge_folder(
     machine: str | None = None,
     *,
     environments: Collection[str] = (),
+    since: str | None = None,
 ) -> History:
     """Any asv results folder, with its commits in the order of their dates."""
-    return _judge(_Folder.read(results_dir, machine, None), settings, selection, environments)
+    return _judge(
+        _Folder.read(results_dir, machine, None), settings, selection, environments, since
+    )
 
 
 def _judge(
@@ -94,6 +99,7 @@ def _judge(
     settings: Settings,
     selection: Selection,
     environments: Collection[str],
+    since: str | None,
     trunk: Trunk | None = None,
     branch: Branch | None = None,
 ) -> History:
@@ -115,22 +121,37 @@ def _judge(
     if listing.cases:
         selection.among(list(listing.cases.values()))
     placing = Placing(project, commits, settings)
-    evidence = Circumstances(
-        commits, index, provenance.confirmations, placing.acceptances, _pins_of(project)
+    newest_known = placing.since(since) if since and commits else -1
+    known = Circumstances(
+        settings, commits, index, provenance.confirmations, placing.acceptances, _pins_of(project)
     )
     dropped = trunk.dropped(stored) if trunk else set()
     series: list[Series] = []
     findings: list[Finding] = []
-    # Cases speak for one another, so all are searched, and a selection changes no one's verdict.
-    for family in _families(folder, listing, settings, index, positions, placing.breaks, dropped):
+    reworded: list[Finding] = []
+    # Cases speak for one another, so all are read, and a selection changes no one's verdict.
+    for family, sources in _families(
+        folder, listing, settings, index, positions, placing.breaks, dropped
+    ):
         if environments and family[0].env not in environments:
             continue
-        for each, (changes, improvements) in zip(family, search(family, settings), strict=True):
-            if each.case.name in selection:
-                series.append(dataclasses.replace(each, improvements=tuple(improvements)))
-                first = placing.first_judged(each.case.name)
-                found = findings_of(series[-1], changes, evidence)
-                findings += [finding for finding in found if index[finding.bad] > first]
+        measured = [each for each in family if len(each.values)]
+        observed = [
+            (each, Observed.of(each, sources.anchors.of(each.case.name))) for each in measured
+        ]
+        accounts = dict(zip(measured, accounts_of(observed), strict=True)) if measured else {}
+        for each in family:
+            if each.case.name not in selection:
+                continue
+            judged, found, hidden = (
+                judge_series(each, accounts[each](), known) if each in accounts else (each, [], [])
+            )
+            first = placing.first_judged(each.case.name)
+            series.append(judged)
+            findings += [f for f in found if index[f.bad] > first]
+            reworded += [f for f in hidden if index[f.bad] > max(first, newest_known)]
+    findings = corroborated(findings, index)
+    findings = set_aside(findings, index, newest_known) if since else findings
     budgets = [budget for budget in settings.budget if budget.case in selection]
     living = [each for each in series if not each.retired]
     return History(
@@ -139,6 +160,8 @@ def _judge(
         machines=tuple(inventory.machines(store, provenance, positions)),
         series=tuple(series),
         findings=tuple(findings),
+        groups=tuple(groups_of(findings, commits, index)),
+        reworded=tuple(reworded),
         budgets=tuple(check_budgets(budgets, living, commits)),
         files=len(store.files),
         problems=(*listing.problems, *store.problems, *provenance.problems),
@@ -159,7 +182,7 @@ def _families(
     positions: Integers,
     breaks: Sequence[tuple[int, Break]],
     dropped: Collection[str],
-) -> Iterator[list[Series]]:
+) -> Iterator[tuple[list[Series], Sources]]:
     """The series of one machine and environment at a time."""
     store, provenance = folder.store, folder.provenance
 
@@ -179,7 +202,7 @@ def _families(
             retired = f"the matrix no longer has {key[1]}" if key[1] in dropped else retired
             family.append(builder.build(key, listing.cases[key[2]], retired))
         if family := [each for each in family if len(each.values) or each.gaps]:
-            yield family
+            yield family, sources
 
 
 def _pins_of(project: Project | None) -> Callable[[str, str], Collection[str]]:

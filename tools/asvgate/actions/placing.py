@@ -2,8 +2,10 @@
 
 import functools
 from collections.abc import Collection, Iterator, Sequence
+from datetime import UTC, datetime
 
 from asvgate.judge.acceptance import Placed
+from asvgate.model.errors import UsageError
 from asvgate.model.history import Commit
 from asvgate.model.numbers import count
 from asvgate.model.settings import Acceptance, Settings
@@ -24,10 +26,26 @@ class Placing:
         self.breaks = [(position, entry) for position, entry in placed if position is not None]
 
     def first_judged(self, case: str) -> int:
-        """By `regressions_first_commits`: no commit up to this position is blamed."""
+        """By a rule or `regressions_first_commits`: no commit up to this position is blamed."""
+        if self._settings.is_left_out(case):
+            return len(self._commits)
         starts = self._settings.inherited.starts_of(case)
         places = (len(self._commits) if name is None else self._locate(name) for name in starts)
         return max((place for place in places if place is not None), default=-1)
+
+    def since(self, given: str) -> int:
+        """The position of the commit that `--since` names, or of the last one up to its date."""
+        if (position := self._locate(given)) is not None:
+            return position
+        try:
+            moment = datetime.fromisoformat(given)
+        except ValueError:
+            raise UsageError(
+                f"--since {given} is no commit of this history, and no date such as 2026-01-31."
+            ) from None
+        limit = 1000 * moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        later = (at for at, commit in enumerate(self._commits) if commit.date > limit)
+        return next(later, len(self._commits)) - 1
 
     def notices(self, cases: Collection[str]) -> Iterator[str]:
         inherited = self._settings.inherited
@@ -38,6 +56,8 @@ class Placing:
         for what, name in named:
             if name is not None and self._locate(name) is None:
                 yield f"{what} {name} is ignored: this history has no such commit."
+        if ruled_out := sorted(filter(self._settings.is_left_out, cases)):
+            yield f"A rule leaves out {count(len(ruled_out), 'case')}, such as {ruled_out[0]}."
         if left_out := sorted(case for case in cases if None in inherited.starts_of(case)):
             yield (
                 f"regressions_first_commits leaves out {count(len(left_out), 'case')}, "

@@ -18,6 +18,13 @@ def command(
         Path | None,
         Option("--from", metavar="FILE", help="Take the slowdowns from a --json file instead."),
     ] = None,
+    group: Annotated[
+        str | None,
+        Option(metavar="COMMIT", help="Take them from the history: its open group at this commit."),
+    ] = None,
+    branch: Annotated[
+        str | None, Option(metavar="NAME", help="With --group, the branch whose history it is.")
+    ] = None,
     config: options.Config = None,
     bench: options.Bench = None,
     machine: options.Machine = None,
@@ -32,6 +39,9 @@ def command(
             head,
             reason=reason,
             from_file=verdict,
+            group=group,
+            branch=branch,
+            machine=machine,
             config=config,
             bench=bench,
             threshold=threshold,

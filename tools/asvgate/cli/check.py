@@ -16,6 +16,10 @@ def command(
     confirm: Annotated[
         bool, Option("--confirm", help="First settle the findings by measuring them in pairs.")
     ] = False,
+    since: Annotated[
+        str | None,
+        Option(metavar="COMMIT_OR_DATE", help="Fail only on the slowdowns that came after it."),
+    ] = None,
     results: Annotated[
         Path | None, Option(metavar="DIR", help="Judge this asv results folder; it is only read.")
     ] = None,
@@ -39,6 +43,7 @@ def command(
     work = partial(
         api.check,
         confirm=confirm,
+        since=since,
         results=results,
         branch=branch,
         config=config,
@@ -58,4 +63,5 @@ def command(
         markdown_file=markdown,
         junit_file=junit,
         brief=brief,
+        one_screen=True,
     )

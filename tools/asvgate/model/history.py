@@ -1,5 +1,6 @@
 """A judged history as plain data, for `check` to report and for the site to draw."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
@@ -9,8 +10,10 @@ from numpy.typing import NDArray
 
 from asvgate.model.cases import Case
 from asvgate.model.explanation import Explanation
+from asvgate.model.numbers import magnitude
 from asvgate.model.results import Problem
 from asvgate.model.settings import Budget, Criterion
+from asvgate.model.units import is_cost
 from asvgate.model.verdicts import Estimate
 
 Floats = NDArray[np.float64]
@@ -66,21 +69,6 @@ class Gap:
 
 
 @dataclass(frozen=True, eq=False)
-class Origins:
-    """How the values of a series came about."""
-
-    started_at: Floats
-    batches: Integers
-    """Each value's, numbered oldest first; -1 if it has none."""
-    anchors: Integers
-    """The position of each batch's anchor; -1 if it has none, and for batch -1."""
-    rival: Floats
-    """As `Series.host`, with each anchor that is in doubt read the other way."""
-    common: Floats
-    """As `Series.host`, going only by the other cases."""
-
-
-@dataclass(frozen=True, eq=False)
 class Series:
     """One case on one machine in one environment. The arrays have an entry a value."""
 
@@ -99,6 +87,11 @@ class Series:
     """How much the host inflated each value, going by the anchors; 1 where nothing is known."""
     stretches: Integers
     """Values compare only if they have the same number here."""
+    started_at: Floats
+    batches: Integers
+    """Numbered oldest first; -1 for a value that has none."""
+    reworded: frozenset[int] = frozenset()
+    """The stretches that only an edit of the benchmark parts from the last."""
     version: str | None = None
     """The benchmark's, when the last value was measured."""
     markers: tuple[Marker, ...] = ()
@@ -111,7 +104,6 @@ class Series:
     """Lasting steps for the better: the indices of the values on either side, and the levels."""
     retired: str = ""
     """Why the series has ended, if the branch has dropped its case or its environment."""
-    origins: Origins | None = None
 
     @property
     def corrected(self) -> Floats:
@@ -127,7 +119,9 @@ class State(StrEnum):
 
     OPEN = auto()
     PENDING = auto()
-    """Too young, or there is another explanation; `check --confirm` settles it."""
+    """Not certain enough, or there is another explanation; `check --confirm` settles it."""
+    EARLIER = auto()
+    """It would be open or pending, but it came no later than `--since`."""
     YARDSTICK = auto()
     """In a peer library's case, and no commit moved that library's pin."""
     ACCEPTED = auto()
@@ -165,15 +159,73 @@ class Finding:
     now: float | None = None
     """Where the series stands at the end of its stretch, if that is no longer at `after`."""
     earlier_unit: str | None = None
+    odds: float = math.inf
+    """The log odds that the level changed, going by the stored values."""
+    evidence: float = 0.0
+    """The part of those that its own series gives: the log Bayes factor."""
+    left: float | None = None
+    """The best level since, if some of it was undone. Later slowdowns do not count."""
 
     @property
     def unit(self) -> str:
         return self.earlier_unit or self.series.case.unit
 
     @property
+    def certainty(self) -> float:
+        return (1 + math.tanh(self.odds / 2)) / 2
+
+    @property
     def ratio_now(self) -> float | None:
-        """What is left of it: `now` / `before`."""
         return self.now / self.before if self.now is not None and self.before else None
+
+    @property
+    def ratio_left(self) -> float | None:
+        """How much of it remains today."""
+        return self.left / self.before if self.left is not None and self.before else self.ratio
+
+    @property
+    def importance(self) -> tuple[bool, float]:
+        """A cost comes before a count or a diagnostic, and then what remains decides."""
+        return is_cost(self.unit), magnitude(self.ratio_left)
+
+
+@dataclass(frozen=True)
+class FindingGroup:
+    """The findings that one cause explains. They have one state."""
+
+    findings: tuple[Finding, ...]
+    """The most important first."""
+    good: str
+    bad: str
+    """With `good`, the intersection of their ranges."""
+    commits: int
+    """How many may be to blame."""
+
+    @property
+    def worst(self) -> Finding:
+        return self.findings[0]
+
+    @property
+    def state(self) -> State:
+        return self.worst.state
+
+    @property
+    def cases(self) -> list[str]:
+        return list(dict.fromkeys(each.series.case.name for each in self.findings))
+
+    @property
+    def machines(self) -> list[str]:
+        return sorted({each.series.machine for each in self.findings})
+
+    @property
+    def confirmed(self) -> bool:
+        return any(each.confirmed for each in self.findings)
+
+    @property
+    def explanation(self) -> Explanation | None:
+        """The first that names a cause, or else the first."""
+        found = [each.explanation for each in self.findings if each.explanation]
+        return min(found, key=lambda each: not each.cause, default=None)
 
 
 class BudgetState(StrEnum):
@@ -222,6 +274,10 @@ class History:
     machines: tuple[MachineSummary, ...]
     series: tuple[Series, ...]
     findings: tuple[Finding, ...]
+    groups: tuple[FindingGroup, ...]
+    """The same findings by their causes: the worst state first, and then the most important."""
+    reworded: tuple[Finding, ...]
+    """Slowdowns that an edit of their benchmark may hide. Only pairs can tell."""
     budgets: tuple[BudgetCheck, ...]
     files: int
     """How many result files were read."""
@@ -232,6 +288,9 @@ class History:
 
     def in_state(self, state: State) -> list[Finding]:
         return [finding for finding in self.findings if finding.state is state]
+
+    def groups_in(self, *states: State) -> list[FindingGroup]:
+        return [group for group in self.groups if group.state in states]
 
 
 @dataclass(frozen=True)

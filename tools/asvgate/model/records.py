@@ -9,6 +9,8 @@ from asvgate.model.explanation import Explanation
 from asvgate.model.numbers import Finite
 
 Positive = Annotated[float, Meta(gt=0, le=1e300)]
+SAMPLING, MEANS, MEDIANS = "samples", "means", "medians"
+"""The condition that says how a batch pooled its turns. One that lacks it took their medians."""
 
 
 @dataclass(frozen=True, kw_only=True)

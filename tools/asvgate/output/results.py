@@ -116,6 +116,23 @@ class FindingEntry(_ChangedCase):
     now: float | None = None
     ratio_now: float | None = None
     """With `now`, where the series stands if it has moved on from `after`."""
+    ratio_left: float | None = None
+    """How much of the slowdown remains, not counting later ones."""
+    certainty: float = 1.0
+    """The probability of a change, going by the stored values."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupEntry:
+    good: str
+    bad: str
+    cases: tuple[str, ...]
+    machines: tuple[str, ...]
+    commits: int
+    """How many may be to blame."""
+    ratio_left: float | None
+    """Of its most important finding."""
+    confirmed: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,6 +185,9 @@ class CheckResult(Result):
     series: int
     files: int
     unreadable: tuple[UnreadableEntry, ...]
+    groups: tuple[GroupEntry, ...] = ()
+    """The open findings by their causes, the most important first."""
+    earlier: tuple[FindingEntry, ...] = ()
     retired: tuple[FindingEntry, ...] = ()
     retired_series: tuple[RetiredEntry, ...] = ()
 

@@ -20,7 +20,7 @@ def test_spikes_do_not_fail_and_one_at_the_tip_is_pending(toy):
 
 
 @pytest.mark.parametrize(("held", "state"), [(2, "pending"), (3, "open")])
-def test_a_step_must_hold_for_three_measured_commits(toy, held, state):
+def test_a_moderate_step_is_certain_after_three_values(toy, held, state):
     past = Past(toy, 12)
     past.store([1] * 6 + [1.2] * held)
     assert past.findings() == [(state, 5, 6)]

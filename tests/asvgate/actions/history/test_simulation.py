@@ -13,4 +13,5 @@ def test_confirmed_steps_are_open_at_their_own_commit():
     assert tally["steps"] == 60
     # At a true rate of 95%, so few steps give less than this once in a hundred times.
     assert tally["exact after"] >= 53
+    assert tally["exact before"] >= 32
     assert tally["innocent after"] == 0

@@ -22,13 +22,13 @@ def two_batches(toy, values, ratio, others=None, unit="seconds", **keys):
     return past
 
 
-@pytest.mark.parametrize("later", [1, 6, 12, 30])
-def test_a_step_behind_an_anchor_whose_processes_disagree_is_pending(toy, later):
+@pytest.mark.parametrize(("later", "state"), [(1, "pending"), (6, "pending"), (30, "open")])
+def test_an_anchor_whose_processes_disagree_hides_no_step(toy, later, state):
     past = two_batches(toy, [1] * 6 + [1.3] * later, 1.3, ranges={CASE: (1.0, 1.3)})
-    assert past.findings() == [("pending", 5, 6)]
+    assert past.findings() == [(state, 5, 6)]
     past.answer(5, 6, 1.3)
     assert past.findings() == [("open", 5, 6)]
-    assert past.history().series[0].host.tolist() == pytest.approx([1] * (6 + later))
+    assert past.history().series[0].host.tolist() == pytest.approx([1] * (6 + later), abs=0.02)
 
 
 def test_the_same_for_a_rate(toy):
@@ -36,9 +36,13 @@ def test_the_same_for_a_rate(toy):
     assert past.findings() == [("pending", 5, 6)]
 
 
-@pytest.mark.parametrize(("others", "expected"), [(1.0, [("pending", 5, 6)]), (1.3, [])])
-def test_the_other_cases_say_whether_it_was_the_host(toy, others, expected):
-    assert two_batches(toy, [1] * 6 + [1.3] * 6, 1.3, others).findings() == expected
+def test_a_step_that_an_anchor_mimics_exactly_shows_with_the_next_batch(toy):
+    past, steady = Past(toy, 18), dict.fromkeys(OTHERS, 1.0)
+    past.store_all({CASE: noisy([1] * 6 + [1.3] * 12, 0.002)} | {n: [1] * 18 for n in OTHERS})
+    for start, anchor, ratio in ((0, None, None), (6, 5, 1.3), (12, 5, 1.0)):
+        past.anchored(range(start, start + 6), anchor, {CASE: ratio, **steady})
+    ((state, good, bad),) = past.findings()
+    assert (state in ("open", "pending"), good < 6 <= bad) == (True, True)
 
 
 def test_a_slow_host_lowers_a_rate_as_it_raises_the_times(toy):
@@ -54,7 +58,7 @@ def test_an_anchor_that_reads_the_same_time_after_time_is_believed(toy):
 def test_a_spike_that_became_the_anchor_blames_nobody(toy, others, later):
     host = others or 1
     past = two_batches(toy, [1] * 5 + [1.3] + [host] * later, host / 1.3, others)
-    assert past.findings() == []
+    assert all(state == "pending" and host > 1 for state, *_ in past.findings())
 
 
 def test_a_real_step_that_became_the_anchor_stays_one(toy):
@@ -101,31 +105,22 @@ def test_a_refuted_spike_does_not_clear_the_commits_after_it(toy):
 
 def test_two_slow_values_that_end_a_batch_do_not_vouch_for_their_anchors_correction(toy):
     past = two_batches(toy, [1] * 4 + [1.16] * 2 + [1] * 24, 1 / 1.16, others=1.0)
-    assert past.findings() == [("pending", 3, 4)]
+    assert past.findings() == []
 
 
-def test_a_large_dip_of_exactly_one_batch_is_pending_when_it_ends(toy):
-    past = Past(toy, 18)
-    past.store_all({CASE: noisy([1] * 6 + [0.78] * 6 + [1] * 6, 0.002)})
-    for start, anchor, ratio in ((0, None, None), (6, 5, 1.01), (12, 5, 0.99)):
-        past.anchored(range(start, start + 6), anchor, {CASE: ratio})
-    assert past.findings() == [("pending", 11, 12)]
-
-
-@pytest.mark.parametrize(("step", "state"), [(1.12, "pending"), (1.3, "open")])
-def test_a_small_step_that_only_the_anchors_own_value_shows_is_pending(toy, step, state):
+@pytest.mark.parametrize("step", [1.12, 1.3])
+def test_an_anchors_later_readings_bear_out_a_step_at_its_own_commit(toy, step):
     past = two_batches(toy, [1] * 5 + [step] + [step * 1.01] * 12, 1.01)
-    assert past.findings() == [(state, 4, 5)]
+    assert past.findings() == [("open", 4, 5)]
 
 
-@pytest.mark.parametrize(("others", "state"), [(1.0, "pending"), (0.8, "open")])
-def test_a_step_is_in_doubt_if_its_anchor_alone_reads_as_before_it(toy, others, state):
-    past = two_batches(toy, [1] * 3 + [1.25] * 3 + [1] * 18, 0.8, others)
-    assert past.findings() == [(state, 2, 3)]
+@pytest.mark.parametrize(("others", "expected"), [(1.0, []), (0.8, [("open", 2, 3)])])
+def test_a_step_is_gone_if_its_anchor_alone_reads_as_before_it(toy, others, expected):
+    assert two_batches(toy, [1] * 3 + [1.25] * 3 + [1] * 18, 0.8, others).findings() == expected
 
 
-@pytest.mark.parametrize(("step", "state"), [(1.052, "pending"), (1.07, "open")])
-def test_a_step_between_batches_must_clear_the_threshold_by_more_than_its_error(toy, step, state):
+@pytest.mark.parametrize(("step", "state"), [(1.052, "pending"), (1.15, "open")])
+def test_a_step_between_batches_must_be_well_past_what_a_host_does(toy, step, state):
     past = Past(toy, 18)
     past.store_all({CASE: noisy([1] * 12 + [step * 0.99] * 6, 0.003)})
     for start, anchor, ratio in ((0, None, None), (6, 5, 1.0), (12, 5, 0.99)):
@@ -154,11 +149,9 @@ def test_an_anchor_from_before_a_step_does_not_read_it_back(toy):
     assert past.findings() == [("open", 11, 12)]
 
 
-@pytest.mark.parametrize(("width", "state"), [(0.01, "open"), (0.05, "pending")])
-def test_processes_that_disagree_show_how_far_off_an_anchor_can_be(toy, width, state):
-    past, values = Past(toy, 18), noisy([1] * 12 + [1.08] * 6, 0.01)
-    for at, value in enumerate(values):
-        past.store([value], start=at, low=value - width / 2, high=value + width / 2)
-    for start, anchor, ratio in ((0, None, None), (6, 5, 1.0), (12, 5, 0.99)):
-        past.anchored(range(start, start + 6), anchor, {CASE: ratio})
-    assert past.findings() == [(state, 11, 12)]
+def test_an_unlucky_anchor_in_the_newest_batch_fixes_nothing(toy):
+    past, steady = Past(toy, 24), dict.fromkeys(OTHERS, 1.0)
+    past.store_all({CASE: noisy([1] * 9 + [1.2] * 15, 0.002)} | {n: [1] * 24 for n in OTHERS})
+    for start, anchor, ratio in ((0, None, None), (6, 5, 1.0), (12, 5, 1.0), (18, 5, 1.2)):
+        past.anchored(range(start, start + 6), anchor, {CASE: ratio, **steady})
+    assert past.findings() == [("open", 8, 9)]

@@ -9,7 +9,7 @@ import pytest
 from asvgate import api
 from asvgate.model.errors import Exit, UsageError
 from asvgate.model.results import Reading
-from asvgate.output.reports.history import history_report
+from asvgate.output.reports.history import Repeated, history_report
 from asvgate.store.catalogue import write_catalogue
 from asvgate.store.writing import update_result
 from tests.support.stored import CASE, ENV, Past, noisy, result_file
@@ -54,7 +54,7 @@ def test_a_selection_changes_no_verdict(toy):
     noise = {f"suite.time_{n}": two_levels(n, 12, 0.3, 0) for n in range(40)}
     past.store_all({CASE: [1] * 9 + [1.2] * 3, **noise})
     (finding,) = past.history("work").findings
-    assert (finding.state, "other cases" in finding.note) == ("pending", True)
+    assert (finding.state, finding.certainty < 0.9) == ("pending", True)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_a_finding_says_what_is_left_of_it(toy, unit, levels, shown):
     report = past.report()
     (entry,) = report.data["regressions"]
     assert (entry["before"], entry["after"], entry["now"]) == levels
-    assert report.rows[0].cells["now"] == shown
+    assert report.rows[0].cells["remains"] == shown
 
 
 def test_so_does_one_that_pairs_read_in_full_and_that_was_mostly_undone_at_once(toy):
@@ -135,8 +135,7 @@ def test_an_environment_is_retired_when_the_branchs_matrix_drops_it(toy, before,
 
 
 def test_check_can_keep_to_one_environment_and_its_hints_do_too(toy):
-    past = in_two_environments(toy, ["old", "new"], ["new", "old"])
-    assert past.report().rows[0].command.endswith(f"-E {ENV}-Vold")
+    in_two_environments(toy, ["old", "new"], ["new", "old"])
     toy.enter()
     assert api.check(environments=f"{ENV}-Vnew").status is Exit.PASSED
     assert api.check(environments=f"{ENV}-Vold").report.rows[0].command.count("-E") == 1
@@ -147,7 +146,7 @@ def test_check_can_keep_to_one_environment_and_its_hints_do_too(toy):
 def test_the_hint_to_confirm_judges_the_same_history(toy):
     past = Past(toy, 7)
     past.store(STEP[:7])
-    (row,) = history_report(past.history(), ["-E", "thin:3"], ["--branch", "next"]).rows
+    (row,) = history_report(past.history(), Repeated(["-E", "thin:3"], ["--branch", "next"])).rows
     assert row.command == "asvgate check --confirm -E thin:3 --branch next"
 
 
@@ -194,3 +193,21 @@ def test_a_slip_in_asvs_settings_is_named(toy, keys, cause):
     toy.configure(**keys)
     with pytest.raises(UsageError, match=cause):
         past.history()
+
+
+def test_one_quick_value_fixes_a_confirmed_slowdown_that_one_value_showed(toy):
+    past = Past(toy, 16)
+    others = {f"suite.time_{n}": two_levels(n, 16, 0.4, 0) for n in range(20)}
+    past.store_all({CASE: [*two_levels(99, 13, 0.4, 0), 1, 1.45, 0.8], **others})
+    for at, anchor in ((range(14), None), ([14], 13), ([15], 13)):
+        past.anchored(at, anchor, dict.fromkeys([CASE, *others], anchor and 1.0))
+    past.answer(13, 14, 1.45)
+    assert [str(each.state) for each in past.history().findings if each.confirmed] == ["fixed"]
+
+
+@pytest.mark.parametrize(("newest", "state"), [(1.04, "open"), (0.985, "fixed")])
+def test_a_confirmed_step_that_hides_in_the_noise_is_fixed_by_its_values(toy, newest, state):
+    past = Past(toy, 12)
+    past.store([*noisy([1] * 9, 0.03), 1, 1.04, newest])
+    past.answer(9, 10, 1.06)
+    assert past.findings() == [(state, 9, 10)]

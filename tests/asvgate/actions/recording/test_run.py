@@ -10,7 +10,10 @@ import time
 import psutil
 import pytest
 
+from asvgate.actions.recording.batch import reading_of
 from asvgate.model.records import Batch, Measured
+from asvgate.model.results import Reading
+from asvgate.model.samples import Evidence, Measurement, Round
 from asvgate.store.sidecar import read_records
 from tests.support.stored import snapshot
 from tests.support.toy import cost
@@ -236,3 +239,9 @@ def test_reformatting_a_benchmark_keeps_its_history(rig):
     rig.run("--last", 1)
     assert [marker["kind"] for marker in rig.judge("check").json["markers"]] == ["break"]
     assert rig.stored()[first, "suite.track_a"] == 2
+
+
+def test_a_stored_value_holds_a_cost_that_comes_back_every_few_turns():
+    turns = Measurement((1e-4, 1e-4, 1e-4, 5e-4) * 6, number=20, mean=2e-4)
+    evidence = Evidence(tuple(Round((turns,), origin=at, data=at) for at in range(3)))
+    assert reading_of(Reading("time_x", (), None), evidence, 0).value == pytest.approx(2e-4)

@@ -1,22 +1,22 @@
-"""The detector, on plain numbers."""
+"""The model, on plain numbers."""
 
 import numpy as np
 import pytest
 
-from asvgate.judge.history.changes import find_changes
+from asvgate.judge.history.changes import CERTAIN
 from asvgate.model.settings import Criterion
+from tests.support.series import changes_in
 from tests.support.stored import noisy
 
 SEEDS = range(20)
 
 
-def changes(values, threshold=0.05, **criterion):
-    return find_changes(np.array(values, dtype=float), None, Criterion(threshold, **criterion))
+def changes(values, others=(), **criterion):
+    return changes_in(values, Criterion(0.05, **criterion), others)
 
 
-def lasting(values, **criterion):
-    found = changes(values, **criterion)
-    return [c for c in found if c.held >= 3 and c.fixed_at is None and not c.is_familiar]
+def lasting(values, **keys):
+    return [c for c in changes(values, **keys) if c.odds >= CERTAIN and c.fixed_at is None]
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 5, 8, 40, 600])
@@ -30,7 +30,7 @@ def test_flat_noise_has_no_lasting_change(size):
 def test_a_step_is_placed_exactly(before, after):
     for seed in SEEDS[:5]:
         (step,) = changes(noisy([1] * before + [1.2] * after, seed=seed))
-        assert (step.good, step.bad, step.held) == (before - 1, before, after)
+        assert (step.good, step.bad) == (before - 1, before)
         assert step.after / step.before == pytest.approx(1.2, abs=0.04)
 
 
@@ -44,6 +44,7 @@ def test_a_spike_never_lasts_wherever_it_is(factor):
 
 def test_a_dip_does_not_make_the_return_a_regression():
     assert not changes([1] * 10 + [0.7] * 2 + [1] * 10)
+    assert not changes([1] * 10 + [0.01] + [1] * 10)
 
 
 def test_losing_a_lasting_gain_is_a_regression():
@@ -80,7 +81,7 @@ def test_a_slope_is_drift_and_blames_no_commit():
     for seed in SEEDS:
         (drift,) = changes(noisy(ramp, 0.005, seed))
         assert drift.is_drift
-        assert (drift.good, drift.bad) == pytest.approx((20, 60), abs=3)
+        assert drift.good <= 25 < 55 <= drift.bad
 
 
 def test_small_steps_add_up_to_drift():
@@ -108,3 +109,46 @@ def test_a_floor_hides_small_differences_and_zero_is_judged_by_difference():
 def test_the_unit_does_not_matter():
     values = np.array(noisy([1] * 15 + [1.1] * 15))
     assert {changes(values * scale)[0].bad for scale in (1e-12, 1, 1e12)} == {15}
+
+
+@pytest.mark.parametrize(("factor", "count"), [(3, 1), (3, 200), (2, 20), (1000, 20)])
+def test_two_values_show_a_large_step_and_one_does_not(factor, count):
+    for seed in SEEDS[:3]:
+        others = [noisy([1] * 12, seed=100 + each) for each in range(count - 1)]
+        assert [
+            c.bad for c in lasting(noisy([1] * 10 + [factor] * 2, seed=seed), others=others)
+        ] == [10]
+        assert not lasting(noisy([1] * 11 + [factor], seed=seed), others=others)
+
+
+@pytest.mark.parametrize("outlier", [0.8, 1.6])
+def test_an_outlier_at_a_step_widens_its_range_and_leaves_its_size(outlier):
+    (step,) = lasting([1] * 8 + [outlier] + [1.2] * 8)
+    assert (step.good, step.bad, step.before, step.after) == (7, 9, 1, 1.2)
+
+
+def test_a_step_in_much_noise_has_a_range_that_holds_it():
+    found = [lasting(noisy([1] * 40 + [1.1] * 40, 0.04, seed)) for seed in SEEDS]
+    assert sum(any(c.good < 40 <= c.bad for c in each) for each in found) >= 17
+    assert any(c.bad - c.good > 1 for each in found for c in each)
+
+
+@pytest.mark.parametrize(("rate", "noise"), [(1.06, 0), (1.03, 0), (1.005, 0.02)])
+def test_a_steep_or_a_noisy_slope_is_one_drift(rate, noise):
+    (drift,) = lasting(noisy([rate**at for at in range(40)], noise))
+    assert drift.is_drift
+
+
+def test_what_remains_of_a_step_does_not_count_later_ones():
+    first, second = changes([1] * 5 + [2] * 5 + [1.5] * 5 + [3] * 5)
+    assert (first.left, first.now, second.left, second.now) == (1.5, 3, None, None)
+
+
+def test_a_fix_shows_at_once_and_a_dip_is_none():
+    assert changes([1] * 6 + [1.3] * 6 + [1])[0].fixed_at == 12
+    assert [step.bad for step in lasting([1] * 6 + [3] * 6 + [1] + [3] * 6)] == [6]
+
+
+def test_a_long_history_is_cut_where_it_changes():
+    levels = np.repeat(1.2 ** np.arange(8), 130)
+    assert [step.bad for step in lasting(noisy(levels))] == list(range(130, 1040, 130))

@@ -83,7 +83,7 @@ def build_showcase(toy):
     toy.git("tag", "v1.0", past.commits[3])
     for name, values in {
         "suite.time_open": [1e-3] * 8 + [1.5e-3] * 8,
-        "suite.time_pending": [1e-3] * 14 + [2e-3] * 2,
+        "suite.time_pending": [1e-3] * 14 + [1.2e-3] * 2,
         "suite.time_accepted": [1e-3] * 5 + [1.2e-3] * 11,
         "suite.time_fixed": [1e-3] * 4 + [2e-3] * 6 + [1e-3] * 6,
         "suite.time_broken": [1e-3] * 6 + [3e-3] * 10,

@@ -54,7 +54,7 @@ def test_drifts_that_share_a_card_keep_their_own_ranges(toy):
     assert len({finding.good for finding in findings}) == 2
     for each in findings:
         assert f"{each.series.case.name} between {each.good[:8]} and {each.bad[:8]}" in said
-        assert f"asvgate bisect {each.good[:8]} {each.bad[:8]} -b" in said
+        assert f"asvgate compare {each.good[:8]} {each.bad[:8]} -b" in said
 
 
 @pytest.mark.parametrize("parameter", ["'plain'", "'$HOME `id` !!'", "'a\\\\b'", '"it\'s"'])
@@ -76,6 +76,7 @@ def test_what_is_left_of_a_step_and_a_retired_case_are_said(toy):
     write_catalogue(past.results, {CASE: read_catalogue(past.results)[CASE]})
     site = drawn(past)
     said = words(site / "findings.html")
-    assert "levels 1 s → 2 s +100.0% by now 1 s → 1.3 s +30.0%" in said
+    assert "remains 1 s → 1.3 s +30.0% levels 1 s → 2 s +100.0%" in said
+    assert f"{CASE}, +30.0% remains of a step at" in words(site / "index.html")
     assert "retired 1 case got worse" in said
     assert "suite.time_gone retired" in words(site / "machines/rig/index.html")

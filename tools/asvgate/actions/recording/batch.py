@@ -8,11 +8,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from asvgate.actions.recording.pooling import pooled
 from asvgate.judge.criterion import is_worse, judge_values, scaled
 from asvgate.model.cases import Case
-from asvgate.model.records import Batch, Measured
+from asvgate.model.records import MEANS, SAMPLING, Batch, Measured
 from asvgate.model.results import Reading, ResultFile
-from asvgate.model.samples import Evidence, Measurement
+from asvgate.model.samples import Evidence
 from asvgate.model.settings import Settings
 from asvgate.model.verdicts import Verdict
 from asvgate.project.asv_api.environments import Environment
@@ -22,8 +23,6 @@ from asvgate.store.folder import read_commit
 from asvgate.store.sidecar import now, write_records
 from asvgate.store.writing import update_result
 
-SAMPLES = 6
-"""Stored of a case in one process. Processes differ by more than further samples could show."""
 _MOST_OUTPUT = 1_000
 
 Measure = Callable[[Sequence[Case]], Mapping[Case, Evidence]]
@@ -146,9 +145,9 @@ class Recorder:
         for case, old in stored.items():
             if side in evidence[case].failures:
                 continue
-            processes = evidence[case].readings(side)
-            value = statistics.median(each for process in processes for each in process.samples)
-            values = sorted(process.value for process in processes)
+            processes = [pooled(each) for each in evidence[case].readings(side)]
+            value = statistics.median(itertools.chain(*processes))
+            values = sorted(map(statistics.median, processes))
             ratios = [float(f"{each / old:.6g}") for each in (value, values[0], values[-1])]
             if all(0 < each < 1e100 for each in ratios):
                 criterion = self.settings.criterion(case.name, case.unit)
@@ -178,16 +177,7 @@ def reading_of(blank: Reading, evidence: Evidence, side: int) -> Reading:
         return blank._replace(value=math.nan if failure.skipped else None)
     processes = evidence.readings(side)
     counted = blank._replace(number=processes[0].number)
-    return with_statistics(counted, [_thinned(process) for process in processes])
-
-
-def _thinned(process: Measurement) -> Sequence[float]:
-    """The medians of consecutive stretches of turns. What a benchmark returned itself stays."""
-    samples = process.samples
-    if process.mean is None:
-        return samples
-    ends = [len(samples) * each // SAMPLES for each in range(SAMPLES + 1)]
-    return [statistics.median(samples[a:b]) for a, b in itertools.pairwise(ends) if a < b]
+    return with_statistics(counted, [pooled(process) for process in processes])
 
 
 def _measured(
@@ -202,7 +192,7 @@ def _measured(
         env=batch.env,
         at=batch.at,
         commit=commit.hash,
-        conditions=dict(commit.conditions),
+        conditions={**commit.conditions, SAMPLING: MEANS},
         batch=batch.id,
     )
     for case, found in evidence.items():

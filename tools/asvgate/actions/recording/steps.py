@@ -34,7 +34,9 @@ def with_steps_confirmed(
     for step in _steps(history):
         key = step.series.env, step.series.case.name, step.series.version, step.good, step.bad
         steps.append(replace(step, confirmed=key in answered or step.bad not in commits))
-    notices = confirm(project, replace(history, findings=tuple(steps)), machine)
+    notices = confirm(
+        project, replace(history, findings=tuple(steps), groups=(), reworded=()), machine
+    )
     history = judge_project(project, selection, machine)
     labels = {commit.hash: commit.label for commit in history.commits}
     found = [each for each in history.findings if each.confirmed and each.bad in commits]

@@ -1,222 +1,161 @@
-"""Where a series got worse, by a step or by drift, and whether it recovered."""
+"""From the levels of a series to its changes for the worse, and to what has become of each."""
 
-import dataclasses
 import itertools
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asvgate.judge.criterion import is_worse
-from asvgate.judge.history.drift import find_ramp
-from asvgate.judge.history.levels import LASTING, Curve, Level, fit_levels
-from asvgate.judge.history.modes import is_familiar
-from asvgate.model.history import Floats
+from asvgate.judge.criterion import is_worse, margin
+from asvgate.judge.history.levels import BRIEF, Account, Level
+from asvgate.model.records import Confirmation
 from asvgate.model.settings import Criterion
 
-_NEAR = 5
-# Standard deviations past which a single value is no longer in doubt.
-_PLAIN = 8
-# And the standard errors past which a step is not. A history has hundreds of places to try.
-_CLEAR = 6.5
+CERTAIN = math.log(99)
+"""The log odds below which a change is in doubt."""
+_UNLIKELY = -2.0
+_LASTING = 8
+"""The values of a level that no run of bad luck makes."""
 
 
 @dataclass(frozen=True)
-class Change:
-    """Its positions index the values that it was found in."""
+class Rise:
+    """Its indices are into the values of the series."""
 
+    stretch: int
+    """The one whose levels say what has become of it."""
     good: int
     bad: int
     before: float
     after: float
-    held: int
-    """How many values since are nearer to `after` than to `before`."""
-    start: int
-    stop: int
-    """The values from `start` up to `stop` are the evidence for it."""
-    scatter: float
-    """The standard deviation of a single value."""
+    odds: float
     is_drift: bool = False
-    is_familiar: bool = False
-    """The series was often this bad before: only the odds between two modes changed."""
+    answer: Confirmation | None = None
     fixed_at: int | None = None
-    is_faint: bool = False
-    """Somewhere in a history, the scatter of the values gives a step this clear."""
-    may_be_luck: bool = False
-    """Going by the other series, it can be a first run on a second level of noise."""
-    is_rivals: bool = False
-    """It shows only if an anchor that is in doubt is read the other way."""
     now: float | None = None
-    """The newest level, if it has moved on from `after`."""
-
-    @property
-    def is_plain(self) -> bool:
-        """It stands, and its own series gives no reason to doubt it."""
-        doubted = self.is_familiar or self.is_faint or self.is_rivals
-        return self.fixed_at is None and self.held >= LASTING and not doubted
+    left: float | None = None
+    """As in `Finding`."""
 
 
-class Survey(NamedTuple):
-    changes: list[Change]
-    improvements: list[tuple[int, int, float, float]]
-    """As `Series.improvements`."""
+def rises(account: Account, stretch: int, criterion: Criterion) -> Iterator[Rise]:
+    """An abrupt rise past the threshold is a step. The others may add up to drift."""
+    levels = account.stretches[stretch]
+    climb = levels[:1]
+    for at, (old, new) in enumerate(itertools.pairwise(levels)):
+        is_rise = is_worse(criterion, old.value, new.value)
+        is_slope = any(_is_staircase(levels[max(at - back, 0) : at - back + 3]) for back in (0, 1))
+        is_step = is_rise and not is_slope and not account.is_gradual(old, new)
+        if is_step or is_worse(criterion, new.value, old.value):
+            yield from _drift(account, stretch, climb, criterion)
+            climb = []
+        if is_step:
+            yield _step(account, stretch, at, criterion)
+        climb.append(new)
+    yield from _drift(account, stretch, climb, criterion)
 
 
-def find_changes(values: Floats, weights: Floats | None, criterion: Criterion) -> list[Change]:
-    """Every change for the worse past the threshold, oldest first. Values must be finite."""
-    return survey(values, weights, criterion).changes
+def _is_staircase(levels: Sequence[Level]) -> bool:
+    """Whether these are three brief levels that all move one way."""
+    values = [each.value for each in levels if len(each.members) <= BRIEF]
+    return len(values) == 3 and (values[1] - values[0]) * (values[2] - values[1]) > 0
 
 
-def survey(values: Floats, weights: Floats | None, criterion: Criterion) -> Survey:
-    sign = -1 if criterion.higher_is_better else 1
-    values, upward = sign * values, dataclasses.replace(criterion, higher_is_better=False)
-    if len(values) < 2 or not is_worse(upward, values.min(), values.max()):
-        return Survey([], [])
-    curve = Curve.of(values, upward)
-    levels = fit_levels(curve, weights)
-    found = _close(curve, sorted(_rises(curve, levels), key=lambda change: change.bad), levels)
-    changes = [
-        dataclasses.replace(
-            change,
-            before=sign * change.before,
-            after=sign * change.after,
-            now=None if (now := _now(curve, change, levels)) is None else sign * now,
+def _step(account: Account, stretch: int, at: int, criterion: Criterion) -> Rise:
+    """The one that ends this level. The levels around it have a say."""
+    levels = account.stretches[stretch]
+    old, new = levels[at : at + 2]
+    step = Rise(stretch, new.good, new.bad, old.value, new.value, new.odds)
+
+    def is_rise(first: int, last: int) -> bool:
+        return is_worse(criterion, levels[first].value, levels[last].value)
+
+    def is_brief(each: int) -> bool:
+        return 0 < each < len(levels) - 1 and len(levels[each].members) <= BRIEF
+
+    # The loss of a recent gain is only as certain as the gain.
+    is_gain = at and len(levels[at - 1].members) > BRIEF and not is_rise(at - 1, at + 1)
+    if is_gain and len(old.members) <= _LASTING:
+        return replace(step, odds=min(old.odds, new.odds))
+    # A level that is brief because another change follows is borne out by the one beyond it.
+    first, last = at, at + 1
+    while is_brief(first) and is_rise(first - 1, at + 1):
+        first -= 1
+    while is_brief(last) and is_rise(at, last + 1):
+        last += 1
+    if last - first > 1 and new.odds < CERTAIN:
+        step = replace(step, odds=max(new.odds, account.odds_between(levels[first], levels[last])))
+        # One value that overshoots may be a spike, just before the step or just after it.
+        if len(new.members) == 1 and is_rise(last, at + 1):
+            step = replace(step, bad=levels[last].bad, after=levels[last].value)
+    return step
+
+
+def _drift(
+    account: Account, stretch: int, climb: Sequence[Level], criterion: Criterion
+) -> Iterator[Rise]:
+    heights = np.array([each.value for each in climb]) * (-1 if criterion.higher_is_better else 1)
+    last = int((heights - np.minimum.accumulate(heights)).argmax())
+    first = int(heights[: last + 1].argmin())
+    # Its levels are taken in twos from both ends, and each two add their evidence.
+    twos = ((climb[first + at], climb[last - at]) for at in range((last - first + 1) // 2))
+    worse = itertools.takewhile(lambda two: is_worse(criterion, two[0].value, two[1].value), twos)
+    if evidence := [account.odds_between(*two) - account.prior for two in worse]:
+        odds = account.prior + max(itertools.accumulate(evidence))
+        ends, values = (
+            (climb[first + 1].good, climb[last].bad),
+            (climb[first].value, climb[last].value),
         )
-        for change in found
-    ]
-    improvements = [
-        (old.stop - 1, new.start, sign * old.value, sign * new.value)
-        for old, new in itertools.pairwise(levels)
-        if curve.is_worse(new.value, old.value) and not _is_faint(curve, old, new)
-        if np.count_nonzero(values[new.start :] < (old.value + new.value) / 2) >= LASTING
-    ]
-    return Survey(changes, improvements)
+        yield Rise(stretch, *ends, *values, odds, is_drift=last > first + 1)
 
 
-def _now(curve: Curve, change: Change, levels: list[Level]) -> float | None:
-    """A recovery counts at once, as a fix does, and a further rise once it lasts."""
-    if change.fixed_at is not None:
-        return None
-    since = [level for level in levels if level.stop > change.bad]
-    lasting = [level.value for level in since if len(level) >= LASTING] or [change.after]
-    now = min(since[-1].value, lasting[-1])
-    return now if curve.is_worse(*sorted((now, change.after))) else None
+def gains(levels: Sequence[Level], criterion: Criterion) -> Iterator[tuple[int, int, float, float]]:
+    """As `Series.improvements`."""
+    for old, new in itertools.pairwise(levels):
+        if new.odds >= CERTAIN and is_worse(criterion, new.value, old.value):
+            yield int(old.members[-1]), int(new.members[0]), old.value, new.value
 
 
-def _scatter(curve: Curve, before: Level, after: Level) -> float:
-    usual = curve.spread * min(abs(before.value), abs(after.value))
-    return max(usual, curve.own_scatter(before, after))
+def followed_up(
+    changes: Sequence[Rise], levels: Sequence[Level], criterion: Criterion
+) -> list[Rise]:
+    """A change is fixed when the series returns to where it was, or falls by just as much.
 
-
-def _is_faint(curve: Curve, before: Level, after: Level) -> bool:
-    # A level that is short because another step follows is borne out by that one's values too.
-    sign = math.copysign(1, after.value - before.value)
-    beyond = sign * curve.values > sign * (before.value + after.value) / 2
-    sizes = [
-        max(len(level), min(int(np.count_nonzero(side)), LASTING))
-        for level, side in ((before, ~beyond[: after.start]), (after, beyond[after.start :]))
-    ]
-    error = _scatter(curve, before, after) * math.sqrt(1 / sizes[0] + 1 / sizes[1])
-    return abs(after.value - before.value) < _CLEAR * error
-
-
-def _rises(curve: Curve, levels: list[Level]) -> list[Change]:
-    """A rise that shows between two neighbours is a step. Any other may be part of a slope."""
-    found: list[Change] = []
-    climb, gentle = levels[:1], []
-    for before, after in itertools.pairwise(levels):
-        if curve.is_worse(before.value, after.value) and not _is_abrupt(curve, after.start):
-            gentle.append(_step(curve, before, after))
-        elif curve.is_worse(*sorted((before.value, after.value))):
-            found += _climb(curve, climb, gentle)
-            found += [_step(curve, before, after)] if after.value > before.value else []
-            climb, gentle = [], []
-        climb.append(after)
-    return found + _climb(curve, climb, gentle)
-
-
-def _is_abrupt(curve: Curve, at: int) -> bool:
-    last, first = curve.level(at - 1, at), curve.level(at, at + 1)
-    return curve.differ(last, first) and curve.is_worse(last.value, first.value)
-
-
-def _climb(curve: Curve, levels: list[Level], steps: list[Change]) -> list[Change]:
-    """The steps among these levels, or the drift that explains them better."""
-    heights = [level.value for level in levels]
-    # A slope's ends lie outside the middles of its first and last levels.
-    if max(heights) - min(heights) < curve.margin(min(heights)) / 3:
-        return steps
-    lowest = min(levels, key=lambda level: (len(level) < LASTING, level.value))
-    start, stop = min(levels[0], lowest, key=lambda level: level.value).start, levels[-1].stop
-    ramp = find_ramp(curve, start, stop, [s.bad for s in steps if s.bad > start])
-    if ramp is None:
-        return steps
-    held = _held(curve, ramp.good, ramp.before, ramp.after)
-    old, new = Level(start, ramp.good + 1, ramp.before), Level(ramp.bad, stop, ramp.after)
-    drift = _between(curve, old, new, held, is_drift=True)
-    return [drift, *(step for step in steps if step.bad <= start)]
-
-
-def _step(curve: Curve, before: Level, after: Level) -> Change:
-    # A level on a slope has moved away from its middle by the time that it meets the step.
-    end = curve.level(max(before.start, before.stop - _NEAR), before.stop)
-    start = curve.level(after.start, min(after.stop, after.start + _NEAR))
-    old = end.value if curve.differ(end, before) else before.value
-    new = start.value if curve.differ(start, after) else after.value
-    if not curve.is_worse(old, new):
-        old, new = before.value, after.value
-    held = _held(curve, after.start, old, new)
-    is_plain = new - old >= _PLAIN * curve.scatter(before, after)
-    if held == LASTING and not is_plain and curve.values[-1] - new > new - old:
-        held -= 1  # Two doubtful values are not made a step by a spike after them.
-    return dataclasses.replace(_between(curve, before, after, held), before=old, after=new)
-
-
-def _between(
-    curve: Curve, before: Level, after: Level, held: int, is_drift: bool = False
-) -> Change:
-    earlier, later = curve.values[: before.stop], curve.values[after.start : after.stop]
-    return Change(
-        good=before.stop - 1,
-        bad=after.start,
-        before=before.value,
-        after=after.value,
-        held=held,
-        start=before.start,
-        stop=after.stop,
-        scatter=_scatter(curve, before, after),
-        is_drift=is_drift,
-        is_familiar=is_familiar(earlier, later, before.value, after.value),
-        # A slope has been tested as a whole, and may have no flat stretch at either end.
-        is_faint=not is_drift and _is_faint(curve, before, after),
-    )
-
-
-def _held(curve: Curve, start: int, before: float, after: float) -> int:
-    return int(np.count_nonzero(curve.values[start:] > (before + after) / 2))
-
-
-def _close(curve: Curve, changes: list[Change], levels: list[Level]) -> list[Change]:
-    """A change is fixed when the series returns to where it was, or falls by just as much."""
-    fixed_at: dict[Change, int] = {}
-    for before, after in itertools.pairwise(levels):
-        if after.value > before.value:
+    A level counts if either of its ends is certain, or if it has lasted. So does the newest, unless
+    it is most likely noise and the one before it is better founded: a fix must show at once.
+    """
+    found = list(changes)
+    for at, (old, new) in enumerate(itertools.pairwise(levels), 1):
+        is_newest = at == len(levels) - 1 and (new.odds > _UNLIKELY or len(old.members) <= BRIEF)
+        is_certain = any(each.odds >= CERTAIN for each in levels[at : at + 2])
+        if not (is_newest or is_certain or len(new.members) > _LASTING):
             continue
-        standing = [each for each in changes if each.bad < after.start and each not in fixed_at]
-        undone = [each for each in standing if _is_back(curve, each, after.value)]
-        if not undone and before.value:
-            scale = after.value / before.value
-            undone = [each for each in standing if _mirrors(curve, each, scale)][-1:]
-        fixed_at |= dict.fromkeys(undone, after.start)
-    return [dataclasses.replace(change, fixed_at=fixed_at.get(change)) for change in changes]
+        start, scale = int(new.members[0]), new.value / old.value if old.value else 1
+        standing = [n for n, each in enumerate(found) if each.bad < start and not each.fixed_at]
+        undone = [n for n in standing if _is_back(found[n], new.value, criterion)]
+        undone = undone or [n for n in standing if _is_revert(found[n], scale, criterion)][-1:]
+        for n in standing:
+            fixed = replace(found[n], fixed_at=start, now=None, left=None)
+            found[n] = fixed if n in undone else _moved(found[n], new, criterion)
+    return found
 
 
-def _is_back(curve: Curve, change: Change, value: float) -> bool:
-    return not curve.is_worse(change.before, value) and value < (change.before + change.after) / 2
+def _moved(change: Rise, level: Level, criterion: Criterion) -> Rise:
+    if is_worse(criterion, level.value, change.after):
+        is_best = change.left is None or is_worse(criterion, level.value, change.left)
+        return replace(change, now=level.value, left=level.value if is_best else change.left)
+    if is_worse(criterion, change.after, level.value):
+        is_lasting = level.odds >= CERTAIN or len(level.members) > _LASTING
+        return replace(change, now=level.value) if is_lasting else change
+    return replace(change, now=None)
 
 
-def _mirrors(curve: Curve, change: Change, scale: float) -> bool:
-    """Whether a fall is this change's revert, with a later slowdown still standing."""
-    left = abs(change.after * scale - change.before)
-    return left <= min(curve.margin(change.before) / 2, (change.after - change.before) / 4)
+def _is_back(change: Rise, value: float, criterion: Criterion) -> bool:
+    is_nearer = abs(value - change.before) < abs(value - change.after)
+    return is_nearer and not is_worse(criterion, change.before, value)
+
+
+def _is_revert(change: Rise, scale: float, criterion: Criterion) -> bool:
+    """Whether a fall undoes this change, with a later slowdown still standing."""
+    rest = abs(change.after * scale - change.before)
+    return rest <= min(margin(criterion, change.before) / 2, abs(change.after - change.before) / 4)

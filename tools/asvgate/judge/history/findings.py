@@ -1,25 +1,24 @@
 """Decides what a change in a series means: who is to blame, or why nobody is."""
 
-import dataclasses
+import bisect
+import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from packaging.utils import canonicalize_name
 
 from asvgate.judge.acceptance import Placed, accepted_among, excuses
 from asvgate.judge.criterion import is_worse, scaled
-from asvgate.judge.history.changes import Change
-from asvgate.judge.history.confirmed import blamed_ends, with_answers
-from asvgate.judge.history.doubts import (
-    changed_conditions,
-    ends_a_lucky_batch,
-    may_be_noise,
-    noise_or_host,
-)
+from asvgate.judge.history.answers import with_answers
+from asvgate.judge.history.changes import CERTAIN, Rise, followed_up, gains, rises
+from asvgate.judge.history.levels import Account
+from asvgate.judge.history.markers import with_host
 from asvgate.judge.peers import is_yardstick, why_a_yardstick
 from asvgate.model.history import Commit, Finding, Series, State
 from asvgate.model.records import Confirmation
+from asvgate.model.settings import Settings
 from asvgate.model.table import SeriesKey
 from asvgate.model.verdicts import Estimate
 
@@ -28,6 +27,7 @@ from asvgate.model.verdicts import Estimate
 class Circumstances:
     """All that is known beside the values."""
 
+    settings: Settings
     commits: Sequence[Commit]
     index: Mapping[str, int]
     """Each commit's position."""
@@ -37,90 +37,117 @@ class Circumstances:
     moved_pins: Callable[[str, str], Collection[str]]
 
 
-def findings_of(
-    series: Series, changes: Sequence[Change], evidence: Circumstances
-) -> Iterator[Finding]:
-    answers = evidence.confirmations.get((series.machine, series.env, series.case.name), {})
-    matched = with_answers(series, changes, answers, evidence.commits, evidence.index)
-    for change, answer in sorted(matched, key=lambda pair: pair[0].bad):
-        # What came and went, and may have been noise all along, names no commit.
-        if not answer and change.fixed_at is not None and may_be_noise(series, change):
-            continue
-        finding = _finding(series, change, answer, evidence)
-        if finding.state is State.PENDING and ends_a_lucky_batch(series, change):
-            continue
-        # Nothing settles a peer's finding, so one that is likely noise would stay for good.
-        if finding.state is not State.YARDSTICK or not (change.is_faint or change.is_rivals):
-            yield finding
+def judge_series(
+    series: Series, account: Account, known: Circumstances
+) -> tuple[Series, list[Finding], list[Finding]]:
+    """The series with its hosts and its gains, its findings, and its `History.reworded`."""
+    criteria = [
+        known.settings.criterion(series.case.name, series.unit_at(levels[0].members[0]))
+        for levels in account.stretches
+    ]
+    both = list(zip(account.stretches, criteria, strict=True))
+    series = with_host(series, account.host)
+    series = replace(series, improvements=tuple(gain for each in both for gain in gains(*each)))
+    answers = known.confirmations.get((series.machine, series.env, series.case.name), {}).values()
+    seen = [each for at, criterion in enumerate(criteria) for each in rises(account, at, criterion)]
+    jumps = list(_jumps_at_edits(series))
+    changes = with_answers(series, account.stretches, [*seen, *jumps], answers, known.index)
+    findings, reworded = [], []
+    for stretch, each in enumerate(both):
+        for change in followed_up([c for c in changes if c.stretch == stretch], *each):
+            finding = _finding(series, change, account.prior, known)
+            is_hidden = finding.state is State.SUPERSEDED and stretch in series.reworded
+            if is_hidden and not change.answer:
+                reworded.append(finding)
+            # A doubt that nothing will settle, as about what came and went, names no commit.
+            is_asked = (
+                finding.state in (State.OPEN, State.PENDING, State.REFUTED) or finding.confirmed
+            )
+            if change.odds >= CERTAIN or is_asked:
+                findings.append(finding)
+    return series, findings, reworded
 
 
-def _finding(
-    series: Series, change: Change, answer: Confirmation | None, evidence: Circumstances
-) -> Finding:
-    commits = evidence.commits
+def blamed_ends(commits: Sequence[Commit], good: int, bad: int) -> tuple[str, str, int]:
+    """Without the commits at either end that cannot have affected speed, and how many can have."""
+    suspects = [at for at in range(good + 1, bad + 1) if commits[at].affects_speed]
+    good, bad = (suspects[0] - 1, suspects[-1]) if suspects else (good, bad)
+    return commits[good].hash, commits[bad].hash, len(suspects)
+
+
+def _jumps_at_edits(series: Series) -> Iterator[Rise]:
+    """The values say nothing of these, but a slowdown may have come with the edit."""
+    comparable = {*series.reworded, *series.stretches[-1:].tolist()}
+    for at in np.flatnonzero(np.diff(series.stretches)).tolist() if series.reworded else ():
+        (old, new), values = series.stretches[at : at + 2], series.corrected[at : at + 2].tolist()
+        if old in series.reworded and new in comparable and is_worse(series.criterion, *values):
+            yield Rise(int(old), at, at + 1, values[0], values[1], odds=-math.inf)
+
+
+def _finding(series: Series, change: Rise, prior: float, known: Circumstances) -> Finding:
+    commits, answer = known.commits, change.answer
     good, bad = series.positions[[change.good, change.bad]].tolist()
     ratio = change.after / change.before if change.before else None
-    after, now, is_drift = change.after, change.now, change.is_drift
+    after, now, left = change.after, change.now, change.left
     if answer and answer.slower:
-        found = [evidence.index[commit] for commit in answer.measured if commit in evidence.index]
-        good, bad = found if len(found) == 2 else (good, bad)
-        is_drift &= bool(np.any((good < series.positions) & (series.positions < bad)))
+        good, bad = (known.index[commit] for commit in answer.measured)
         if answer.ratio:
             ratio, after = answer.ratio, change.before * answer.ratio
         # The values may show only what is left of a step that pairs read in full.
-        if now is None and is_worse(scaled(series.criterion, 3), change.after, after):
-            now = None if change.fixed_at is not None else change.after
-    good, bad = blamed_ends(commits, good, bad)
+        if change.fixed_at is None and is_worse(scaled(series.criterion, 3), change.after, after):
+            now, left = (change.after if each is None else each for each in (now, left))
     fixed_by = None if change.fixed_at is None else commits[series.positions[change.fixed_at]].hash
     finding = Finding(
         series,
         State.OPEN,
-        good=commits[good].hash,
-        bad=commits[bad].hash,
-        commits=sum(commit.affects_speed for commit in commits[good + 1 : bad + 1]),
+        *blamed_ends(commits, good, bad),
         before=change.before,
         after=after,
         ratio=ratio,
-        is_drift=is_drift,
+        is_drift=change.is_drift,
         confirmed=bool(answer and answer.slower),
         fixed_by=fixed_by,
         paired=Estimate(answer.before, answer.after, answer.ratio) if answer else None,
         explanation=answer.explanation if answer else None,
         now=now,
-        earlier_unit=series.earlier_units.get(int(series.stretches[change.bad])),
+        earlier_unit=series.earlier_units.get(change.stretch),
+        odds=change.odds,
+        evidence=change.odds - prior,
+        left=left,
     )
-    blamed = {commit.hash for commit in commits[good + 1 : bad + 1]}
-    state, note = _state(finding, change, answer, blamed, evidence)
-    return dataclasses.replace(finding, state=state, note=note)
+    state, note = _state(finding, change, known)
+    return replace(finding, state=state, note=note)
 
 
-def _state(
-    finding: Finding,
-    change: Change,
-    answer: Confirmation | None,
-    blamed: set[str],
-    evidence: Circumstances,
-) -> tuple[State, str]:
+def _state(finding: Finding, change: Rise, known: Circumstances) -> tuple[State, str]:
     """The first rule that applies decides."""
-    series, case = finding.series, finding.series.case
-    if answer and not answer.slower:
+    series, case, answer = finding.series, finding.series.case, change.answer
+    is_present = change.stretch == series.stretches[-1]
+    if answer and not answer.slower and is_present:
         return State.REFUTED, "measured again in pairs, it is not there"
     if finding.fixed_by:
         return State.FIXED, f"gone at {finding.fixed_by[:8]}"
     if series.retired:
         return State.RETIRED, series.retired
-    if series.stretches[change.bad] != series.stretches[-1]:
+    if not is_present:
         return State.SUPERSEDED, "it lies before a break"
-    entry = accepted_among(evidence.acceptances(case.name), blamed)
+    blamed = known.commits[known.index[finding.good] + 1 : known.index[finding.bad] + 1]
+    entry = accepted_among(known.acceptances(case.name), {commit.hash for commit in blamed})
     if entry and excuses(entry, series.criterion, finding.before, finding.after):
         return State.ACCEPTED, entry.reason
-    moved_pins = partial(evidence.moved_pins, finding.good, finding.bad)
+    moved_pins = partial(known.moved_pins, finding.good, finding.bad)
     if case.peers and is_yardstick(case, moved_pins()):
         return State.YARDSTICK, why_a_yardstick(case)
     if answer:
         return State.OPEN, "confirmed in pairs"
-    doubt = changed_conditions(series, change, moved_pins)
-    if not doubt and not finding.commits:
-        doubt = "none of these commits changes the `paths` that can affect speed"
-    doubt = doubt or noise_or_host(series, change)
-    return (State.PENDING, doubt) if doubt else (State.OPEN, "")
+    first, last = (
+        bisect.bisect_right(series.markers, at, key=lambda each: each.position)
+        for at in series.positions[[change.good, change.bad]]
+    )
+    for marker in series.markers[first:last]:
+        # A pin that these commits moved is their own doing.
+        if any(canonicalize_name(suspect) not in moved_pins() for suspect in marker.suspects):
+            return State.PENDING, f"it coincides with a change of conditions: {marker.text}"
+    if not finding.commits:
+        return State.PENDING, "none of these commits changes the `paths` that can affect speed"
+    return State.OPEN, ""

@@ -1,164 +1,255 @@
-"""Fits flat levels to a series. Larger is worse here: the caller negates a rate.
+"""Where the level of a series changes, and how certain each change is.
 
-Cuts are proposed freely, and the pieces then joined by one test of whether two levels differ.
+Cuts are proposed on the values less their hosts. Each is then held against the whole model, the
+weakest first, until all that remain have evidence. That is backward elimination.
 """
 
+import functools
 import itertools
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from asvgate.judge.criterion import is_worse, margin
-from asvgate.judge.history.cuts import propose_starts
-from asvgate.judge.history.noise import median, relative, usual_noise, wide_noise
-from asvgate.model.history import Floats
-from asvgate.model.settings import Criterion
+from asvgate.judge.history.bimodal import MEMORY, BimodalNoise, SecondLevel
+from asvgate.judge.history.likelihood import (
+    Fits,
+    Noise,
+    batch_levels,
+    fit,
+    size_prior,
+)
+from asvgate.judge.history.readings import Observed, median
+from asvgate.judge.history.segments import segment
+from asvgate.model.history import Floats, Integers, Series
 
-LASTING = 3
-"""The measured commits that a level must hold for before it is believed."""
-LONG_RUN = 8
-"""Of slow values. A shorter one may be a second level of noise."""
+BRIEF = 2
+"""The values of a level that outliers alone can make."""
+_WINDOW = 40
+"""The values on each side of a cut that it is tested on."""
+_NEAR = 6
+"""And those to which it may move."""
+_CREDIBLE = 0.9
+_LEAST_EVIDENCE = 0.5
+_RARITY = 30
+"""A priori a commit changes a series once in this many times, plus one for every three series of
+the machine: the more places there are to look, the more one of them must show."""
+_USUAL_NOISE = 0.01, 0.02
+"""Of a reading and of a batch, until the machine's series show theirs."""
+_FEW, _WIDEST = 4, 0.05
+_SCALE = 1.4826
+"""Of a distribution, over the median size of its draws."""
+_SIZE_SHARE = 0.25
+"""Of all changes, those that are about as large as a given one."""
 
-_STANDARD_ERRORS = 3.0
-# A step is kept if it is this many standard errors of its two levels' own scatter.
-_APART = 4.0
-_OFTEN = 0.1
-_ROOM_FOR_A_SPIKE = 8
 
+class Level(NamedTuple):
+    """A flat segment of a series, and the change with which it begins."""
 
-@dataclass(frozen=True)
-class Level:
-    start: int
-    stop: int
+    members: Integers
+    """The indices of its values."""
     value: float
-
-    def __len__(self) -> int:
-        return self.stop - self.start
-
-
-@dataclass(frozen=True)
-class Curve:
-    values: Floats
-    criterion: Criterion
-    scaled: Floats
-    noise: float
-    """A single value's standard deviation, as a fraction of the value."""
-    spread: float
-    """The same, counting any second level."""
-
-    @classmethod
-    def of(cls, values: Floats, criterion: Criterion) -> "Curve":
-        scaled = relative(values)
-        noise = usual_noise(scaled)
-        return cls(values, criterion, scaled, noise, max(noise, wide_noise(scaled)))
-
-    def level(self, start: int, stop: int) -> Level:
-        return Level(start, stop, median(self.values[start:stop]))
-
-    def margin(self, value: float) -> float:
-        """How much worse than `value` counts."""
-        return margin(self.criterion, value)
-
-    def is_worse(self, before: float, after: float) -> bool:
-        return is_worse(self.criterion, before, after)
-
-    def scatter(self, first: Level, second: Level) -> float:
-        return self.noise * min(abs(first.value), abs(second.value))
-
-    def differ(self, first: Level, second: Level) -> bool:
-        """By more than noise explains, and by enough to matter at least as part of a drift."""
-        error = self.scatter(first, second) * math.sqrt(1 / len(first) + 1 / len(second))
-        least = self.margin(min(first.value, second.value)) / 4
-        return abs(second.value - first.value) > max(least, _STANDARD_ERRORS * error)
-
-    def own_scatter(self, first: Level, second: Level) -> float:
-        """Of the two levels' values about them. A spike is left out, and wild ones are capped."""
-        strays = [self.values[each.start : each.stop] - each.value for each in (first, second)]
-        capped = np.minimum(np.abs(np.concatenate(strays)), abs(second.value - first.value))
-        spike = capped.max() if len(capped) >= _ROOM_FOR_A_SPIKE else 0
-        return math.sqrt(max(capped @ capped - spike**2, 0) / (len(capped) - bool(spike)))
-
-    def is_familiar(self, level: Level, earlier: Level) -> bool:
-        """Whether the earlier level's own values often lay where this level does."""
-        step = level.value - earlier.value
-        reach = (self.values[earlier.start : earlier.stop] - earlier.value) * np.sign(step)
-        visits = np.count_nonzero(reach > 0.75 * abs(step))
-        return bool(visits > max(1, _OFTEN * len(earlier)))
+    good: int
+    bad: int
+    """With `good`, the indices of the values between which the change credibly lies."""
+    odds: float
+    """The posterior log odds that there is a change."""
 
 
-def fit_levels(curve: Curve, weights: Floats | None = None) -> list[Level]:
-    """The levels cover the series, and neighbours differ."""
-    # The newest value has no say in how the rest are read, and the two newest are looked at one
-    # by one: a fresh step shows at once, and a spike makes no step out of what came before it.
-    size = len(curve.values) - 1
-    # Where a value is zero, fractions mean nothing and any difference may count.
-    least = curve.criterion.threshold / 8 if curve.values.min() * curve.values.max() > 0 else 1e-9
-    weights = None if weights is None else weights[:size]
-    starts = propose_starts(curve.scaled[:size], weights, curve.spread, least)
-    *earlier, last = (curve.level(*bounds) for bounds in itertools.pairwise([*starts, size]))
-    edges = [last.start, *([size - 1] if len(last) > LASTING else []), size, size + 1]
-    tip = [curve.level(*bounds) for bounds in itertools.pairwise(edges)]
-    return _prune(curve, _sharpen(curve, _join(curve, earlier + tip)))
+class _BayesFactor(NamedTuple):
+    evidence: float
+    """The log Bayes factor for two levels against one."""
+    pooled: float
+    old: float
+    new: float
 
 
-def _join(curve: Curve, pieces: list[Level]) -> list[Level]:
-    levels: list[Level] = []
-    for piece in pieces:
-        levels.append(piece)
-        while len(levels) > 1:
-            if not curve.differ(*levels[-2:]):
-                levels[-2:] = [curve.level(levels[-2].start, levels[-1].stop)]
-            elif len(levels) > 2 and (rest := _without_spike(curve, *levels[-3:])):
-                levels[-3:] = rest
-            else:
-                break
-    return levels
+def accounts_of(family: Sequence[tuple[Series, Observed]]) -> list[Callable[[], "Account"]]:
+    """What fits each series of one machine and environment, whose noise is one another's prior."""
+    draws = [[np.abs(each[-MEMORY:]) for each in observed.scales()] for _, observed in family]
+    usual = [
+        median(
+            np.array([*(_SCALE * median(each) for each in own if len(each) >= _FEW), guess, guess])
+        )
+        for own, guess in zip(zip(*draws, strict=True), _USUAL_NOISE, strict=True)
+    ]
+    found = [_noise(*both, own, usual) for both, own in zip(family, draws, strict=True)]
+    bimodal, prior = BimodalNoise([each[2] for each in found]), -math.log(_RARITY + len(family) / 3)
+    return [
+        functools.partial(Account, series, observed, corrected, noise, second, bimodal, prior)
+        for (series, observed), (corrected, noise, second) in zip(family, found, strict=True)
+    ]
 
 
-def _without_spike(curve: Curve, before: Level, middle: Level, after: Level) -> list[Level]:
-    """The levels that remain if the middle one is an excursion; none if it should stay."""
-    low, high = sorted((before.value, after.value))
-    if len(middle) >= LASTING or low <= middle.value <= high:
-        return []
-    if len(middle) > 1 and middle.value > high:
-        return []  # Slow twice running: a slowdown that was soon fixed.
-    if not curve.differ(before, after):
-        around = np.r_[before.start : before.stop, after.start : after.stop]
-        return [Level(before.start, after.stop, median(curve.values[around]))]
-    if len(middle) > 1:
-        return []
-    nearer_before = abs(middle.value - before.value) < abs(middle.value - after.value)
-    cut = middle.stop if nearer_before else middle.start
-    return [Level(before.start, cut, before.value), Level(cut, after.stop, after.value)]
+def _noise(
+    series: Series, observed: Observed, draws: Sequence[Floats], usual: Sequence[float]
+) -> tuple[Floats, Noise, SecondLevel | None]:
+    """A first estimate of one series' noise, and its values less their hosts."""
+    least = series.criterion.threshold / 10
+
+    def shrunk(scale: float, count: int, prior: float) -> float:
+        share = count / (count + _FEW)
+        return math.pow(max(scale, least), share) * math.pow(max(prior, least), 1 - share)
+
+    priors = max(usual[0], min(observed.scatter, _WIDEST)), max(usual[1], least)
+    reading, batch = (
+        shrunk(_SCALE * median(own), len(own), prior)
+        for own, prior in zip(draws, priors, strict=True)
+    )
+    noise = Noise(reading, min(batch, 2 * priors[1]), least)
+    corrected = observed.logs - observed.hosts(noise)[observed.batches]
+    # Half of the moves may be jumps between two levels, which the smaller half is free of.
+    smaller = np.sort(draws[0])[: (len(draws[0]) + 1) // 2]
+    calm = min(reading, shrunk(3 * _SCALE * median(smaller), len(smaller), priors[0]))
+    if second := SecondLevel.of(corrected, 5 * calm):
+        share = min(second.up / (second.up + second.down), 0.5)
+        noise = Noise(calm, min(batch, priors[1]), least, second.height, share)
+    return corrected, noise, second
 
 
-def _sharpen(curve: Curve, levels: list[Level]) -> list[Level]:
-    """Move each edge to where it best parts its two levels; a window's edge may lie beside it."""
-    sharp = levels[:1]
-    for after in levels[1:]:
-        before = sharp.pop()
-        values = curve.values[before.start : after.stop - 1]
-        cost = np.cumsum(np.abs(values - before.value) - np.abs(values - after.value))
-        cut = before.start + 1 + int(cost.argmin())
-        sharp += [Level(before.start, cut, before.value), Level(cut, after.stop, after.value)]
-    return sharp
+class Account:
+    """The levels of one series, and what its hosts did."""
 
+    def __init__(
+        self,
+        series: Series,
+        observed: Observed,
+        corrected: Floats,
+        noise: Noise,
+        second: SecondLevel | None,
+        bimodal: BimodalNoise,
+        prior: float,
+    ) -> None:
+        """`prior` is the log odds of a change at one commit."""
+        self._observed, self._corrected, self._noise = observed, corrected, noise
+        self._second, self._bimodal, self.prior = second, bimodal, prior
+        self._stretches = series.stretches
+        self._levels, self._labels = corrected.copy(), np.arange(len(corrected))
+        parts = [np.flatnonzero(series.stretches == each) for each in np.unique(series.stretches)]
+        tested = [self._tested(self._proposed(members)) for members in parts]
 
-def _prune(curve: Curve, levels: list[Level]) -> list[Level]:
-    """Join levels whose values overlap. Real noise often has two modes, and a few values in a
-    row from the rarer one are no step."""
-    kept: list[Level] = []
-    for level in levels:
-        kept.append(level)
-        while len(kept) > 1 and _overlap(curve, *kept[-2:]):
-            kept[-2:] = [curve.level(kept[-2].start, kept[-1].stop)]
-    return kept
+        self.host = np.ones(len(corrected))
+        """The factor by which the host inflated each value."""
+        if observed.anchors.max() >= 0:
+            readings = observed.readings(np.arange(len(corrected)))
+            residuals = readings.logs - self._levels[readings.commits]
+            hosts = observed.common + batch_levels(readings, residuals, self._noise)
+            self._corrected = observed.logs - hosts[observed.batches]
+            sign = -1 if series.criterion.higher_is_better else 1
+            self.host = np.exp(sign * (hosts - hosts[0]))[observed.batches]
+        values = series.values / self.host
+        self.stretches = [list(self._described(each, values)) for each in tested]
+        """The levels of each stretch, oldest first."""
 
+    def odds_between(self, before: Level, after: Level) -> float:
+        """That two levels differ, whatever lies between them."""
+        evidence = self._compared(before.members, after.members).evidence
+        return self._odds(before.members, after.members, evidence)
 
-def _overlap(curve: Curve, first: Level, second: Level) -> bool:
-    step = abs(second.value - first.value)
-    if second.start > len(curve.values) - LASTING:
-        return curve.is_familiar(second, first)  # Too new for statistics.
-    error = curve.own_scatter(first, second) * math.sqrt(1 / len(first) + 1 / len(second))
-    return step <= _APART * error
+    def is_gradual(self, before: Level, after: Level) -> bool:
+        """Whether a line fits the values around a change about as well as a step does."""
+        reach = min(len(before.members), len(after.members))
+        logs = self._corrected[np.r_[before.members[-reach:], after.members[:reach]]]
+        line = np.arange(2 * reach) - reach + 0.5
+        slope, step = (abs(each @ logs) / math.sqrt(each @ each) for each in (line, np.sign(line)))
+        return bool(reach > 1 and step**2 - slope**2 < (3 * self._noise.reading) ** 2)
+
+    def _proposed(self, members: Integers) -> list[Integers]:
+        logs, scale = self._corrected[members], self._noise.reading
+        if len(np.unique(self._observed.batches[members])) > len(members) / 2:
+            scale *= math.sqrt(2)  # Most values carry the noise of an anchor of their own.
+        unsteadiness, noise = self._observed.unsteadiness[members], self._noise
+        found = segment(logs, unsteadiness, noise._replace(reading=scale))
+        segments = np.split(members, list(found)[1:])
+        for each, level in zip(segments, found.values(), strict=True):
+            self._set(each, level)
+        return segments
+
+    def _tested(self, segments: list[Integers]) -> list[tuple[Integers, float, int, int]]:
+        """Those that remain, each with the evidence for its cut, and that cut's credible range."""
+        tests = [self._compared(*each) for each in itertools.pairwise(segments)]
+        while tests and self._merit(weakest := min(tests, key=self._merit)) < _LEAST_EVIDENCE:
+            del tests[at := tests.index(weakest)]
+            segments[at : at + 2] = [np.concatenate(segments[at : at + 2])]
+            self._set(segments[at], weakest.pooled)
+            for near in range(max(at - 1, 0), min(at + 1, len(tests))):
+                tests[near] = self._compared(*segments[near : near + 2])
+        cuts = [(math.inf, 0, 0)]
+        for at, (evidence, _, old, new) in enumerate(tests):
+            both, cut = np.concatenate(segments[at : at + 2]), len(segments[at])
+            places = np.arange(max(1, cut - _NEAR), min(len(both), cut + _NEAR + 1))
+            credible = np.array([cut])
+            if new - old > 5 * self._noise.least and len(places) > 1:
+                fits = self._fit(segments[at], segments[at + 1], both[places]).evidence
+                total, order = np.logaddexp.reduce(fits), np.argsort(-fits)
+                evidence += total - fits[cut - places[0]]
+                enough = np.searchsorted(np.exp(fits - total)[order].cumsum(), _CREDIBLE)
+                credible = places[order[: enough + 1]]
+                segments[at : at + 2] = np.split(both, credible[:1])
+            self._set(segments[at], old)
+            self._set(segments[at + 1], new)
+            cuts.append((evidence, int(both[credible.min() - 1]), int(both[credible.max()])))
+        return [(members, *cut) for members, cut in zip(segments, cuts, strict=True)]
+
+    def _merit(self, test: _BayesFactor) -> float:
+        """A large slowdown is worth pairs on less evidence than a small one."""
+        return test.evidence + 2 * math.log(max((test.new - test.old) / self._noise.least / 20, 1))
+
+    def _set(self, members: Integers, level: float) -> None:
+        self._levels[members], self._labels[members] = level, members[0]
+
+    def _compared(self, before: Integers, after: Integers) -> _BayesFactor:
+        found = self._fit(before, after, np.array([after[0], before[0], after[-1] + 1]))
+        old, new = found.levels[0, :2].tolist()
+        null = 1 + int(found.evidence[1:].argmax())
+        evidence = float(found.evidence[0] - found.evidence[null]) + size_prior(new - old)
+        return _BayesFactor(evidence, float(found.levels[null, 2 - null]), old, new)
+
+    def _fit(self, before: Integers, after: Integers, firsts: Integers) -> Fits:
+        """An account for each of the values with which the second of two segments may begin."""
+        readings = self._observed.readings(np.concatenate([before[-_WINDOW:], after[:_WINDOW]]))
+        labels = self._labels[readings.commits]
+        is_own = (labels == before[0]) | (labels == after[0])
+        # An anchor that lies in another segment has a level of its own.
+        others, numbers = np.unique(labels[~is_own], return_inverse=True)
+        labels[~is_own] = 2 + numbers
+        labels = np.where(is_own, readings.commits >= firsts[:, None], labels)
+        levels = np.tile(self._levels[[before[0], after[0], *others]], (len(firsts), 1))
+        return fit(readings, labels, levels, self._noise)
+
+    def _odds(self, before: Integers, after: Integers, evidence: float) -> float:
+        """Without a change, the noise has either one level or two."""
+        low, high = sorted(self._levels[[before[-1], after[0]]])
+        height = max(high - low, self._noise.least)
+        own = np.flatnonzero(self._stretches == self._stretches[after[0]])
+        since = own[own >= after[0]][:MEMORY]
+        stays = np.abs(self._levels[since] - self._levels[after[0]]) < height / 2
+        runs = own[own <= before[-1]][-MEMORY:], since[np.logical_and.accumulate(stays)]
+        sides = (self._corrected[each] for each in runs)
+        centred = (side - (low + high) / 2 for side in sides)
+        earlier, later = (side[np.abs(side) < 1.2 * height] > 0 for side in centred)
+        if len(earlier) and len(later):
+            luck = self._bimodal.evidence(
+                earlier, later, height, self._noise.reading, self._second
+            ) + math.log(_SIZE_SHARE)
+            evidence = -np.logaddexp(-evidence, -luck)
+        return float(evidence + self.prior)
+
+    def _described(
+        self, tested: list[tuple[Integers, float, int, int]], values: Floats
+    ) -> Iterator[Level]:
+        """A dip is left out, since its end only brings the series back to where it was."""
+        heights = [self._levels[members[0]] for members, *_ in tested]
+        before, dip = None, None
+        for at, (members, evidence, good, bad) in enumerate(tested):
+            is_inner = 0 < at < len(tested) - 1 and len(members) <= BRIEF
+            if is_inner and heights[at] < min(heights[at - 1], heights[at + 1]):
+                dip = good
+                continue
+            if before is not None and dip is not None:
+                evidence, good, dip = self._compared(before, members).evidence, dip, None
+            strays = np.abs(self._corrected[members] - heights[at])
+            value = median(values[members[strays <= strays.min() + 4 * self._noise.reading]])
+            odds = math.inf if before is None else self._odds(before, members, evidence)
+            yield Level(before := members, value, good, bad, odds)

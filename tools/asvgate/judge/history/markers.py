@@ -1,13 +1,15 @@
 """What changed between two values of a series, other than the code."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
-from asvgate.judge.history.noise import median
-from asvgate.model.history import Floats, Integers, Marker, MarkerKind
+from asvgate.judge.history.readings import median
+from asvgate.model.history import Floats, Integers, Marker, MarkerKind, Series
 from asvgate.model.numbers import change
-from asvgate.model.records import Measured
+from asvgate.model.records import MEDIANS, SAMPLING, Measured
 from asvgate.model.table import FileHead
 
 _MANY_BATCHES, _STANDS_OUT = 10, 4
@@ -15,7 +17,8 @@ _MANY_BATCHES, _STANDS_OUT = 10, 4
 
 def conditions_of(head: FileHead, source: Measured | None) -> Mapping[str, str]:
     """asv's own machine fields count too, so that a new kernel string does not cut a series."""
-    return head.params | (source.conditions if source else {})
+    pooled = {SAMPLING: MEDIANS} if source and source.batch else {}
+    return head.params | pooled | (source.conditions if source else {})
 
 
 def condition_marker(
@@ -34,7 +37,12 @@ def _differ(condition: str, old: str, new: str) -> bool:
     return old != new and not (condition == "python" and longer.startswith(f"{shorter}."))
 
 
-def host_markers(positions: Integers, host: Floats, threshold: float) -> Iterator[Marker]:
+def with_host(series: Series, host: Floats) -> Series:
+    found = [*series.markers, *_host_markers(series.positions, host, series.criterion.threshold)]
+    return replace(series, host=host, markers=tuple(sorted(found, key=attrgetter("position"))))
+
+
+def _host_markers(positions: Integers, host: Floats, threshold: float) -> Iterator[Marker]:
     ratios = host[1:] / host[:-1]
     moves = np.abs(np.log(ratios))
     # Where the host differs from each batch to the next, only what stands out is news.

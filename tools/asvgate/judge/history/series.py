@@ -3,15 +3,12 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from operator import attrgetter
 
 import numpy as np
 
-from asvgate.judge.history.confirmed import placed_steps
-from asvgate.judge.history.hosts import Design, fit_host
-from asvgate.judge.history.markers import condition_marker, conditions_of, host_markers
-from asvgate.judge.history.modes import best_processes
+from asvgate.judge.history.markers import condition_marker, conditions_of
 from asvgate.judge.history.provenance import Provenance, reason_for
 from asvgate.judge.history.sources import Sources
 from asvgate.judge.history.stretches import declared_breaks, methods_of, stretches_of
@@ -23,7 +20,6 @@ from asvgate.model.history import (
     Integers,
     Marker,
     MarkerKind,
-    Origins,
     Series,
 )
 from asvgate.model.records import Measured
@@ -70,7 +66,10 @@ class SeriesBuilder:
         started_at = table[:, Column.STARTED_AT].copy()
         codes, units = self._units(case, batches, started_at)
         declared = declared_breaks(self.breaks, machine, name)
-        stretches, breaks = stretches_of(positions, declared, methods_of(case, table, codes))
+        methods = methods_of(case, table, codes)
+        stretches, breaks = stretches_of(positions, declared, methods)
+        eras = np.searchsorted(sorted(each.position for each in declared), positions, "right")
+        is_reworded = (eras == eras[-1:]) & (codes == 0) & (stretches != stretches[-1:])
         last = int(table[-1, Column.VERSION]) if len(table) else UNVERSIONED
         version = None if last == UNVERSIONED else self.store.versions[last]
         criterion = self.settings.criterion(name, case.unit)
@@ -78,8 +77,7 @@ class SeriesBuilder:
         conditions, changes = self._conditions(positions, files, runs)
         markers = [*breaks, *changes, *self._disturbances(name, positions, runs)]
         earlier = zip(stretches[codes > 0].tolist(), codes[codes > 0].tolist(), strict=True)
-        ones = np.ones(len(values))
-        series = Series(
+        return Series(
             machine=machine,
             env=env,
             case=case,
@@ -88,41 +86,18 @@ class SeriesBuilder:
             values=values,
             lows=table[:, Column.LOW].copy(),
             highs=table[:, Column.HIGH].copy(),
-            host=ones,
+            host=np.ones(len(values)),
             stretches=stretches,
+            started_at=started_at,
+            batches=batches,
+            reworded=frozenset(stretches[is_reworded].tolist()),
             version=version,
             markers=tuple(sorted(markers, key=_PLACE)),
             gaps=gaps,
             conditions=conditions,
             earlier_units={stretch: units[code] for stretch, code in earlier},
             retired=retired,
-            origins=Origins(started_at, batches, self.sources.anchor_positions, ones, ones),
         )
-        return self._without_the_host(series) if batches.max(initial=-1) >= 0 else series
-
-    def _without_the_host(self, series: Series) -> Series:
-        assert series.origins is not None
-        positions, anchors, name = series.positions, series.origins.anchors, series.case.name
-        measured = np.array([series.values, best_processes(series)])
-        logs = np.log(np.abs(np.where(measured == 0, 1, measured)))
-        answers = self.provenance.confirmations.get((series.machine, series.env, name), {})
-        steps = placed_steps(answers.values(), series.version, positions, self.index)
-        for (_, bad), answer in steps.items():
-            logs[:, bad:] -= math.log(abs(answer.ratio or 1))
-        at = np.searchsorted(positions, anchors).clip(max=len(positions) - 1)
-        design = Design(
-            logs=logs[0],
-            bests=logs[1],
-            stretches=series.stretches,
-            batches=series.origins.batches,
-            anchors=np.where(positions[at] == anchors, at, -1),
-            sign=-1 if series.criterion.higher_is_better else 1,
-        )
-        threshold = series.criterion.threshold
-        host, rival, common = fit_host(design, self.sources.anchors.moves(name), threshold / 2)
-        markers = sorted([*series.markers, *host_markers(positions, host, threshold)], key=_PLACE)
-        origins = replace(series.origins, rival=rival, common=common)
-        return replace(series, host=host, markers=tuple(markers), origins=origins)
 
     def _one_row_a_commit(self, table: Floats) -> tuple[Floats, Integers]:
         """In commit order. Of several files for a commit, the best counts, as `Reading.rank`."""

@@ -1,6 +1,6 @@
 """Which pairs of commits to compare, to settle a finding and to place it."""
 
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,8 @@ NOT_SLOWER = (Verdict.SAME, Verdict.FASTER)
 _AROUND = 12
 """The measured commits by which noise can misplace a step; an anchor can by a whole batch."""
 _MOST_OF_IT = 0.7
+_CLEAREST = 5
+"""The cases through which a group is confirmed."""
 
 Ends = tuple[str, str]
 Compare = Callable[[Ends, Sequence[Series]], Sequence[CaseResult]]
@@ -25,25 +27,50 @@ class Settlement(NamedTuple):
     result: CaseResult
 
 
+_Inquiry = Generator[Ends, CaseResult, Settlement]
+
+
 def unsettled(history: History) -> list[Finding]:
-    return [
-        finding
-        for finding in history.findings
-        if finding.state in (State.OPEN, State.PENDING) and not finding.confirmed
-    ]
+    standing = (each for each in history.findings if each.state in (State.OPEN, State.PENDING))
+    return [*(each for each in standing if not each.confirmed), *history.reworded]
 
 
 def settle(history: History, findings: Sequence[Finding], compare: Compare) -> Iterator[Settlement]:
-    """Findings that ask about the same two commits share one comparison."""
-    index = {commit.hash: at for at, commit in enumerate(history.commits)}
-    siblings: dict[Series, list[Finding]] = {}
-    for each in history.findings:
-        siblings.setdefault(each.series, []).append(each)
-    waiting: dict[Ends, list[tuple[Series, Generator[Ends, CaseResult, Settlement]]]] = {}
-    for finding in findings:
-        window = _window(finding, siblings[finding.series], index)
-        inquiry = _inquire(finding, [history.commits[at].hash for at in window])
-        waiting.setdefault(next(inquiry), []).append((finding.series, inquiry))
+    """A group's clearest cases go first, and the others are then tried where those were found.
+
+    One that is open already, and whose own values name those very commits, needs no pairs.
+    """
+    group_of = {id(each): group for group in history.groups for each in group.findings}
+    members: dict[int, list[Finding]] = {}
+    for each in sorted(findings, key=lambda f: (f.odds, f.importance), reverse=True):
+        members.setdefault(id(group_of.get(id(each), each)), []).append(each)
+    found = {id(g): (g.good, g.bad) for g in history.groups if g.confirmed}
+
+    def inquiries(asked: Iterable[tuple[int, Finding]]) -> list[tuple[Series, _Inquiry]]:
+        def hint(key: int, finding: Finding) -> Ends:
+            wider = group_of.get(id(finding), finding)
+            return found.get(key, (wider.good, wider.bad))
+
+        return [
+            (each.series, _inquire(each, hint(key, each), windows.of(each)))
+            for key, each in asked
+            if each.state is not State.OPEN or found.get(key) != (each.good, each.bad)
+        ]
+
+    windows = _Windows(history)
+    for part in (slice(_CLEAREST), slice(_CLEAREST, None)):
+        asked = ((key, each) for key, own in members.items() for each in own[part])
+        for done in _run(inquiries(asked), compare):
+            if done.result.verdict is Verdict.SLOWER and id(done.finding) in group_of:
+                found.setdefault(id(group_of[id(done.finding)]), done.measured)
+            yield done
+
+
+def _run(inquiries: Sequence[tuple[Series, _Inquiry]], compare: Compare) -> Iterator[Settlement]:
+    """Inquiries that ask about the same two commits share one comparison."""
+    waiting: dict[Ends, list[tuple[Series, _Inquiry]]] = {}
+    for series, inquiry in inquiries:
+        waiting.setdefault(next(inquiry), []).append((series, inquiry))
     while waiting:
         asking = waiting.pop(ends := next(iter(waiting)))
         asked = list(dict.fromkeys(series for series, _ in asking))
@@ -55,19 +82,30 @@ def settle(history: History, findings: Sequence[Finding], compare: Compare) -> I
                 yield done.value
 
 
-def _inquire(finding: Finding, window: list[str]) -> Generator[Ends, CaseResult, Settlement]:
-    ends = finding.good, finding.bad
-    result = yield from _ask(ends)
+def _inquire(finding: Finding, hint: Ends, window: "_Window") -> _Inquiry:
+    """`hint` is where the finding's group lies."""
+    ends, commits = (finding.good, finding.bad), window.commits
+    is_hinted = hint != ends and set(hint) <= set(commits) and not finding.is_drift
+    if is_hinted and (result := (yield from _ask(hint))).verdict is Verdict.SLOWER:
+        ends = hint
+    else:
+        result = yield from _ask(ends)
     # A real step that noise has misplaced must not be dismissed with its ends.
-    if result.verdict in NOT_SLOWER and (wider := (window[0], window[-1])) != ends:
+    if result.verdict in NOT_SLOWER and (wider := (commits[0], commits[-1])) != ends:
         second = yield from _ask(wider)
         if second.verdict in (Verdict.SLOWER, *NOT_SLOWER):
             ends, result = wider, second
+    is_reworded = finding.state is State.SUPERSEDED
+    if is_reworded and result.verdict is Verdict.SLOWER and window.newest != ends[1]:
+        # No values say whether it was fixed with the edit of its benchmark.
+        today = yield from _ask((ends[0], window.newest))
+        if today.verdict is not Verdict.SLOWER:
+            return Settlement(finding, (ends[0], window.newest), today)
     while result.verdict is Verdict.SLOWER:
-        first, last = map(window.index, ends)
+        first, last = map(commits.index, ends)
         if last - first < 2:
             break
-        middle, slower = window[(first + last) // 2], []
+        middle, slower = commits[(first + last) // 2], []
         for half in ((ends[0], middle), (middle, ends[1])):
             part = yield from _ask(half)
             if part.verdict is Verdict.SLOWER:
@@ -91,21 +129,36 @@ def _ask(ends: Ends) -> Generator[Ends, CaseResult, CaseResult]:
     return result
 
 
-def _window(finding: Finding, siblings: Sequence[Finding], index: Mapping[str, int]) -> list[int]:
-    """The positions of its ends, and of the measured commits among which it may really lie."""
-    series, good, bad = finding.series, index[finding.good], index[finding.bad]
-    positions = series.positions
-    first = max(int(np.searchsorted(positions, good, side="right")) - 1, 0)
-    last = min(int(np.searchsorted(positions, bad)), len(positions) - 1)
-    start, stop = first - _AROUND, last + _AROUND
-    others = [(index[f.good], index[f.bad]) for f in siblings if f.state is not State.REFUTED]
-    others += [(positions[old], positions[new]) for old, new, *_ in series.improvements]
-    floor = max((end for _, end in others if end <= good), default=0)
-    ceiling = min((begin for begin, _ in others if begin >= bad), default=len(index))
-    near = [
-        int(positions[at])
-        for at in range(max(start, 0), min(stop + 1, len(positions)))
-        # Its ends stand for the nearest measured commits, whose code they share.
-        if at not in (first, last) and series.stretches[at] == series.stretches[last]
-    ]
-    return sorted({good, bad, *(at for at in near if floor <= at <= ceiling)})
+class _Window(NamedTuple):
+    commits: list[str]
+    """Those among which a finding may really lie, oldest first."""
+    newest: str
+    """The last that its series has measured."""
+
+
+class _Windows:
+    def __init__(self, history: History) -> None:
+        self._commits = history.commits
+        self._index = {commit.hash: at for at, commit in enumerate(history.commits)}
+        self._others: dict[Series, list[tuple[int, int]]] = {}
+        for each in history.findings:
+            if each.state is not State.REFUTED:
+                ends = self._index[each.good], self._index[each.bad]
+                self._others.setdefault(each.series, []).append(ends)
+
+    def of(self, finding: Finding) -> _Window:
+        """It reaches over no break, and over no other change of the series."""
+        series, good, bad = finding.series, self._index[finding.good], self._index[finding.bad]
+        positions = series.positions
+        last = min(int(np.searchsorted(positions, bad)), len(positions) - 1)
+        first = max(int(np.searchsorted(positions, good, side="right")) - 1, 0)
+        near = slice(max(first - _AROUND, 0), last + _AROUND + 1)
+        reach = positions[near][series.stretches[near] == series.stretches[last]].tolist()
+        others = [(positions[old], positions[new]) for old, new, *_ in series.improvements]
+        others += self._others.get(series, [])
+        start = max([min(good, reach[0]), *(end for _, end in others if end <= good)])
+        stop = min([max(bad, reach[-1]), *(begin for begin, _ in others if begin >= bad)])
+        # A commit that cannot affect speed is as good as the one before it.
+        between = [at for at in range(start + 1, stop + 1) if self._commits[at].affects_speed]
+        places = sorted({good, bad, *between} | ({start} if between[:1] <= [good] else set()))
+        return _Window([self._commits[at].hash for at in places], self._commits[positions[-1]].hash)

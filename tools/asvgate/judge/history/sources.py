@@ -3,11 +3,59 @@
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from asvgate.judge.history.anchors import AnchorTable
 from asvgate.judge.history.provenance import Provenance
+from asvgate.judge.history.readings import Anchors
 from asvgate.model.history import Floats, Integers
+from asvgate.model.records import Batch
 from asvgate.model.table import FileHead
+
+_FEWEST_CASES = 3
+"""Whose median says what the host did."""
+
+
+class AnchorTable:
+    """Batches are numbered as given. Every array has one more entry, for "no batch" as -1."""
+
+    def __init__(
+        self, batches: Sequence[Batch], index: Mapping[str, int], is_rate: Callable[[str], bool]
+    ) -> None:
+        self._positions = _padded([index.get(batch.anchor or "", -1) for batch in batches])
+        self._columns: dict[str, int] = {}
+        places: dict[tuple[str, ...], NDArray[np.int64]] = {}
+        rows = []
+        for batch in batches:
+            if (names := tuple(batch.cases)) not in places:
+                own = [self._columns.setdefault(name, len(self._columns)) for name in names]
+                places[names] = np.array(own, dtype=np.int64)
+            rows.append(places[names])
+        ratios = np.full((len(batches) + 1, len(self._columns) + 1), np.nan)
+        self._covered, self._widths = np.zeros(ratios.shape, dtype=bool), np.zeros(ratios.shape)
+        self._covered[-1] = True
+        for number, (batch, row) in enumerate(zip(batches, rows, strict=True)):
+            self._covered[number, row] = True
+            ratios[number, row] = np.array(list(batch.cases.values()), dtype=float)
+        # A slow host lowers a rate, so the cases are pooled by how much slower they read.
+        signs = np.array([-1.0 if is_rate(name) else 1.0 for name in self._columns] + [1.0])
+        self._moves = np.log(np.where(ratios > 0, ratios, np.nan)) * signs
+        counts = np.count_nonzero(~np.isnan(self._moves), axis=1)
+        middles = np.sort(self._moves)[np.arange(len(counts)), [(counts - 1) // 2, counts // 2]]
+        self._common = np.where(counts >= _FEWEST_CASES, middles.mean(axis=0), np.nan)
+        for number, batch in enumerate(batches):
+            for name in batch.ranges.keys() & batch.cases.keys():
+                cell = number, self._columns[name]
+                best, worst = sorted(np.log(batch.ranges[name]) * signs[cell[1]])
+                self._moves[cell], self._widths[cell] = best, worst - best
+
+    def covers(self, case: str) -> NDArray[np.bool_]:
+        return self._covered[:, self._columns.get(case, -1)]
+
+    def of(self, case: str) -> Anchors:
+        column = self._columns.get(case, -1)
+        return Anchors(
+            self._positions, self._moves[:, column], self._widths[:, column], self._common
+        )
 
 
 class Sources:
@@ -24,8 +72,7 @@ class Sources:
         head = next(iter(heads.values()))
         where = head.machine, head.env
         self.batches = [b for b in provenance.batches.values() if (b.machine, b.env) == where]
-        self.anchors = AnchorTable(self.batches, is_rate)
-        self.anchor_positions = _padded([index.get(b.anchor or "", -1) for b in self.batches])
+        self.anchors = AnchorTable(self.batches, index, is_rate)
 
         own = [provenance.measured.get((*where, each.commit), []) for each in heads.values()]
         self.runs = [record for records in own for record in records]

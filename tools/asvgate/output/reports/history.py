@@ -1,19 +1,30 @@
-"""A judged history as `check` reports it: people get a finding a commit, programs one a case."""
+"""A judged history as `check` reports it: a row for each cause."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from asvgate.model.cases import exactly
 from asvgate.model.errors import Exit
-from asvgate.model.history import BudgetState, Commit, Finding, History, MarkerKind, Series, State
-from asvgate.model.numbers import change, count, magnitude, quantity
-from asvgate.output.commands import command_line, once_located
+from asvgate.model.history import (
+    BudgetState,
+    Commit,
+    Finding,
+    FindingGroup,
+    History,
+    MarkerKind,
+    Series,
+    State,
+)
+from asvgate.model.numbers import change, count, quantity
+from asvgate.output.commands import command_line
 from asvgate.output.report import Report, Row, Severity
+from asvgate.output.reports.advice import accepting, advice, bisecting
 from asvgate.output.reports.budgets import budget_rows
 from asvgate.output.reports.history_json import document
 
 _LEVELS = {
     State.OPEN: Severity.FAILURE,
     State.PENDING: Severity.WARNING,
+    State.EARLIER: Severity.PASS,
     State.YARDSTICK: Severity.NOTICE,
     State.ACCEPTED: Severity.NOTICE,
     State.FIXED: Severity.PASS,
@@ -24,28 +35,36 @@ _LEVELS = {
 _MOST_MARKERS = 3
 
 
-def history_report(
-    history: History, options: Sequence[str] = (), own_options: Sequence[str] = ()
-) -> Report:
-    """`options` are repeated in the commands that it suggests, and `own_options` in `check`."""
+@dataclass(frozen=True)
+class Repeated:
+    """The options that suggested commands need, to see what this report saw."""
+
+    shared: Sequence[str] = ()
+    """Every verb takes these."""
+    choosing: Sequence[str] = ()
+    """These choose among the recorded results."""
+    since: Sequence[str] = ()
+
+
+def history_report(history: History, options: Repeated = Repeated()) -> Report:
     several = len({series.env for series in history.series}) > 1
 
-    def command(finding: Finding) -> str:
-        if history.by_date or finding.state not in (State.OPEN, State.PENDING):
+    def command(group: FindingGroup) -> str:
+        if history.by_date or group.state not in (State.OPEN, State.PENDING):
             return ""
-        if finding.state is State.PENDING:
-            return command_line("check", "--confirm", *options, *own_options)
-        env = ["-E", finding.series.env] if several and "-E" not in options else []
-        return next_command(finding, [*options, *env])
+        if group.state is State.PENDING:
+            words = *options.shared, *options.choosing, *options.since
+            return command_line("check", "--confirm", *words)
+        if group.commits == 1:
+            return accepting(group.bad[:8], [*options.shared, *options.choosing])
+        env = ["-E", group.worst.series.env] if several and "-E" not in options.shared else []
+        return bisecting(group, lambda commit: commit[:8], [*options.shared, *env])
 
     known = {commit.hash: commit for commit in history.commits}
     rows = [
-        *(
-            _finding_row(history, group, known, command(group[0]))
-            for group in by_commit(history.findings)
-        ),
+        *(_group_row(history, group, known, command(group)) for group in history.groups),
         *budget_rows(history.budgets),
-        *_gap_rows(history),
+        *gap_rows(history),
         *(
             Row(str(problem.path), "unreadable", Severity.ERROR, note=problem.reason)
             for problem in history.problems
@@ -61,77 +80,52 @@ def history_report(
         headline=_headline(history, rows, judged),
         status=status,
         rows=tuple(sorted(rows, key=lambda row: row.level.value)),
-        notices=(*history.notices, *_marker_notices(history)),
+        notices=(*advice(history), *history.notices, *_marker_notices(history)),
         data=document(history),
     )
 
 
-def by_commit(findings: Sequence[Finding]) -> list[list[Finding]]:
-    """The findings that share a machine, a state and their commits; worst first."""
-    groups: dict[tuple[object, ...], list[Finding]] = {}
-    states = list(State)
-    for each in sorted(findings, key=lambda each: (states.index(each.state), -_size(each))):
-        # Noise gives every case of one drift slightly other ends.
-        commits = () if each.is_drift else (each.good, each.bad)
-        groups.setdefault((each.series.machine, each.state, *commits), []).append(each)
-    return list(groups.values())
-
-
-def next_command(finding: Finding, options: Sequence[str] = ()) -> str:
-    chosen = [finding.good[:8], finding.bad[:8], "-b", exactly(finding.series.case.name), *options]
-    if finding.commits > 1:
-        return command_line("bisect", *chosen)
-    return once_located(finding.explanation, chosen)
-
-
-def _size(finding: Finding) -> float:
-    return magnitude(finding.ratio)
-
-
-def _finding_row(
-    history: History, group: list[Finding], known: Mapping[str, Commit], command: str
+def _group_row(
+    history: History, group: FindingGroup, known: Mapping[str, Commit], command: str
 ) -> Row:
-    worst = group[0]
-    case, exact = worst.series.case, worst.commits == 1
-    commits = known[worst.bad].label if exact else _span(worst, known)
-    about = known[worst.bad].subject if exact else f"({count(worst.commits, 'commit')})"
+    worst, cases, machines = group.worst, group.cases, group.machines
+    commits = known[group.bad].label if group.commits == 1 else _span(group, known)
+    about = (
+        known[group.bad].subject if group.commits == 1 else f"({count(group.commits, 'commit')})"
+    )
+    where = machines[0] if len(machines) == 1 else count(len(machines), "machine")
     cells = {
         "before": quantity(worst.before, worst.unit),
         "after": quantity(worst.after, worst.unit),
         "change": change(worst.ratio),
-        "now": _now(worst),
+        "remains": _standing(worst.left, worst),
         "commit": commits,
-        "machine": worst.series.machine if len(history.machines) > 1 else "",
+        "machine": where if len(history.machines) > 1 else "",
     }
     note = f"{'slow drift over' if worst.is_drift else 'a step at'} {commits} {about}".strip()
-    several = len({each.series.env for each in group}) > 1
-    lines, told = [], {None, worst.explanation and worst.explanation.cause}
-    for each in group:
-        lines.append(_case_line(each, worst, known, several))
-        if each.explanation and each.explanation.cause not in told:
-            told.add(each.explanation.cause)
-            lines.append(f"{'':9}{each.explanation.summary}")
+    remark = "confirmed in pairs" if group.confirmed and group.state is State.OPEN else worst.note
+    now = (
+        "" if worst.now in (None, worst.left) else f"it now stands at {_standing(worst.now, worst)}"
+    )
     return Row(
-        name=case.name + (f" and {len(group) - 1:,} more" if len(group) > 1 else ""),
+        name=cases[0] + (f" and {len(cases) - 1:,} more" if len(cases) > 1 else ""),
         status=_status(worst),
-        level=_LEVELS[worst.state],
+        level=_LEVELS[group.state],
         cells=cells,
-        note="; ".join(
-            filter(None, (note, worst.note, cells["now"] and f"it now stands at {cells['now']}"))
-        ),
-        output="\n".join(lines) if len(group) > 1 else "",
+        note="; ".join(filter(None, (note, remark, now))),
         command=command,
-        explanation=worst.explanation,
+        explanation=group.explanation,
+        members=tuple(_case_lines(group, known)) if len(group.findings) > 1 else (),
     )
 
 
-def _now(finding: Finding) -> str:
-    left = f" ({change(finding.ratio_now)})" if finding.ratio_now is not None else ""
-    return quantity(finding.now, finding.unit) + left
+def _standing(value: float | None, finding: Finding) -> str:
+    ratio = f" ({change(value / finding.before)})" if value is not None and finding.before else ""
+    return quantity(value, finding.unit) + ratio
 
 
-def _span(finding: Finding, known: Mapping[str, Commit]) -> str:
-    return f"{known[finding.good].label}..{known[finding.bad].label}"
+def _span(ends: Finding | FindingGroup, known: Mapping[str, Commit]) -> str:
+    return f"{known[ends.good].label}..{known[ends.bad].label}"
 
 
 def _status(finding: Finding) -> str:
@@ -140,24 +134,31 @@ def _status(finding: Finding) -> str:
     return str(finding.state)
 
 
-def _case_line(
-    finding: Finding, worst: Finding, known: Mapping[str, Commit], with_env: bool
-) -> str:
-    series = finding.series
-    figures = " to ".join(quantity(v, finding.unit) for v in (finding.before, finding.after))
-    extras = [
-        f"now {_now(finding)}" if finding.now is not None else "",
-        series.env if with_env else "",
-        _span(finding, known) if finding.is_drift else "",
-        finding.note if finding.note != worst.note else "",
-        "not confirmed" if worst.confirmed and not finding.confirmed else "",
-    ]
-    return f"{change(finding.ratio):>7}  {series.case.name}: " + ", ".join(
-        filter(None, (figures, *extras))
-    )
+def _case_lines(group: FindingGroup, known: Mapping[str, Commit]) -> Iterator[str]:
+    """A line for each case, with the figures of the series in which it is worst."""
+    by_case: dict[str, list[Finding]] = {}
+    for each in group.findings:
+        by_case.setdefault(each.series.case.name, []).append(each)
+    has_envs = len({each.series.env for each in group.findings}) > 1
+    told = {None, group.explanation and group.explanation.cause}
+    for name, (first, *others) in by_case.items():
+        place = [first.series.machine] * (len(group.machines) > 1) + [first.series.env] * has_envs
+        parts = [
+            " to ".join(quantity(value, first.unit) for value in (first.before, first.after)),
+            f"{_standing(first.left, first)} remains" if first.left is not None else "",
+            f"on {' in '.join(place)}" if place else "",
+            f"and in {len(others):,} more series" if others else "",
+            _span(first, known) if first.is_drift else "",
+            first.note if group.state is not State.OPEN and first.note != group.worst.note else "",
+            "not measured in pairs" if group.confirmed and not first.confirmed else "",
+        ]
+        yield f"{change(first.ratio):>7}  {name}: {', '.join(filter(None, parts))}"
+        if first.explanation and first.explanation.cause not in told:
+            told.add(first.explanation.cause)
+            yield f"{'':9}{first.explanation.summary}"
 
 
-def _gap_rows(history: History) -> Iterator[Row]:
+def gap_rows(history: History) -> Iterator[Row]:
     """A case that has stopped giving values would otherwise pass for ever on its old ones."""
     newest = max((machine.newest for machine in history.machines), default=None)
     for series in history.series:
@@ -200,19 +201,19 @@ def _marker_notices(history: History) -> Iterator[str]:
 
 
 def _headline(history: History, rows: Sequence[Row], judged: int) -> str:
-    opened = history.in_state(State.OPEN)
-    statuses = [row.status for row in rows if not row.level.is_quiet]
+    opened, causes = history.in_state(State.OPEN), len(history.groups_in(State.OPEN))
+    statuses = [row.status for row in rows]
     broken = sum(check.state is BudgetState.BROKEN for check in history.budgets)
     parts = ["No open regression" if judged else "Nothing to judge"]
     if opened:
-        parts = [f"{count(len(by_commit(opened)), 'open regression')} in {len(opened):,} series"]
+        parts = [f"{count(causes, 'open regression')} in {len(opened):,} series"]
     if broken:
         parts.append(count(broken, "broken budget"))
     if history.problems:
         parts.append(count(len({each.path for each in history.problems}), "unreadable file"))
     parts += [
         f"{number:,} {status}"
-        for status in ("failed", "skipped", "pending", "accepted")
+        for status in ("failed", "skipped", "pending", "earlier", "accepted")
         if (number := statuses.count(status))
     ]
     files = count(history.files, "result file")

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from asvgate.model.history import BudgetCheck, Finding, History, State
+from asvgate.model.history import BudgetCheck, Finding, FindingGroup, History, State
 from asvgate.output.explanations import explanation_json
 
 _KEYS = {state: str(state) for state in State} | {State.OPEN: "regressions"}
-EMPTY: dict[str, Any] = {key: [] for key in (*_KEYS.values(), "budgets", "retired_series")} | {
-    "series": 0
-}
+EMPTY: dict[str, Any] = {
+    key: [] for key in (*_KEYS.values(), "groups", "budgets", "retired_series")
+} | {"series": 0}
 
 
 def document(history: History) -> dict[str, Any]:
@@ -18,7 +18,8 @@ def document(history: History) -> dict[str, Any]:
             key = marker.position, series.machine, marker.kind
             markers.setdefault(key, []).append(marker.text)
     return {
-        **{key: [_finding(f) for f in history.in_state(state)] for state, key in _KEYS.items()},
+        "groups": [_group(group) for group in history.groups_in(State.OPEN)],
+        **{key: [finding_json(f) for f in history.in_state(state)] for state, key in _KEYS.items()},
         "budgets": [_budget(check) for check in history.budgets],
         "markers": [
             {
@@ -41,7 +42,19 @@ def document(history: History) -> dict[str, Any]:
     }
 
 
-def _finding(finding: Finding) -> dict[str, Any]:
+def _group(group: FindingGroup) -> dict[str, Any]:
+    return {
+        "good": group.good,
+        "bad": group.bad,
+        "cases": group.cases,
+        "machines": group.machines,
+        "commits": group.commits,
+        "ratio_left": group.worst.ratio_left,
+        "confirmed": group.confirmed,
+    }
+
+
+def finding_json(finding: Finding) -> dict[str, Any]:
     series = finding.series
     return {
         "name": series.case.name,
@@ -54,6 +67,8 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "after": finding.after,
         "now": finding.now,
         "ratio_now": finding.ratio_now,
+        "ratio_left": finding.ratio_left,
+        "certainty": round(finding.certainty, 4),
         "unit": finding.unit,
         "kind": "drift" if finding.is_drift else "step",
         "confirmed": finding.confirmed,

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from asvgate.model.history import Finding, Gap, MarkerKind, Series
-from asvgate.output.reports.history import by_commit
+from asvgate.model.history import Finding, FindingGroup, Gap, MarkerKind, Series
 from asvgate.output.site.conditions import Conditions, conditions_by_commit
 from asvgate.output.site.moves import Move, moves_on
 from asvgate.output.site.section import Machine, Section
@@ -30,7 +29,8 @@ class Visit:
 class CommitStory:
     position: int
     visits: Sequence[Visit]
-    findings: Sequence[Sequence[Finding]]
+    groups: Sequence[FindingGroup]
+    """Those whose range ends here."""
     fixes: Sequence[Finding]
     """The findings of earlier commits that end here."""
     changed_at: int
@@ -47,17 +47,19 @@ def stories_of(section: Section) -> list[CommitStory]:
     for machine in section.machines:
         for position, visit in _visits(section, machine):
             visits.setdefault(position, []).append(visit)
-    blamed: dict[int, list[Finding]] = {}
+    blamed: dict[int, list[FindingGroup]] = {}
+    for group in section.history.groups:
+        blamed.setdefault(section.position[group.bad], []).append(group)
     fixes: dict[int, list[Finding]] = {}
     for finding in section.history.findings:
-        blamed.setdefault(section.position[finding.bad], []).append(finding)
         if finding.fixed_by:
             fixes.setdefault(section.position[finding.fixed_by], []).append(finding)
     stories = []
     for at in section.listed:
         own = blamed.get(at, [])
-        date = max(section.commit(each).date for each in (at, *(f.fixed_by or at for f in own)))
-        stories.append(CommitStory(at, visits.get(at, []), by_commit(own), fixes.get(at, []), date))
+        ends = (each.fixed_by or at for group in own for each in group.findings)
+        date = max(section.commit(each).date for each in (at, *ends))
+        stories.append(CommitStory(at, visits.get(at, []), own, fixes.get(at, []), date))
     return stories
 
 

@@ -6,8 +6,9 @@ from enum import StrEnum
 import numpy as np
 
 from asvgate.model.cases import exactly
-from asvgate.model.history import Finding, State
-from asvgate.output.commands import command_line, once_located
+from asvgate.model.history import Finding, FindingGroup, State
+from asvgate.output.commands import command_line
+from asvgate.output.reports.advice import accepting, bisecting
 from asvgate.output.site.section import Section
 
 
@@ -17,6 +18,7 @@ class Basis(StrEnum):
     PAIRS = "in pairs"
     STORED = "stored values"
     LEVELS = "levels"
+    LEFT = "remains"
     NOW = "by now"
 
 
@@ -33,15 +35,17 @@ class Figures:
         return cls(source, unit, before, after, after / before if before else None)
 
 
+def standing_of(finding: Finding) -> list[Figures]:
+    """What remains of it and where the case stands, if those are not the step's first size."""
+    if finding.state in (State.FIXED, State.REFUTED):
+        return []
+    values = {finding.now: Basis.NOW, finding.left: Basis.LEFT}
+    found = ((basis, value) for value, basis in reversed(values.items()) if value is not None)
+    return [Figures.of(basis, finding.unit, finding.before, value) for basis, value in found]
+
+
 def figures_of(section: Section, finding: Finding) -> list[Figures]:
-    """Those on which its state rests come first."""
-    found = _of_the_step(section, finding)
-    if finding.now is not None and finding.state not in (State.FIXED, State.REFUTED):
-        found.append(Figures.of(Basis.NOW, finding.unit, finding.before, finding.now))
-    return found
-
-
-def _of_the_step(section: Section, finding: Finding) -> list[Figures]:
+    """Of the step itself. The best measurement comes first."""
     levels = Figures.of(Basis.LEVELS, finding.unit, finding.before, finding.after)
     if (paired := finding.paired) is None:
         return [levels]
@@ -69,25 +73,33 @@ def remark_on(finding: Finding) -> str:
     return "" if is_told else finding.note
 
 
+def group_command(section: Section, group: FindingGroup) -> tuple[str, str] | None:
+    """What there is to do about the whole group, and its line."""
+    if section.history.by_date or group.state not in (State.OPEN, State.PENDING):
+        return None
+    options = [*_environment(section, group.worst), *section.options]
+    if group.state is State.PENDING:
+        return "Settle it", command_line("check", "--confirm", *options)
+    if group.commits > 1:
+        return f"Find the {section.noun}", bisecting(group, section.label, options)
+    return "Accept it", accepting(section.label(group.bad), section.options)
+
+
 def commands_for(section: Section, finding: Finding) -> list[tuple[str, str]]:
-    """What each is for, and its line; the most useful first."""
+    """The same for one case."""
     if section.history.by_date:
         return []
-    series = finding.series
-    env = ("-E", series.env) if section.machine(series.machine).has_several_envs else ()
     ends = map(section.label, (finding.good, finding.bad))
-    chosen = *ends, "-b", exactly(series.case.name), *env, *section.options
-    found = []
-    if finding.state is State.PENDING:
-        found.append(("Settle it", command_line("check", "--confirm", *env, *section.options)))
-    if finding.commits > 1:
-        return [*found, (f"Find the {section.noun}", command_line("bisect", *chosen))]
-    found.append(("Measure it again", command_line("compare", *chosen)))
-    is_explained = bool(finding.explanation and finding.explanation.cause)
-    if not is_explained or finding.state is State.OPEN:
-        purpose = "Accept it" if is_explained else "See why"
-        found.append((purpose, once_located(finding.explanation, chosen)))
-    return found
+    chosen = *ends, "-b", exactly(finding.series.case.name), *_environment(section, finding)
+    verbs = [("Measure it again", "compare")]
+    if finding.commits == 1 and not (finding.explanation and finding.explanation.cause):
+        verbs.append(("See why", "explain"))
+    return [(purpose, command_line(verb, *chosen, *section.options)) for purpose, verb in verbs]
+
+
+def _environment(section: Section, finding: Finding) -> tuple[str, ...]:
+    series = finding.series
+    return ("-E", series.env) if section.machine(series.machine).has_several_envs else ()
 
 
 def pairing_command(section: Section, base: int, head: int) -> str:

@@ -19,7 +19,6 @@ from asvgate.model.progress import progress
 from asvgate.output.console import printable
 from asvgate.output.explanations import detail_rows
 from asvgate.output.reports.budgets import describe_limit
-from asvgate.output.reports.history import by_commit
 from asvgate.output.site import budgets, findings, panels, releases, terms, verdict, wording
 from asvgate.output.site.addresses import slug
 from asvgate.output.site.commits import stories_of
@@ -101,7 +100,7 @@ def _templates(sections: Sequence[Section]) -> jinja2.Environment:
         finalize=_as_text,
     )
     functions: list[Callable[..., Any]] = [
-        *(numbers.quantity, numbers.change, numbers.count, describe_limit, by_commit, slug),
+        *(numbers.quantity, numbers.change, numbers.count, describe_limit, slug),
         *(wording.parameters, wording.full_title, wording.reading, wording.moment),
         *(wording.search_words, page_of, anchor_of, key_of, terms.term, terms.explained),
         *(
@@ -111,8 +110,14 @@ def _templates(sections: Sequence[Section]) -> jinja2.Environment:
             verdict.verdict_on,
             newest_conditions,
         ),
-        *(findings.figures_of, findings.remark_on, findings.commands_for),
-        *(findings.pairing_command, panels.gallery, panels.panels_of, releases.release_table),
+        *(findings.figures_of, findings.remark_on, findings.commands_for, findings.standing_of),
+        *(
+            findings.group_command,
+            findings.pairing_command,
+            panels.gallery,
+            panels.panels_of,
+            releases.release_table,
+        ),
         *(releases.movers, budgets.budgets_by_machine, detail_rows, urn),
     ]
     shared = {each.__name__: each for each in functions}

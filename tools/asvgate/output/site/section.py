@@ -11,6 +11,7 @@ from asvgate.model.history import (
     BudgetCheck,
     Commit,
     Finding,
+    FindingGroup,
     History,
     MachineSummary,
     Series,
@@ -122,6 +123,7 @@ class Section:
     def listed(self) -> list[int]:
         """Those that get a page: the measured ones, and any other that a finding names."""
         ends = {c for f in self.history.findings for c in (f.good, f.bad, f.fixed_by) if c}
+        ends |= {commit for group in self.history.groups for commit in (group.good, group.bad)}
         return sorted({*self.measured, *(self.position[commit] for commit in ends)})
 
     @cached_property
@@ -163,6 +165,9 @@ class Section:
     def findings(self, series: Series) -> list[Finding]:
         return self._findings.get(series, [])
 
+    def group_of(self, finding: Finding) -> FindingGroup:
+        return self._groups[id(finding)]
+
     def budgets(self, series: Series) -> list[BudgetCheck]:
         return [check for check in self.history.budgets if check.series is series]
 
@@ -185,6 +190,10 @@ class Section:
         for finding in self.history.findings:
             found.setdefault(finding.series, []).append(finding)
         return found
+
+    @cached_property
+    def _groups(self) -> dict[int, FindingGroup]:
+        return {id(each): group for group in self.history.groups for each in group.findings}
 
     def _machine(self, summary: MachineSummary) -> Machine:
         own = [each for each in self.history.series if each.machine == summary.name]

@@ -9,10 +9,13 @@ from asvgate.output.console import printable
 TERMS = {
     "case": "One benchmark with one combination of its parameters.",
     "finding": "A case got worse by more than its threshold, and stayed so for a while.",
+    "regression": "The open findings that one cause explains, over cases and machines. Its range "
+    "is the commits that all of them have in common.",
     "threshold": "How much worse a case may get before that counts; asvgate.toml sets it.",
     "open": "Slower, and still so. It fails asvgate check.",
-    "pending": "Too young to tell, or there is another explanation. It fails nothing, and "
+    "pending": "It may be noise, or there is another explanation. It fails nothing, and "
     "asvgate check --confirm settles it.",
+    "earlier": "It came no later than the commit or date given to asvgate check --since.",
     "yardstick": "A peer library got slower although no commit moved its pin. The project is not "
     "to blame, so it fails nothing.",
     "accepted": "Slower on purpose, with the reason in asvgate.toml.",
@@ -28,6 +31,8 @@ TERMS = {
     "taken out. Pairs may read otherwise.",
     "levels": "The medians of the recorded values on the two sides of the change, with the "
     "host's drift taken out.",
+    "remains": "The level before the step, and the best level since. Later slowdowns of the same "
+    "case do not count.",
     "by now": "The level before the step, and where the case stands after all later changes.",
     "interval": "The range that holds the true value, with 99% confidence, going by its samples.",
     "anchor": "A commit that was already recorded and is measured again beside new ones. What it "

@@ -8,7 +8,7 @@ from enum import StrEnum, auto
 from asvgate.model.history import BudgetState, Finding, History, State
 from asvgate.model.numbers import count
 from asvgate.output.report import Row, Severity
-from asvgate.output.reports.history import by_commit, history_report
+from asvgate.output.reports.history import gap_rows
 
 
 class Tone(StrEnum):
@@ -48,9 +48,8 @@ def shade_of(finding: Finding) -> Tone:
 
 
 def verdict_of(history: History) -> Banner:
-    rows = history_report(history).rows
-    silent = [row for row in rows if row.status in ("failed", "skipped")]
-    opened, pending = (len(by_commit(history.in_state(s))) for s in (State.OPEN, State.PENDING))
+    silent = sorted(gap_rows(history), key=lambda row: row.level.value)
+    opened, pending = (len(history.groups_in(s)) for s in (State.OPEN, State.PENDING))
     broken = sum(check.state is BudgetState.BROKEN for check in history.budgets)
     lost = sum(row.level is Severity.ERROR for row in silent)
     unread = len({problem.path for problem in history.problems})
@@ -71,7 +70,7 @@ def verdict_on(history: History, machine: str) -> Banner:
     own = dataclasses.replace(
         history,
         series=tuple(each for each in history.series if each.machine == machine),
-        findings=tuple(each for each in history.findings if each.series.machine == machine),
+        groups=tuple(each for each in history.groups if machine in each.machines),
         budgets=tuple(b for b in history.budgets if b.series and b.series.machine == machine),
         problems=tuple(each for each in history.problems if each.path.parent.name == machine),
     )

@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="utf-8"?>
 {% set stamp = "%Y-%m-%dT%H:%M:%SZ" %}
 {# An entry keeps its identifier while its findings change state, so a reader sees it once. #}
-{% set blamed = stories | selectattr("findings") | reverse | list %}
+{% set blamed = stories | selectattr("groups") | reverse | list %}
 <feed xmlns="http://www.w3.org/2005/Atom">
 <id>{{ urn(section.title, section.folder) }}</id>
 <title>{{ section.title }} performance: findings</title>
@@ -10,19 +10,26 @@
 <link rel="self" href="feed.xml"/>
 <updated>{{ moment(blamed | map(attribute="changed_at") | max if blamed else 0, stamp) }}</updated>
 {% for story in blamed[:100] %}
-{% set findings = story.findings | sum(start=[]) %}
 {% set commit = section.commit(story.position) %}
 <entry>
 <id>{{ urn(section.title, section.folder, commit.hash) }}</id>
-<title>{% for state, own in findings | groupby("state") %}{{ own | length }} {{ state }}{{ ", " if not loop.last }}{% endfor %} at {{ section.label(story.position) }}: {{ commit.subject }}</title>
+<title>{% for group in story.groups %}{{ group.cases | length }} {{ group.state }}{{ ", " if not loop.last }}{% endfor %} at {{ section.label(story.position) }}: {{ commit.subject }}</title>
 <link href="{{ section.page(story.position) }}"/>
 <updated>{{ moment(story.changed_at, stamp) }}</updated>
 <content type="text">
-{% for finding in findings[:20] %}
+{% for group in story.groups %}
+{{ group.state }}: {{ count(group.cases | length, "case") }} on {{ group.machines | join(", ") }}, in {{ section.label(group.good) }}..{{ section.label(group.bad) }}. {{ group.explanation.summary if group.explanation }}
+{% for finding in group.findings[:20] %}
 {% set figures = figures_of(section, finding)[0] %}
-{{ finding.state }}: {{ finding.series.case.name }} on {{ finding.series.machine }}, {{ change(figures.ratio) or "worse" }} ({{ figures.source }}) since {{ section.label(finding.good) }}. {{ finding.explanation.summary if finding.explanation }}
+- {{ finding.series.case.name }} on {{ finding.series.machine }}: {% if finding.left is not none %}{{ change(finding.ratio_left) or "some" }} remains of {% endif %}{{ change(figures.ratio) or "a change for the worse" }} ({{ figures.source }})
 {% endfor %}
-{{ "And %d more." % (findings | length - 20) if findings[20:] }}
+{% if group.findings[20:] %}
+And {{ group.findings[20:] | length }} more.
+{% endif %}
+{% if group_command(section, group) %}
+{{ group_command(section, group) | join(": ") }}
+{% endif %}
+{% endfor %}
 </content>
 </entry>
 {% endfor %}

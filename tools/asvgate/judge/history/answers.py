@@ -1,0 +1,111 @@
+"""Matches what pairs have settled with what the values show.
+
+The model takes a slowdown that lasted one commit for a spike, and cannot see across an edit of the
+benchmark. Once pairs have shown a slowdown, it is a finding all the same.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from asvgate.judge.history.changes import Rise
+from asvgate.judge.history.levels import Level
+from asvgate.model.history import Series
+from asvgate.model.records import Confirmation
+
+_NEARBY = 2
+"""The measured commits by which more values can move the model's placing of a step."""
+
+
+def with_answers(
+    series: Series,
+    stretches: Sequence[Sequence[Level]],
+    changes: Sequence[Rise],
+    answers: Iterable[Confirmation],
+    index: Mapping[str, int],
+) -> list[Rise]:
+    """Each change with its answer, and each confirmed slowdown once; oldest first."""
+
+    def ends(commits: Sequence[str]) -> tuple[int, int]:
+        """The indices of the values on either side."""
+        good, bad = (index.get(commit, -1) for commit in commits)
+        at = np.searchsorted(series.positions, [good + 1, bad])
+        return int(at[0]) - 1, int(at[1])
+
+    usable = [
+        each for each in answers if each.version == series.version and len(each.measured) == 2
+    ]
+    rest, confirmed = list(changes), {}
+    for answer in usable:
+        asked, (good, bad) = ends([answer.good, answer.bad]), ends(answer.measured)
+        if not answer.slower:
+            rest = [
+                replace(each, answer=answer)
+                if _covers(*asked, each) and _still_refutes(series, answer, each, index)
+                else each
+                for each in rest
+            ]
+        elif 0 <= good < bad < len(series.values):
+            own = [each for each in changes if _covers(*asked, each) or _covers(good, bad, each)]
+            near = [each for each in changes if _covers(good - _NEARBY, bad + _NEARBY, each)]
+            own = own or [each for each in near if _is_as_large(each, answer)][:1]
+            rest = [each for each in rest if replace(each, answer=None) not in own]
+            if found := _confirmed(series, stretches, good, bad, own, answer):
+                confirmed[tuple(answer.measured)] = found
+    return sorted([*rest, *confirmed.values()], key=lambda each: each.bad)
+
+
+def _covers(good: int, bad: int, change: Rise) -> bool:
+    """Whether this range holds at least half of the change's."""
+    return 2 * (min(bad, change.bad) - max(good, change.good)) >= change.bad - change.good
+
+
+def _is_as_large(change: Rise, answer: Confirmation) -> bool:
+    confirmed = change.before * ((answer.ratio or 1) - 1)
+    return abs(change.after - change.before - confirmed) <= abs(confirmed) / 2
+
+
+def _still_refutes(
+    series: Series, answer: Confirmation, change: Rise, index: Mapping[str, int]
+) -> bool:
+    # Ruling out 5% says nothing about 2%.
+    if answer.threshold > series.criterion.threshold:
+        return False
+    # Nor does a spike at what was then the tip clear the commits that came right after it.
+    near, reached = slice(change.bad, change.bad + _NEARBY + 1), index.get(answer.measured[1], -1)
+    return not ((series.started_at[near] > answer.at) & (series.positions[near] > reached)).any()
+
+
+def _confirmed(
+    series: Series,
+    stretches: Sequence[Sequence[Level]],
+    good: int,
+    bad: int,
+    seen: Sequence[Rise],
+    answer: Confirmation,
+) -> Rise | None:
+    first, last, present = series.stretches[[good, bad, -1]].tolist()
+    # Pairs run one copy of the benchmark on both commits, so its edits do not part them.
+    is_bridged = {first, last} <= {*series.reworded, present}
+    if first != last and not is_bridged:
+        return None
+    stretch = present if is_bridged else last
+    if seen and seen[0].stretch == stretch:
+        is_drift = seen[0].is_drift and bad > good + 1
+        return replace(seen[0], good=good, bad=bad, is_drift=is_drift, answer=answer)
+    levels = stretches[stretch]
+    level = next((each for each in levels if each.members[-1] >= bad), levels[-1]).value
+    before, after = series.corrected[[good, bad]].tolist()
+    ratio, fixed_at = answer.ratio or 1, None
+    # Where the values never showed the step, only a fall from where they are undoes it.
+    if first != stretch or abs(after - before * ratio) >= abs(after - before):
+        before, after = (level / ratio, level) if answer.ratio else (before, after)
+    if first == stretch:  # A step that made no level of its own ends with the values themselves.
+        later = bad + 1 + np.flatnonzero(series.stretches[bad + 1 :] == stretch)
+        values = series.corrected[later]
+        is_back = np.abs(values - before) < np.abs(values - before * ratio)
+        backs = (at for at in np.flatnonzero(is_back) if is_back[at:].mean() > 0.5)
+        fixed_at = next((int(later[at]) for at in backs), None)
+    return Rise(stretch, good, bad, before, after, -math.inf, answer=answer, fixed_at=fixed_at)

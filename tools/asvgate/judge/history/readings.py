@@ -1,0 +1,147 @@
+"""A series as the model sees it: its values and its anchors, as logarithms."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from asvgate.judge.history.likelihood import Noise, Readings, batch_levels
+from asvgate.model.history import Floats, Integers, Series
+
+_FEEL = 0.5
+"""How far one case's move may be from the common one, as a share of that."""
+_ODD_DAYS, _ODD_CASES = 0.05, 0.002
+"""The chance that the host is far off for a case: if no others tell, and if they say it is not."""
+_WIDTH = 0.4
+"""The standard deviation of the median of a few processes, over their range."""
+_RECENT = 7
+"""A case's move that lasts for most of this many batches is expected of the next."""
+
+
+class Anchors(NamedTuple):
+    """One case's anchor in each batch, and in "no batch" as -1. Larger is worse."""
+
+    positions: Integers
+    moves: Floats
+    """The logarithm of its value over its stored one; NaN where the batch has no such reading.
+    Where its processes disagree the best one counts, since bad luck only slows a process."""
+    widths: Floats
+    """Between its extreme processes; 0 where they agree."""
+    common: Floats
+    """The median move of the batch's cases; NaN if it has too few."""
+
+
+@dataclass(frozen=True)
+class Observed:
+    """`logs` to `batches` have an entry for each value, and the rest for each batch."""
+
+    scatter: float
+    """Of a value, going by the narrower intervals."""
+    logs: Floats
+    unsteadiness: Floats
+    batches: Integers
+    anchors: Integers
+    """The index of the anchor's value; -1 if the batch has no reading of one."""
+    moves: Floats
+    widths: Floats
+    odd: Floats
+    common: Floats
+    """The batch's level over that of the oldest, going by all the cases."""
+    own: Floats
+    """The same, going by this case's anchors."""
+
+    @classmethod
+    def of(cls, series: Series, anchors: Anchors) -> "Observed":
+        values = series.values
+        sign = -1 if series.criterion.higher_is_better else 1
+        is_positive = values.min() > 0
+        # Where a value is zero or less, only the order and the rough size of a move have a meaning.
+        size = values if is_positive else median(np.abs(values[values != 0])) or 1
+        logs = sign * (np.log(values) if is_positive else np.arcsinh(values / size))
+        widths = np.nan_to_num((series.highs - series.lows) / size)
+        batches = series.batches if is_positive else np.full(len(values), -1)
+        # Only in a batch is it known that an interval spans the processes.
+        narrow = float(np.sort(widths)[len(widths) // 4])
+        excess = np.maximum(widths - 2 * narrow, 0) * (batches >= 0)
+
+        present, numbers = np.unique(batches, return_inverse=True)
+        wanted, moves, spans, common = (each[present] for each in anchors)
+        at = np.searchsorted(series.positions, wanted).clip(max=len(values) - 1)
+        # An anchor whose value was stored again since is not what this batch was held against.
+        is_read = (series.positions[at] == wanted) & ~np.isnan(moves) & (batches[at] < present)
+        parents = np.where(is_read, numbers[at], -1)
+        chains = (
+            _chained(np.where(is_read, each, 0), parents) for each in (np.nan_to_num(common), moves)
+        )
+        return cls(
+            _WIDTH * narrow,
+            logs,
+            (_WIDTH * excess) ** 2,
+            numbers,
+            np.where(is_read, at, -1),
+            moves,
+            spans,
+            np.where(np.isnan(common), _ODD_DAYS, _ODD_CASES),
+            *chains,
+        )
+
+    def scales(self) -> tuple[Floats, Floats]:
+        """Draws of the noise of a reading and of a batch, from differences that steps spare."""
+        is_together = np.diff(self.batches) == 0
+        moves = np.diff(self.logs - self.own[self.batches])
+        moves = moves[is_together] if 2 * is_together.sum() >= len(moves) else moves / 2**0.5
+        moves -= median(moves) * (len(moves) > 2)
+        return moves / 2**0.5, np.diff((self.own - self.common)[self.anchors >= 0]) / 2**0.5
+
+    def readings(self, members: Integers) -> Readings:
+        """These values and the anchors of their batches."""
+        present, numbers = np.unique(self.batches[members], return_inverse=True)
+        anchored = np.flatnonzero(self.anchors[present] >= 0)
+        read = present[anchored]
+        anchors = self.anchors[read]
+        batches = np.concatenate([numbers, anchored])
+        order = batches.argsort(kind="stable")
+        logs = np.concatenate([self.logs[members], self.logs[anchors] + self.moves[read]])
+        unsteadiness = np.r_[self.unsteadiness[members], (_WIDTH * self.widths[read]) ** 2]
+        common = self.common[present]
+        return Readings(
+            (logs - common[batches])[order],
+            np.concatenate([members, anchors])[order],
+            batches[order],
+            unsteadiness[order],
+            (_FEEL * (common - median(common))) ** 2,
+            self.odd[present],
+        )
+
+    def hosts(self, noise: Noise) -> Floats:
+        """Each batch's level, going by the anchors alone. It needs no account of the commits."""
+        read = np.flatnonzero(self.anchors >= 0)
+        if not len(read):
+            return self.own
+        apart = (self.own - self.common)[read]
+        half = _RECENT // 2
+        recent = np.pad(apart, half, mode="reflect")
+        lasting = np.sort(np.lib.stride_tricks.sliding_window_view(recent, _RECENT))[:, half]
+        usual = median(lasting)
+        lasting = np.where(np.abs(lasting - usual) > 2 * noise.batch, lasting, usual)
+        lasting *= len(read) > half
+        common, numbers = self.common[read] - median(self.common), np.arange(len(read))
+        unsteadiness, uncertainty = (_WIDTH * self.widths[read]) ** 2, (_FEEL * common) ** 2
+        alone = Readings(apart, numbers, numbers, unsteadiness, uncertainty, self.odd[read])
+        found = self.common.copy()
+        found[read] += lasting + batch_levels(alone, apart - lasting, noise)
+        return found
+
+
+def median(values: Floats) -> float:
+    """NumPy's own takes ten times as long on a short array. It is 0 of no values."""
+    ordered = np.sort(values) if len(values) else np.zeros(1)
+    return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
+
+
+def _chained(moves: Floats, parents: Integers) -> Floats:
+    """Each batch's move plus those of its anchor's batch, of that one's anchor's, and so on."""
+    moves, parents = np.append(moves, 0), np.append(parents, -1)
+    while parents.max() >= 0:
+        moves, parents = moves + moves[parents], parents[parents]
+    return moves[:-1]
