@@ -5,60 +5,47 @@
 <author><name>asvgate</name></author>
 <link href="findings.html"/>
 <link rel="self" href="feed.xml"/>
-<updated>2026-12-25T22:18:58Z</updated>
-<entry>
-<id>urn:uuid:c39ada8d-c840-5d27-bc7c-aa03ef041959</id>
-<title>1 refuted at 6fb32c15: Hand the driver a bound launch&#39;s parameters as one block</title>
-<link href="commits/6fb32c15a98c904011f480b430eb49986417e2fa.html"/>
-<updated>2026-12-25T19:10:20Z</updated>
-<content type="text">
-refuted: lanes.Host.track_key on NVIDIA-H100-80GB-HBM3, +0.1% (in pairs) since d8a26a21. 
-
-</content>
-</entry>
+<updated>2026-12-25T17:20:07Z</updated>
 <entry>
 <id>urn:uuid:ff9e4e28-a935-5a7b-a99a-0c46d965177a</id>
-<title>15 fixed, 1 refuted at 83f68eae: Stream uploads with twelve threads again</title>
+<title>2 open, 2 pending, 13 fixed at 83f68eae: Stream uploads with twelve threads again</title>
 <link href="commits/83f68eae4a7efbda5b1dedceab9759c51a435b70.html"/>
-<updated>2026-12-25T22:18:58Z</updated>
-<content type="text">
-fixed: copies.Copy.track_cpu(&#39;torch&#39;, &#39;float16&#39;, 16) on NVIDIA-H100-80GB-HBM3, +49.7% (in pairs) since b8ca9504. Each call now makes 2 more calls of cudaops.tensors._has_memory (+2.36 µs), from cudaops.tensors.why_not_plain (src/cudaops/tensors.py:23).
-fixed: copies.Copy.track_cpu(&#39;python&#39;, &#39;float32&#39;, 256) on NVIDIA-H100-80GB-HBM3, +41.9% (in pairs) since b8ca9504. Each call now makes 2 more calls of cudaops.tensors._has_memory (+2.45 µs), from cudaops.tensors.why_not_plain (src/cudaops/tensors.py:23).
-fixed: copies.Copy.track_cpu(&#39;python&#39;, &#39;bfloat16&#39;, 16) on NVIDIA-H100-80GB-HBM3, +41.8% (in pairs) since b8ca9504. Each call now makes 2 more calls of cudaops.tensors._has_memory (+2.53 µs), from cudaops.tensors.why_not_plain (src/cudaops/tensors.py:23).
-fixed: copies.Copy.track_cpu(&#39;python&#39;, &#39;float32&#39;, 16) on NVIDIA-H100-80GB-HBM3, +40.6% (in pairs) since b8ca9504. Each call now makes 2 more calls of cudaops.tensors._has_memory (+2.93 µs), from cudaops.tensors.why_not_plain (src/cudaops/tensors.py:23).
-fixed: copies.Copy.track_cpu(&#39;torch&#39;, &#39;float32&#39;, 256) on NVIDIA-H100-80GB-HBM3, +39.9% (in pairs) since b8ca9504. Each call now makes 2 more calls of cudaops.tensors._has_memory (+2.2 µs), from cudaops.tensors.why_not_plain (src/cudaops/tensors.py:23).
-fixed: copies.Copy.track_cpu(&#39;python&#39;, &#39;float16&#39;, 256) on NVIDIA-H100-80GB-HBM3, +37.2% (in pairs) since b8ca9504. 
-fixed: copies.Copy.track_cpu(&#39;python&#39;, &#39;bfloat16&#39;, 256) on NVIDIA-H100-80GB-HBM3, +36.9% (in pairs) since b8ca9504. 
-fixed: copies.Copy.track_cpu(&#39;torch&#39;, &#39;float16&#39;, 256) on NVIDIA-H100-80GB-HBM3, +36.8% (in pairs) since b8ca9504. 
-fixed: copies.Copy.track_cpu(&#39;torch&#39;, &#39;bfloat16&#39;, 256) on NVIDIA-H100-80GB-HBM3, +36.5% (in pairs) since b8ca9504. 
-fixed: copies.Copy.track_cpu(&#39;torch&#39;, &#39;float32&#39;, 16) on NVIDIA-H100-80GB-HBM3, +36.2% (in pairs) since b8ca9504. 
-fixed: copies.Copy.track_cpu(&#39;torch&#39;, &#39;bfloat16&#39;, 16) on NVIDIA-H100-80GB-HBM3, +27.7% (in pairs) since b8ca9504. 
-fixed: copies.Copy.track_cpu(&#39;python&#39;, &#39;float32&#39;, 65536) on NVIDIA-H100-80GB-HBM3, +16.8% (in pairs) since b8ca9504. 
-fixed: copies.Copy.track_cpu(&#39;torch&#39;, &#39;float32&#39;, 65536) on NVIDIA-H100-80GB-HBM3, +16.5% (in pairs) since b8ca9504. 
-fixed: startup.Startup.track_compile_cached on NVIDIA-H100-80GB-HBM3, +7.1% (in pairs) since b8ca9504. 
-fixed: bandwidth.Bandwidth.track_pinned(&#39;upload&#39;, &#39;cudaops&#39;, 1024) on NVIDIA-H100-80GB-HBM3, +5.3% (in pairs) since b8ca9504. 
-refuted: lane_scaling.Replay.track_lanes(16) on NVIDIA-H100-80GB-HBM3, -19.0% (in pairs) since b8ca9504. 
-
-</content>
-</entry>
-<entry>
-<id>urn:uuid:9622eb4a-c349-5ca5-88df-82cffdc5a02d</id>
-<title>1 refuted at 454fe563: Fill the ring with ordinary stores in long uploads</title>
-<link href="commits/454fe563aa3f6217c4b3161e440316d8500287d4.html"/>
 <updated>2026-12-25T17:20:07Z</updated>
 <content type="text">
-refuted: copies.Copy.track_cpu(&#39;python&#39;, &#39;bfloat16&#39;, 16) on NVIDIA-H100-80GB-HBM3, +0.7% (in pairs) since 93d43eaf. 
-
+open: 2 cases on NVIDIA-H100-80GB-HBM3, in b8ca9504..83f68eae. 
+- startup.Startup.track_compile_cached on NVIDIA-H100-80GB-HBM3: +7.1% (in pairs)
+- bandwidth.Bandwidth.track_pinned(&#39;upload&#39;, &#39;cudaops&#39;, 1024) on NVIDIA-H100-80GB-HBM3: +5.3% (in pairs)
+Find the commit: asvgate bisect b8ca9504 83f68eae -b &#39;^startup\.Startup\.track_compile_cached$&#39; -b &#34;^bandwidth\.Bandwidth\.track_pinned\(&#39;upload&#39;, &#39;cudaops&#39;, 1024\)$&#34;
+pending: 2 cases on NVIDIA-H100-80GB-HBM3, in 3b825323..83f68eae. 
+- launch.Launch.track_enqueue(&#39;buffers&#39;) on NVIDIA-H100-80GB-HBM3: +7.0% (levels)
+- transfer.Transfer.track_upload(&#39;pageable&#39;, 1024) on NVIDIA-H100-80GB-HBM3: +5.7% (levels)
+Settle it: asvgate check --confirm
+fixed: 13 cases on NVIDIA-H100-80GB-HBM3, in b8ca9504..83f68eae. Each call now makes 2 more calls of cudaops.tensors._has_memory (+2.36 µs), from cudaops.tensors.why_not_plain (src/cudaops/tensors.py:23).
+- copies.Copy.track_cpu(&#39;torch&#39;, &#39;float16&#39;, 16) on NVIDIA-H100-80GB-HBM3: +49.7% (in pairs)
+- copies.Copy.track_cpu(&#39;python&#39;, &#39;float32&#39;, 256) on NVIDIA-H100-80GB-HBM3: +41.9% (in pairs)
+- copies.Copy.track_cpu(&#39;python&#39;, &#39;bfloat16&#39;, 16) on NVIDIA-H100-80GB-HBM3: +41.8% (in pairs)
+- copies.Copy.track_cpu(&#39;python&#39;, &#39;float32&#39;, 16) on NVIDIA-H100-80GB-HBM3: +40.6% (in pairs)
+- copies.Copy.track_cpu(&#39;torch&#39;, &#39;float32&#39;, 256) on NVIDIA-H100-80GB-HBM3: +39.9% (in pairs)
+- copies.Copy.track_cpu(&#39;python&#39;, &#39;float16&#39;, 256) on NVIDIA-H100-80GB-HBM3: +37.2% (in pairs)
+- copies.Copy.track_cpu(&#39;python&#39;, &#39;bfloat16&#39;, 256) on NVIDIA-H100-80GB-HBM3: +36.9% (in pairs)
+- copies.Copy.track_cpu(&#39;torch&#39;, &#39;float16&#39;, 256) on NVIDIA-H100-80GB-HBM3: +36.8% (in pairs)
+- copies.Copy.track_cpu(&#39;torch&#39;, &#39;bfloat16&#39;, 256) on NVIDIA-H100-80GB-HBM3: +36.5% (in pairs)
+- copies.Copy.track_cpu(&#39;torch&#39;, &#39;float32&#39;, 16) on NVIDIA-H100-80GB-HBM3: +36.2% (in pairs)
+- copies.Copy.track_cpu(&#39;torch&#39;, &#39;bfloat16&#39;, 16) on NVIDIA-H100-80GB-HBM3: +27.7% (in pairs)
+- copies.Copy.track_cpu(&#39;python&#39;, &#39;float32&#39;, 65536) on NVIDIA-H100-80GB-HBM3: +16.8% (in pairs)
+- copies.Copy.track_cpu(&#39;torch&#39;, &#39;float32&#39;, 65536) on NVIDIA-H100-80GB-HBM3: +16.5% (in pairs)
 </content>
 </entry>
 <entry>
-<id>urn:uuid:7fbb4fb1-ffb3-5e06-a01e-63232858f197</id>
-<title>1 refuted at 86d3deab: Stage large pageable transfers on several threads</title>
-<link href="commits/86d3deabc55bacb0a7703ed3966e44ff5559cff7.html"/>
-<updated>2026-12-25T04:25:55Z</updated>
+<id>urn:uuid:64c5263e-c3a3-596a-8ac0-de595420f168</id>
+<title>2 pending at 56bce1a3: Give the right bytes across libraries, streams and graphs</title>
+<link href="commits/56bce1a3d366959984a870200ea4f16e961d4d5b.html"/>
+<updated>2026-12-25T13:31:38Z</updated>
 <content type="text">
-refuted: launchers.Launch.track_enqueue(&#39;cudaops&#39;, 0) on NVIDIA-H100-80GB-HBM3, -0.3% (in pairs) since ed54e934. 
-
+pending: 2 cases on NVIDIA-H100-80GB-HBM3, in b8ca9504..56bce1a3. 
+- launch.Launch.track_bound on NVIDIA-H100-80GB-HBM3: +182.7% (levels)
+- launch.Launch.track_enqueue(&#39;buffers&#39;) on NVIDIA-H100-80GB-HBM3: +11.4% (levels)
+Settle it: asvgate check --confirm
 </content>
 </entry>
 </feed>

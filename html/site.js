@@ -3,9 +3,11 @@
 const TERMS = {
   "case": "One benchmark with one combination of its parameters.",
   "finding": "A case got worse by more than its threshold, and stayed so for a while.",
+  "regression": "The open findings that one cause explains, over cases and machines. Its range is the commits that all of them have in common.",
   "threshold": "How much worse a case may get before that counts; asvgate.toml sets it.",
   "open": "Slower, and still so. It fails asvgate check.",
-  "pending": "Too young to tell, or there is another explanation. It fails nothing, and asvgate check --confirm settles it.",
+  "pending": "It may be noise, or there is another explanation. It fails nothing, and asvgate check --confirm settles it.",
+  "earlier": "It came no later than the commit or date given to asvgate check --since.",
   "yardstick": "A peer library got slower although no commit moved its pin. The project is not to blame, so it fails nothing.",
   "accepted": "Slower on purpose, with the reason in asvgate.toml.",
   "fixed": "Slower for a while, and back where it was.",
@@ -17,6 +19,7 @@ const TERMS = {
   "in pairs": "The two commits were measured again in turns on one host, so that its drift cancels. This is the surest figure.",
   "stored values": "The one value recorded for each of the two commits, with the host's drift taken out. Pairs may read otherwise.",
   "levels": "The medians of the recorded values on the two sides of the change, with the host's drift taken out.",
+  "remains": "The level before the step, and the best level since. Later slowdowns of the same case do not count.",
   "by now": "The level before the step, and where the case stands after all later changes.",
   "interval": "The range that holds the true value, with 99% confidence, going by its samples.",
   "anchor": "A commit that was already recorded and is measured again beside new ones. What it reads this time shows how much the host's own speed has drifted.",
@@ -812,6 +815,7 @@ function seriesRecords(series, points) {
 function comparisonRecords(sides, rows) {
   const columns = (name, side, point) => ({
     [`${name}_commit`]: side.commit.key,
+    [`${name}_tags`]: side.commit.tags.join(" "),
     [`${name}_machine`]: side.machine.name,
     [`${name}_env`]: point?.series.env,
     [name]: point?.value,

@@ -160,7 +160,7 @@ def _judge(
         machines=tuple(inventory.machines(store, provenance, positions)),
         series=tuple(series),
         findings=tuple(findings),
-        groups=tuple(groups_of(findings, commits, index)),
+        groups=tuple(placing.noted(each, index) for each in groups_of(findings, commits, index)),
         reworded=tuple(reworded),
         budgets=tuple(check_budgets(budgets, living, commits)),
         files=len(store.files),

@@ -1,12 +1,14 @@
 """Where on the judged line the commits lie that the settings name."""
 
 import functools
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from asvgate.judge.acceptance import Placed
 from asvgate.model.errors import UsageError
-from asvgate.model.history import Commit
+from asvgate.model.history import Commit, FindingGroup
 from asvgate.model.numbers import count
 from asvgate.model.settings import Acceptance, Settings
 from asvgate.project.acceptance import span
@@ -33,6 +35,16 @@ class Placing:
         places = (len(self._commits) if name is None else self._locate(name) for name in starts)
         return max((place for place in places if place is not None), default=-1)
 
+    def noted(self, group: FindingGroup, index: Mapping[str, int]) -> FindingGroup:
+        """With the notes on a commit of its range and on any of its cases."""
+        notes = (
+            note
+            for note in self._settings.note
+            if index[group.good] < (self._locate(note.commit) or 0) <= index[group.bad]
+            and any(re.search(note.bench, case) for case in group.cases)
+        )
+        return replace(group, notes=tuple(notes))
+
     def since(self, given: str) -> int:
         """The position of the commit that `--since` names, or of the last one up to its date."""
         if (position := self._locate(given)) is not None:
@@ -52,6 +64,7 @@ class Placing:
         named: list[tuple[str, str | None]] = [
             ("The break at", entry.commit) for entry in self._settings.break_
         ]
+        named += [("The note on", entry.commit) for entry in self._settings.note]
         named += [("In regressions_first_commits,", name) for _, name in inherited.first_commits]
         for what, name in named:
             if name is not None and self._locate(name) is None:

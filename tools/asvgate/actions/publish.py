@@ -89,6 +89,7 @@ def write_site(
             building = building_explorer(project, git, draft.site / EXPLORER, draft.scratch)
             with building if explorer else contextlib.nullcontext():
                 main = _section(project, "", _start(project))
+                main = dataclasses.replace(main, has_explorer=explorer)
                 releases = [
                     _section(each.project, f"releases/{slug(each.package)}/", _start(project))
                     for each in tracked

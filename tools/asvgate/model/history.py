@@ -12,7 +12,7 @@ from asvgate.model.cases import Case
 from asvgate.model.explanation import Explanation
 from asvgate.model.numbers import magnitude
 from asvgate.model.results import Problem
-from asvgate.model.settings import Budget, Criterion
+from asvgate.model.settings import Budget, Criterion, Note
 from asvgate.model.units import is_cost
 from asvgate.model.verdicts import Estimate
 
@@ -200,6 +200,7 @@ class FindingGroup:
     """With `good`, the intersection of their ranges."""
     commits: int
     """How many may be to blame."""
+    notes: tuple[Note, ...] = ()
 
     @property
     def worst(self) -> Finding:

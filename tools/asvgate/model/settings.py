@@ -136,6 +136,21 @@ class Break:
 
 
 @dataclass(frozen=True)
+class Note:
+    """What a maintainer knows of the findings at one commit."""
+
+    commit: str
+    text: str
+    link: str | None = None
+    bench: str = ""
+
+    def __post_init__(self) -> None:
+        _require_pattern(self.bench)
+        is_web = self.link is None or bool(re.fullmatch(r"https?://[^\s\"<>]+", self.link))
+        _require(is_web, "link is an address that begins with https:// or http://")
+
+
+@dataclass(frozen=True)
 class Inherited:
     """What asv.conf.json says of regressions. A pattern may name a branch, as `NAME@BRANCH`."""
 
@@ -178,6 +193,7 @@ class Settings:
     accept: tuple[Acceptance, ...] = ()
     budget: tuple[Budget, ...] = ()
     break_: tuple[Break, ...] = ()
+    note: tuple[Note, ...] = ()
     runner: RunnerName = RunnerName.ASV
     """The tool that the suite is written for."""
     runner_files: tuple[str, ...] = ()

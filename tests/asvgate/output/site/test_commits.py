@@ -89,3 +89,11 @@ def test_an_anchor_may_clear_a_case_but_not_blame_one(toy):
     for host, verdicts in {1: ["same", "slower"], 1.5: ["undecided", "same"]}.items():
         drifted = dataclasses.replace(series, host=np.array([host, 1, host]))
         assert [verdict_between(drifted, at, at + 1) for at in (0, 1)] == verdicts
+
+
+def test_a_move_since_an_older_commit_links_to_the_comparison_with_that_one(toy):
+    past = Past(toy, 4)
+    past.store([1.0] * 4)
+    past.store([2.0, ..., ..., 1.0], "suite.time_rare")
+    page = commit_page(drawn(past), past.commits[3]).read_text()
+    assert f"base={past.commits[0]}&amp;head={past.commits[3]}" in page

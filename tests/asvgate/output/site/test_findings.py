@@ -80,3 +80,22 @@ def test_what_is_left_of_a_step_and_a_retired_case_are_said(toy):
     assert f"{CASE}, +30.0% remains of a step at" in words(site / "index.html")
     assert "retired 1 case got worse" in said
     assert "suite.time_gone retired" in words(site / "machines/rig/index.html")
+
+
+def test_a_maintainers_note_stands_with_its_group_and_no_other(toy):
+    past = Past(toy, 18)
+    past.store([1.0] * 6 + [2.0] * 6 + [3.0] * 6)
+    past.settings("note", commit=past.commits[6], text="A <b>lock</b>.", link=f"{WEB}7")
+    past.settings("note", commit=past.commits[12], text="Elsewhere.", bench="other")
+    page = drawn(past) / "findings.html"
+    assert page.read_text().count(f'A &lt;b&gt;lock&lt;/b&gt;. <a href="{WEB}7">') == 1
+    assert "Elsewhere" not in words(page)
+    assert "A <b>lock</b>." in past.report().rows[0].note
+
+
+def test_a_budget_says_when_its_value_is_not_the_newest(toy):
+    past = Past(toy, 5)
+    past.store([1.0] * 3)
+    past.store([1.0] * 5, "suite.time_other")
+    past.settings("budget", machine="rig", case=CASE, max=2)
+    assert "2 measured commits before the newest" in words(drawn(past) / "budgets.html")

@@ -1,8 +1,11 @@
 """What our own pages say, as files."""
 
+import functools
 import json
+import os
 import re
 from html import unescape
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from xml.etree import ElementTree
 
@@ -69,13 +72,13 @@ def test_a_release_history_goes_by_version_and_leaves_the_verdict_alone(showcase
     assert "0.5.0 0.6.0 -b '^suite\\.time_free$' --config releases/widget/asv.conf.json" in said
 
 
-def test_the_table_of_releases_sets_no_paired_change_beside_stored_values(toy):
+def test_the_table_of_releases_gives_the_paired_change_first_and_labels_both(toy):
     past = Past(toy, 8)
     past.store([2.75] * 4 + [4.15] * 4)
     confirm(past, CASE, 3, 4, 1.085)
     for at, commit in enumerate(past.commits):
         toy.git("tag", f"v{at}", commit)
-    assert "2.75 s 4.15 s+50.9%open 4.15 s" in words(drawn(past) / "index.html")
+    assert "2.75 s 4.15 s+8.5%in pairs+50.9% storedopen 4.15 s" in words(drawn(past) / "index.html")
 
 
 def test_a_release_history_publishes_on_its_own(showcase, tmp_path):
@@ -85,12 +88,25 @@ def test_a_release_history_publishes_on_its_own(showcase, tmp_path):
 
 
 def test_every_local_link_leads_somewhere(showcase):
-    pages = [path for path in showcase.site.rglob("*.html") if "asv" not in path.parent.parts]
+    assert_no_dead_link(showcase.site)
+
+
+def test_so_does_every_link_of_the_committed_site(tmp_path):
+    committed = Path(__file__).parents[4] / "html"
+    for name in (committed / "asvgate-files.txt").read_text().split():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).symlink_to(committed / name)
+    assert_no_dead_link(tmp_path)
+
+
+def assert_no_dead_link(site):
+    pages = [path for path in site.rglob("*.html") if "asv" not in path.parent.parts]
+    read = functools.cache(lambda path: path.read_text())
     links = [(p, link) for p in pages for link in re.findall('(?:href|src)="(.*?)"', p.read_text())]
     local = [(page, urlsplit(unescape(link))) for page, link in links if ":" not in link]
     assert len(local) > 1000
     for page, link in local:
-        target = (page.parent / unquote(link.path) if link.path else page).read_text()
+        target = read(Path(os.path.normpath(page.parent / unquote(link.path or page.name))))
         assert not link.fragment or f'id="{link.fragment}"' in target, (page, link)
 
 
@@ -128,7 +144,10 @@ def test_every_state_and_source_is_a_term_and_notes_link_to_theirs():
 def test_the_same_data_gives_the_same_pages_and_no_local_path(showcase, tmp_path):
     api.publish(tmp_path, explorer=False, config=showcase.toy.path / "asv.conf.json")
     for name in (showcase.site / "asvgate-files.txt").read_text().split():
-        assert (content := (tmp_path / name).read_text()) == (showcase.site / name).read_text()
+        linked = (showcase.site / name).read_text()
+        assert (content := (tmp_path / name).read_text()) == re.sub(
+            ".*>asv explorer<.*\n", "", linked
+        )
         assert showcase.toy.scratch.name not in content
 
 

@@ -107,12 +107,13 @@ def _group_row(
     now = (
         "" if worst.now in (None, worst.left) else f"it now stands at {_standing(worst.now, worst)}"
     )
+    noted = (f"{each.text} {each.link or ''}".strip() for each in group.notes)
     return Row(
         name=cases[0] + (f" and {len(cases) - 1:,} more" if len(cases) > 1 else ""),
         status=_status(worst),
         level=_LEVELS[group.state],
         cells=cells,
-        note="; ".join(filter(None, (note, remark, now))),
+        note="; ".join(filter(None, (note, remark, now, *noted))),
         command=command,
         explanation=group.explanation,
         members=tuple(_case_lines(group, known)) if len(group.findings) > 1 else (),

@@ -1,5 +1,6 @@
 """One judged history, with what its pages need to name things and to link to them."""
 
+import bisect
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -103,6 +104,8 @@ class Section:
     """The unreadable files, by paths that mean the same on every machine."""
     pins: Mapping[int, Mapping[str, str]] = field(default_factory=dict)
     """The tracked versions, by the position of each commit that changed them; oldest first."""
+    has_explorer: bool = False
+    """asv's explorer of this history is published with it."""
 
     @cached_property
     def machines(self) -> list[Machine]:
@@ -173,6 +176,9 @@ class Section:
 
     def pins_at(self, position: int) -> Mapping[str, str]:
         return next((self.pins[at] for at in reversed([*self.pins]) if at <= position), {})
+
+    def measured_after(self, commit: str) -> int:
+        return len(self.measured) - bisect.bisect_right(self.measured, self.position[commit])
 
     def waiting(self, machine: Machine) -> int:
         """How many commits that can affect speed came after the machine's newest."""

@@ -28,7 +28,7 @@ _STAND_IN = b"""\
 
 
 @dataclass(frozen=True)
-class Draft:
+class SiteDraft:
     site: Path
     scratch: Path
 
@@ -45,7 +45,7 @@ class _Part:
 
 
 @contextmanager
-def drafting(target: Path) -> Iterator[Draft]:
+def drafting(target: Path) -> Iterator[SiteDraft]:
     """What the block builds replaces the site in `target`, unless the block fails."""
     target.mkdir(parents=True, exist_ok=True)
     # Inside the target, so that the renames stay on one file system.
@@ -53,7 +53,7 @@ def drafting(target: Path) -> Iterator[Draft]:
     with _alone_in(target):
         shutil.rmtree(work, ignore_errors=True)  # A killed run leaves one.
         try:
-            draft = Draft(work / "site", work / "scratch")
+            draft = SiteDraft(work / "site", work / "scratch")
             draft.site.mkdir(parents=True)
             (work / ".gitignore").write_text("*\n")
             yield draft

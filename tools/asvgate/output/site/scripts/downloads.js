@@ -64,6 +64,7 @@ function seriesRecords(series, points) {
 function comparisonRecords(sides, rows) {
   const columns = (name, side, point) => ({
     [`${name}_commit`]: side.commit.key,
+    [`${name}_tags`]: side.commit.tags.join(" "),
     [`${name}_machine`]: side.machine.name,
     [`${name}_env`]: point?.series.env,
     [name]: point?.value,
