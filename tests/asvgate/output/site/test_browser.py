@@ -90,7 +90,7 @@ def test_the_age_of_the_data_is_told_when_it_is_read(browser, showcase):
 def test_a_term_is_explained_where_it_stands(page, showcase):
     page.goto(address := (showcase.site / "findings.html").as_uri())
     page.tap(".finding a.term:text('pending')")
-    expect(page.locator(".meaning")).to_contain_text("Too young to tell")
+    expect(page.locator(".meaning")).to_contain_text("It may be noise")
     page.keyboard.press("Escape")
     expect(page.locator(".meaning")).to_be_hidden()
     assert page.url == address
@@ -104,6 +104,7 @@ def test_a_copied_command_runs_to_its_verdict(page, toy):
         values = {"work": cost, "rest": 1.0}
         record(past, "suite.track_cost", values.get, at, params=[[*map(repr, values)]])
     page.goto((publish(toy, "--no-explorer") / "findings.html").as_uri())
+    page.click("summary:text('Commands')")
     page.click(".command:has-text('Measure it again') button")
     expect(page.locator("text=Copied")).to_be_visible()
     command = page.evaluate("navigator.clipboard.readText()")
@@ -121,7 +122,7 @@ def test_verdicts_and_values_can_be_read_without_scripts(browser, showcase):
         tab.goto((showcase.site / "machines/rig/index.html").as_uri())
         assert "1.5 ms" in tab.inner_text(".case:has-text('time_open')")
         tab.click("a.term:text('pending')")
-        assert "Too young to tell" in tab.inner_text(":target")
+        assert "It may be noise" in tab.inner_text(":target")
 
 
 def test_names_stay_text(page, nasty):
