@@ -58,14 +58,14 @@ def _constants(kind: str, *nodes: ast.AST | None) -> Iterator[Edit]:
             yield kind, node.lineno, partial(setattr, node, "value", new)
 
 
-def witness(twins: Twins) -> dict[Case, dict[str, Any]]:
-    """Of every case, in new processes. One that fails has only its reason."""
+def witness(twins: Twins, cases: list[Case]) -> dict[Case, dict[str, Any]]:
+    """One after the other, in new processes. One that fails has only its reason."""
     workers: dict[Source, Process] = {}
     session, build, found = twins.session, twins.builds[0], {}
     roots = {
         str(p): name for name, built in build.installed.items() for p in (built, twins.tree / name)
     }
-    for case in twins.cases:
+    for case in cases:
         task = session.discovery.task(build, session.suite, case)
         if task.source not in workers or workers[task.source].ending:
             workers[task.source] = session.parents.workers([Order({0: task.source}, 0, 0)])[0][0]
@@ -78,9 +78,16 @@ def witness(twins: Twins) -> dict[Case, dict[str, Any]]:
     return found
 
 
-def main(twins: Twins, count: int, generator: random.Random) -> bool:
+def differs_alone(twins: Twins, case: Case, edited: dict[str, bytes]) -> bool:
+    """What an earlier case leaves in a cache can change a later one that the edit does not."""
+    first, second = (witness(twins, [case])[case].get("digests", {}).items() for _ in range(2))
+    with twins.edited(edited):
+        return not first & second <= witness(twins, [case])[case].get("digests", {}).items()
+
+
+def main(twins: Twins, count: int, generator: random.Random, only: list[int]) -> bool:
     twins.drop_cases_without_a_footprint()
-    first, second = (witness(twins) for _ in range(2))
+    first, second = (witness(twins, twins.cases) for _ in range(2))
     digests = {c: [each[c].get("digests", {}).items() for each in (first, second)] for c in first}
     steady = {case: one & other for case, (one, other) in digests.items()}
     print(f"Steady parts: {dict(Counter(name for each in steady.values() for name, _ in each))}")
@@ -102,13 +109,15 @@ def main(twins: Twins, count: int, generator: random.Random) -> bool:
         wanted = generator.choice(sorted({each[1] for each in edits}))
         file, kind, line, make = generator.choice([each for each in edits if each[1] == wanted])
         make()
-        with twins.edited({file: ast.unparse(trees[file]).encode()}):
+        if only and number not in only:
+            continue
+        with twins.edited(edited := {file: ast.unparse(trees[file]).encode()}):
             reached = twins.reached()
             spared = [case for case in twins.cases if not reached[case]]
             timed = [case for case in twins.cases if reached[case]]
-            seen = witness(twins) if spared else {}
+            seen = witness(twins, twins.cases) if spared else {}
         changed = [c for c in seen if not steady[c] <= seen[c].get("digests", {}).items()]
-        missed = [case for case in changed if case in spared]
+        missed = [case for case in changed if case in spared and differs_alone(twins, case, edited)]
         totals.update(timed=len(timed), spared=len(spared), missed=len(missed))
         totals.update(changed=len(changed), watched_edits=bool(seen))
         why = reached[timed[0]][-1:] if timed else ()
@@ -124,7 +133,8 @@ if __name__ == "__main__":
     parser.add_argument("-b", "--bench", action="append", default=[])
     parser.add_argument("--edits", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", type=int, nargs="*", help="these edits alone, by number")
     arguments = parser.parse_args()
     with open_twins(arguments.bench, one_each=True) as opened:
-        is_sound = main(opened, arguments.edits, random.Random(arguments.seed))
+        is_sound = main(opened, arguments.edits, random.Random(arguments.seed), arguments.only)
     sys.exit(not is_sound)
