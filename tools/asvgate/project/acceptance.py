@@ -1,4 +1,4 @@
-"""Which commits an accepted slowdown belongs to. An entry must excuse no other commit's."""
+"""Finds the commits that an `[[accept]]` entry covers, so that it excuses no other slowdown."""
 
 from asvgate.model.settings import Acceptance
 from asvgate.project.git import Git
@@ -9,10 +9,10 @@ _SECONDS_OF_A_REBASE = 60
 
 
 def span(project: Project, entry: Acceptance, tip: str) -> frozenset[str]:
-    """The commits whose slowdown the entry accepts, as the history of `tip` has them.
+    """Return the commits in the history of `tip` whose slowdown the entry accepts.
 
-    A rebase or a squash gives them other hashes. They are then known by their patches, and by
-    having come with the entry itself.
+    A rebase or a squash changes their hashes. They are then recognised by their patches, or by
+    having reached the branch together with the entry.
     """
     git = project.git
     checkout = git.find("HEAD")
@@ -32,7 +32,7 @@ def span(project: Project, entry: Acceptance, tip: str) -> frozenset[str]:
 
 
 def _fixed(git: Git, name: str) -> str | None:
-    """The commit of a hash or a tag. A branch's name would take in all that comes to it."""
+    """Resolve a hash or a tag, but not a branch, which would also cover its future commits."""
     found = git.find(name)
     return found if found and found.startswith(name.lower()) else git.find(f"refs/tags/{name}")
 
@@ -44,7 +44,7 @@ def _landing(git: Git, entry: Acceptance, tip: str, path: str) -> str | None:
 
 
 def _copies(git: Git, after: str, until: str, tip: str) -> list[str]:
-    """The first commits of `tip` to make the same change as one of the accepted, or as all."""
+    """Find the first commits of `tip` with the patch of an accepted commit, or of their squash."""
     originals = git.commits(f"{after}..{until}", first_parent=False)[-_MOST_SEARCHED:]
     wanted = _by_patch(git, originals) | _by_patch(git, [f"{until} {after}"])
     found = _by_patch(git, git.commits(f"{after}..{tip}", first_parent=False)[:_MOST_SEARCHED])
@@ -59,7 +59,11 @@ def _by_patch(git: Git, commits: list[str]) -> dict[str, str]:
 
 
 def _rebased_with(git: Git, landing: str, after: str | None, path: str) -> list[str]:
-    """With no originals to go by: the author's commits that were rewritten along with it."""
+    """Guess the accepted commits when no patch matches.
+
+    They are the commits just before `landing` that have its author and were rebased along with it.
+    If there are none and `landing` changes only the settings file, its parent is taken.
+    """
     walk = ["log", "--first-parent", f"-{_MOST_SEARCHED}", "--format=%H %at %ct %ae", landing]
     log = git.run(*walk, *[f"^{after}"] * bool(after), "--")
     if len(commits := [line.split(" ", 3) for line in log.split("\n")]) < 2:

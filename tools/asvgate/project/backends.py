@@ -18,7 +18,11 @@ VENV_TYPES = ("virtualenv", "uv")
 
 
 def usable_type(config: Mapping[str, Any], folder: Path) -> str:
-    """The configured type. For a conda that is missing, another, or else pip if it can serve."""
+    """Return the environment type to use, which is normally the configured one.
+
+    A missing conda tool is replaced by another. If there is none, virtualenv is used, unless the
+    project has a conda environment file.
+    """
     kind = str(config["environment_type"] or "virtualenv")
     if kind not in CONDA_TYPES or _lack(kind) is None:
         return kind
@@ -38,7 +42,7 @@ def stand_in_notice(config: Mapping[str, Any], folder: Path) -> str | None:
 
 
 def require_backends(config: Mapping[str, Any], folder: Path, specs: Sequence[str]) -> None:
-    """`specs` are `--environment` values, each of which may name another type."""
+    """Raise UsageError if the configured type, or one in `specs` (`--environment`), is missing."""
     for spec in specs or [""]:
         kind = re.split("[:-]", spec)[0] or usable_type(config, folder)
         if missing := _lack(kind):

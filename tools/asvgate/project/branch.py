@@ -1,4 +1,4 @@
-"""The order of the commits: git's where there is one, else by date."""
+"""Orders the commits: by git's history where there is one, and otherwise by date."""
 
 from collections.abc import Sequence
 
@@ -24,17 +24,20 @@ def read_branch(git: Git, name: str, paths: Sequence[str]) -> Branch:
 
 
 def affecting(git: Git, revisions: Sequence[str], paths: Sequence[str]) -> list[str]:
-    """The first-parent commits that change any of the paths, oldest first; all, given none."""
+    """List the first-parent commits that change any of the paths (all, if none), oldest first."""
     return git.run("rev-list", "--reverse", "--first-parent", *revisions, "--", *paths).split()
 
 
 def order_commits(measured: Sequence[Commit], branch: Branch | None) -> tuple[Commit, ...]:
-    """`measured` is oldest first. Those that are not returned are off the branch."""
+    """Return the branch's commits in order. `measured` must be oldest first.
+
+    A measured commit that is missing from the result is not on the branch.
+    """
     if branch is None:
         return tuple(measured)
     if not branch.is_shallow:
         return branch.commits
-    # A shallow clone cannot say what lies behind its oldest commit, but dates can.
+    # A shallow clone lacks the older commits, so those are ordered by date.
     known = {commit.hash for commit in branch.commits}
     horizon = branch.commits[0].date
     behind = [each for each in measured if each.hash not in known and each.date <= horizon]

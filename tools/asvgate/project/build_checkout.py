@@ -1,7 +1,8 @@
-"""A commit in a repository of its own, for a build that asks git for its version or its files.
+"""Checks a commit out as a repository of its own, for builds that ask git for a version or files.
 
-A clone would not do. It cannot fetch what a partial clone lacks, nor Git LFS data, and it asks the
-network for submodules that the user has already. So the user's repository writes the files.
+A plain clone is not enough. It cannot fetch Git LFS data or what a partial clone lacks, and it
+downloads submodules that the user already has. So the files are exported from the user's
+repository.
 """
 
 import os
@@ -14,14 +15,18 @@ from asvgate.project.git import Git
 
 
 def check_out(git: Git, commit: str, target: Path) -> None:
-    """Replaces all that `target` holds."""
+    """Check the commit out in `target`, deleting whatever was there."""
     shutil.rmtree(target, ignore_errors=True)
     git.export(commit, "", target, needs_submodules=False)
     _attach(git, commit, target)
 
 
 def _origin_settings(url: str) -> list[str]:
-    """git writes a submodule's URL into the checkout, which CI caches, so that gets no login."""
+    """Return the git options that set the origin's URL, with any login kept apart.
+
+    git writes a submodule's URL into the checkout, and CI caches that, so the URL must hold no
+    login.
+    """
     if not (found := re.fullmatch(r"((?!ssh)\w+://)([^/]*@)([^/]*)(/.*)", url)):
         return ["-c", f"remote.origin.url={url}"]
     scheme, login, host, path = found.groups()
@@ -30,7 +35,7 @@ def _origin_settings(url: str) -> list[str]:
 
 
 def _attach(git: Git, commit: str, folder: Path) -> None:
-    """Makes exported files a checkout, which borrows the objects and the tags of `git`."""
+    """Turn exported files into a checkout that borrows the objects and the refs of `git`."""
     copy, own = Git(folder), folder / ".git"
     hashing = git.run("rev-parse", "--show-object-format")
     copy.run("init", "-q", "--template=", f"--object-format={hashing}")

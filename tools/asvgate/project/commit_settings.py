@@ -34,7 +34,7 @@ class BuildSettings:
 
     @property
     def recipe(self) -> str:
-        """Changes with the commands, the files that they name, and the packages borrowed."""
+        """A hash of the build commands, the files that they name, and any borrowed packages."""
         commands = repr([self.project.config.get(key) for key in _COMMANDS])
         files = (self.project.folder / name for name in _NAMED_FILE.findall(commands))
         contents = (file.read_bytes() for file in files if file.is_file())
@@ -45,10 +45,10 @@ class BuildSettings:
 def settings_for(
     project: Project, wanted: Environment, commit: str, checkout: str
 ) -> BuildSettings:
-    """The checkout's settings, but for those that this commit has otherwise than `checkout`.
+    """Return the working tree's settings, with this commit's where it differs from `checkout`.
 
-    So an uncommitted edit, such as another `environment_type` for one's own machine, holds for all,
-    unless it is the change being measured.
+    An uncommitted edit, such as another `environment_type` for one's own machine, therefore applies
+    to every commit, unless that edit is the change being measured.
     """
     return _with_own_files(_own_config(project, wanted, commit, checkout), commit, checkout)
 
@@ -58,14 +58,15 @@ def suite_path_at(project: Project, commit: str, checkout: str) -> str | None:
     path = project.in_repository(project.benchmark_dir)
     theirs, ours = map(project.config_at, (commit, checkout))
     then, now = ((default_config() | each)["benchmark_dir"] for each in (theirs, ours))
-    # The other runners name their cases, and find their helpers, from the folder's place.
+    # Only an asv suite may move. The other runners derive their case names and their imports from
+    # the folder's path.
     if not theirs or then == now or project.settings.runner is not RunnerName.ASV:
         return path
     return project.in_repository(project.folder / str(then)) or path
 
 
 def _with_own_files(settings: BuildSettings, commit: str, checkout: str) -> BuildSettings:
-    """A build script or a list of requirements is a build setting too."""
+    """Use the commit's own version of each file that the commands name, such as a build script."""
     project, own = settings.project, {}
 
     def located(match: re.Match[str]) -> str:
@@ -110,7 +111,7 @@ def _own_config(project: Project, wanted: Environment, commit: str, checkout: st
     except (GateError, ValueError, TypeError, AttributeError) as error:
         cause = str(error).partition("\n")[0]
         return BuildSettings(
-            project, wanted, f"{commit[:8]} took the checkout's asv.conf.json ({cause})"
+            project, wanted, f"{commit[:8]} was built with the checkout's asv.conf.json ({cause})"
         )
     if cell is None:
         return BuildSettings(built, wanted)
@@ -124,7 +125,10 @@ def _differences(
 
 
 def _counterpart(wanted: Environment, today: Project, earlier: Project) -> Environment | None:
-    """The cell that `wanted` has replaced. One that was only added is compared with itself."""
+    """Find the earlier matrix's environment that is `wanted`, or that `wanted` has replaced.
+
+    Return None if `wanted` was only added. Both sides then run in `wanted`.
+    """
     cells, kept = (list_environments(each, (), partly=True) for each in (earlier, today))
     if wanted in cells:
         return cells[cells.index(wanted)]

@@ -1,4 +1,4 @@
-"""Compiled kernels outlive a commit in these folders, and one commit must never run another's."""
+"""Gives compilers separate cache folders, so that one commit never runs another's kernels."""
 
 import shutil
 from pathlib import Path
@@ -17,7 +17,7 @@ CACHE_VARIABLES = (
 
 
 def cache_variables(root: Path, more: tuple[str, ...] = ()) -> dict[str, str]:
-    """Gives each compiler a folder under `root`, and makes it."""
+    """Create a cache folder under `root` for each compiler, and return the variables to set."""
     variables = {name: str(root / "cache" / name.lower()) for name in (*CACHE_VARIABLES, *more)}
     for folder in variables.values():
         Path(folder).mkdir(parents=True, exist_ok=True)

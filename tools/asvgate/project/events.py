@@ -10,7 +10,7 @@ from asvgate.model.errors import UsageError
 from asvgate.project.git import Git
 
 EVENT_BASE = ":github"
-"""Stands for BASE. No branch or tag can have a colon in its name."""
+"""As BASE, this means "read it from the event". No branch or tag has a colon in its name."""
 
 
 def job_variable(name: str) -> str:
@@ -28,7 +28,7 @@ def read_event() -> Any:
 
 
 def base_of_event(git: Git, head: str) -> str:
-    """What the change that started this job was made to. It is never `head` itself."""
+    """Return the branch or commit that this job's change is based on. It is never `head` itself."""
     match event := read_event():
         # A pull request's event has a `before` too, which is its own previous push.
         case {"pull_request": {"base": {"ref": str(branch)}}}:
@@ -40,14 +40,14 @@ def base_of_event(git: Git, head: str) -> str:
             tip := git.find(f"origin/{branch}")
         ) and not git.is_ancestor(head, tip):
             return f"origin/{branch}"
-        # It is all zeros for a new branch, and after a forced push the clone lacks it.
+        # `before` is all zeros for a new branch, and is not in the clone after a forced push.
         case {"before": str(commit)} if commit != head and git.is_ancestor(commit, head):
             return commit
     return f"{head}^"
 
 
 def proposed_commits(git: Git, base: str, head: str) -> tuple[str, str] | None:
-    """If `head` is GitHub's trial merge of a pull request, the commits that its author has."""
+    """If `head` is GitHub's trial merge, return the pull request's own fork point and tip."""
     parents = git.run("log", "-1", "--format=%P", head, "--").split()
     is_this_jobs = os.environ.get("GITHUB_SHA") == head and re.fullmatch(
         r"refs/pull/\d+/merge", os.environ.get("GITHUB_REF", "")

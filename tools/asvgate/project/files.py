@@ -1,4 +1,4 @@
-"""Text files as editors really save them, and writes that a crash cannot tear."""
+"""Reads text files in the encodings that editors use, and writes files atomically."""
 
 import os
 import uuid
@@ -29,7 +29,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     """Replace `path`, so that a reader finds the old content or the new and never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path = path.resolve()
-    # asv reads every *.json in a results folder, so the draft must end otherwise.
+    # asv reads every *.json in a results folder, so the draft needs another suffix.
     draft = path.with_name(f".{uuid.uuid4().hex}.draft")
     try:
         with draft.open("wb") as file:

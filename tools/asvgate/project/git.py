@@ -1,4 +1,4 @@
-"""The questions that asvgate asks of git. None of them moves the user's checkout or index."""
+"""The git commands that asvgate runs. None of them changes the user's checkout or index."""
 
 import json
 import os
@@ -20,8 +20,8 @@ ANONYMOUS = {
     for role in ("AUTHOR", "COMMITTER")
     for key, value in (("NAME", "asvgate"), ("EMAIL", "asvgate@invalid"))
 }
-# The user's configuration still says who they are and how to reach a remote. These keys would
-# change what git prints, or stop it.
+# The user's git configuration still supplies their identity and their access to remotes. These keys
+# are overridden, because they could change git's output or make it fail.
 _NEUTRAL = [
     word
     for setting in (
@@ -37,7 +37,8 @@ _NEUTRAL = [
 ]
 _NO_HOOKS = ["-c", f"core.hooksPath={os.devnull}"]
 _AS_COMMITTED = ["-c", "core.autocrlf=false", "-c", "core.eol=lf"]
-# The first are set inside a hook, and would turn a build's checkout on the user's own.
+# git sets the first five inside a hook, where they would point a build's git commands at the user's
+# own checkout. The others change how pathspecs match.
 _INHERITED = [
     *(f"GIT_{name}" for name in ("DIR", "COMMON_DIR", "WORK_TREE", "INDEX_FILE", "PREFIX")),
     *(f"GIT_{name}_PATHSPECS" for name in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
@@ -49,7 +50,7 @@ _TRUSTING = re.compile(r"git config --global --add safe\.directory .*")
 
 @contextmanager
 def without_git_variables() -> Iterator[None]:
-    """For the git that asv and builds run."""
+    """Unset the inherited git variables during the block, for the git that asv and builds run."""
     removed = {name: os.environ.pop(name) for name in _INHERITED if name in os.environ}
     try:
         yield
@@ -64,7 +65,7 @@ class Git:
     def attempt(
         self, *arguments: str, env: Mapping[str, str] | None = None, stdin: bytes = b""
     ) -> subprocess.CompletedProcess[bytes]:
-        # Only a push is the user's own act, for their hooks to see.
+        # The user's hooks run only for a push, which is made on their behalf.
         hooks = [] if arguments[0] == "push" else _NO_HOOKS
         inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
         done = subprocess.run(
@@ -151,7 +152,7 @@ class Git:
         return bool(self.run(*listing, first, second, "--", *paths))
 
     def uncommitted(self, paths: Sequence[str]) -> list[str]:
-        """Changed and untracked files under the pathspecs."""
+        """List the changed and the untracked files under the pathspecs."""
         options = ["--porcelain", "--no-renames", "-uall", "--ignore-submodules=none"]
         told = [entry[3:] for entry in self._listed("status", *options, "--", *paths)]
         return list(dict.fromkeys([*told, *self._overlooked(paths)]))
@@ -161,7 +162,7 @@ class Git:
         return None if done.returncode else done.stdout
 
     def holds(self, commit: str, path: str) -> bool:
-        """A file or a folder, which may lie in a submodule."""
+        """Say whether the commit has this file or folder, possibly inside a submodule."""
         if path == "." or self.run("ls-tree", "--full-tree", commit, "--", f":(literal){path}"):
             return True
         return any(
@@ -172,7 +173,7 @@ class Git:
         )
 
     def expand(self, patterns: Sequence[str], commit: str | None) -> list[str]:
-        """Plain paths as they are, and what globs match in a commit, or else in the checkout."""
+        """Expand the globs against a commit, or the checkout if it is None. Keep plain paths."""
         globs = [f":(glob){each}" for each in patterns if "*" in each]
         if not globs:
             return list(patterns)
@@ -184,7 +185,7 @@ class Git:
         return [*(each for each in patterns if "*" not in each), *found]
 
     def untracked(self) -> list[str]:
-        """Ignored files too. A folder stands for all that it holds."""
+        """List untracked and ignored files. A wholly untracked folder is listed as one entry."""
         return self._listed("ls-files", "--others", "--directory")
 
     @property
@@ -200,7 +201,7 @@ class Git:
             target.mkdir(parents=True, exist_ok=True)
             found = self._write_files(commit, ".", target)
         else:
-            # In its place in the whole tree, where the attributes of the folders above apply.
+            # Write it at its full path, so that the .gitattributes of the folders above it apply.
             with tempfile.TemporaryDirectory(prefix="asvgate-export-") as top:
                 found, written = self._write_files(commit, path, Path(top)), Path(top, path)
                 if _is_folder(written):
@@ -224,7 +225,7 @@ class Git:
         return found
 
     def submodules(self, commit: str) -> Iterator[tuple[str, str]]:
-        """The folder and the commit of each."""
+        """Yield the folder and the commit of each submodule."""
         if self.read(commit, ".gitmodules") is not None:
             for entry in self._listed("ls-tree", "-r", commit):
                 about, _, folder = entry.partition("\t")
@@ -232,7 +233,7 @@ class Git:
                     yield folder, about.split()[-1]
 
     def submodule_with(self, folder: str, commit: str) -> "Git | None":
-        """None unless it is checked out, and has the commit or can fetch it."""
+        """Return the submodule if it is checked out and has, or can fetch, the commit."""
         submodule = Git(self.path / folder)
         if not (submodule.path / ".git").exists():
             return None
@@ -243,7 +244,7 @@ class Git:
 
     @contextmanager
     def snapshot(self, excluding: Sequence[str]) -> Iterator[str]:
-        """The working tree as a child of any HEAD, which exists only during the block.
+        """Yield a temporary commit of the working tree, whose parent is HEAD if there is one.
 
         Untracked files may hold secrets, so its objects go to a private folder, not the user's
         repository. Every git that starts during the block, a build's too, can read that folder.
@@ -260,10 +261,13 @@ class Git:
                 os.environ.update({_ALTERNATES: usual} if usual else {})
 
     def _commit_worktree(self, excluding: Sequence[str], writing: Mapping[str, str]) -> str:
-        """A changed submodule becomes plain files, as no other clone of it could supply them."""
+        """Commit the working tree. A changed submodule is committed as plain files.
+
+        No other clone of the submodule could supply its uncommitted changes.
+        """
         changed = self.uncommitted([".", *(f":(exclude){path}" for path in excluding)])
         nested = [name for name in changed if (self.path / name / ".git").exists()]
-        # A folder's own entry goes, and its files are listed by themselves.
+        # A changed folder's own entry is removed from the index, and its files are added singly.
         folders = [n.rstrip("/") for n in changed if _is_folder(self.path / n)]
         files = [name for name in changed if not _is_folder(self.path / name)]
         files += [file for name in nested for file in self._files_in(name.rstrip("/"))]
@@ -278,10 +282,11 @@ class Git:
         return self.run("commit-tree", tree, *parents, "-m", "Uncommitted work", env=env)
 
     def _write_files(self, commit: str, path: str, top: Path) -> bool:
-        """Through this repository's filters, such as Git LFS. False if there are none."""
+        """Write a commit's files through filters such as Git LFS. Return whether it has any."""
         within = ["--", f":(literal){path}"]
         if self._is_partial:
-            # A diff fetches the missing blobs in one request, and a checkout in one each.
+            # A diff fetches all the missing blobs in one request. A checkout makes a request for
+            # each.
             self.run("diff-tree", "-r", "--shortstat", self._empty_tree, commit, *within)
         settings = [*_AS_COMMITTED, "-c", "core.sparseCheckout=false", f"--work-tree={top}"]
         with _scratch_index() as env:
@@ -299,7 +304,7 @@ class Git:
         return self.run("hash-object", "-t", "tree", "--stdin")
 
     def _overlooked(self, paths: Sequence[str]) -> Iterator[str]:
-        """Edits that git was told to ignore: by assume-unchanged, skip-worktree or ignoreStat."""
+        """Yield the edits that assume-unchanged, skip-worktree or ignoreStat hide from git."""
         marked = []
         for entry in self._listed("ls-files", "-v", "--stage", "--", *paths):
             about, _, name = entry.partition("\t")
@@ -332,7 +337,7 @@ class Git:
 
 
 def _alternates(folder: Path, others: str | None) -> str:
-    """Quoted, since a colon would end the path."""
+    """Put the folder first in a list of object folders. It is quoted, as it may hold a colon."""
     return os.pathsep.join(filter(None, [json.dumps(str(folder), ensure_ascii=False), others]))
 
 

@@ -9,7 +9,7 @@ from asvgate.model.errors import UsageError
 from asvgate.model.settings import Inherited
 
 _ANY_CHANGE = 1e-9
-"""Stands for asv's threshold of 0."""
+"""This replaces a threshold of 0, by which asv means that any change counts."""
 
 
 def inherited_from(config: Mapping[str, Any]) -> Inherited:
@@ -42,7 +42,7 @@ def _table(config: Mapping[str, Any], key: str) -> dict[str, Any]:
 
 
 def _fraction(pattern: str, value: Any) -> float:
-    """asv also takes a number in quotes."""
+    """Parse a threshold. Like asv, accept a number in quotes too."""
     try:
         threshold = float(value)
     except (TypeError, ValueError):

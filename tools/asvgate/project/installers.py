@@ -1,7 +1,7 @@
-"""Says in uv's words what a command asks of pip, where uv would do the same and do it sooner.
+"""Translates a pip command into a uv command, where uv would do the same work faster.
 
-pip's settings stay in charge. uv does not read them, and would otherwise take a package from the
-public index that the user's own index was meant to supply.
+pip's settings are translated too. uv does not read them, and would otherwise take a package from
+the public index that the user's own index was meant to supply.
 """
 
 import ast
@@ -26,7 +26,7 @@ _WITHOUT_EFFECT = {
     *("no-python-version-warning", "progress-bar", "quiet", "require-virtualenv", "retries"),
     *("config-file", "root-user-action", "timeout", "user", "verbose"),
 }
-"""On which files get installed."""
+"""The pip settings that do not affect which files get installed."""
 _FALSE = ("0", "false", "no", "off", "n", "f")
 
 
@@ -36,10 +36,10 @@ class UvCall(NamedTuple):
 
 
 def with_uv(pip: Sequence[str], python: str, variables: Mapping[str, str]) -> UvCall | None:
-    """For `pip install ...` or `pip wheel --no-deps ...`; None if pip has to do it."""
+    """Translate `pip install` or `pip wheel --no-deps`. Return None if only pip can do it."""
     verb, *rest = pip
     if verb == "install":
-        # pip compiles too. A commit's own wheel is of no use to later runs.
+        # Compile bytecode, as pip does. Do not cache a commit's own wheel: no later run needs it.
         command = ["pip", "install", "--compile-bytecode", *["--no-cache"] * ("--no-deps" in rest)]
     elif verb == "wheel" and "--no-deps" in rest:
         command = ["build", "--wheel"]
@@ -76,7 +76,7 @@ def _pip_settings(variables: tuple[tuple[str, str], ...]) -> dict[str, str]:
     lines = [line.partition("=") for line in done.stdout.splitlines()]
     return {
         key.removeprefix(section): value
-        for section in ("global.", "install.", "wheel.", ":env:.")  # The later overrides.
+        for section in ("global.", "install.", "wheel.", ":env:.")  # Later sections win.
         for key, _, quoted in lines
         if key.startswith(section) and (value := ast.literal_eval(quoted))
     }

@@ -12,7 +12,7 @@ _POLL_SECONDS = 0.05
 
 
 def acquire(descriptor: int, waiting: str) -> None:
-    """Lock it exclusively, and say `waiting` if that takes a wait."""
+    """Lock the descriptor exclusively. If another process holds the lock, print `waiting` once."""
     for attempt in itertools.count():
         with contextlib.suppress(BlockingIOError):
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

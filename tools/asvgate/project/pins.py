@@ -52,7 +52,10 @@ def config_at(git: Git, commit: str, path: str | None) -> dict[str, Any]:
 
 
 def matrix_requirement(key: str, value: str, as_conda: bool = False) -> Requirement | None:
-    """None for what only pip's command line takes, such as a path. To conda, `2.2` is `2.2.*`."""
+    """Parse a matrix entry, or return None for one that is no requirement, such as a path.
+
+    With `as_conda`, a version of `2.2` means `2.2.*`, as it does to conda.
+    """
     if value[:1].isdigit():
         value = f"=={value}" + ".*" * (as_conda and not value.endswith("*"))
     try:
@@ -64,7 +67,7 @@ def matrix_requirement(key: str, value: str, as_conda: bool = False) -> Requirem
 def broken_pin(
     matrix: Mapping[str, str], versions: Mapping[str, str], as_conda: bool
 ) -> str | None:
-    """In words, the first of the matrix's versions that is not the one installed."""
+    """Describe the first pin in the matrix that the installed versions do not satisfy, if any."""
     for key, value in matrix.items():
         pin = matrix_requirement(key, value, as_conda and not key.startswith("pip+"))
         found = versions.get(pin.name) if pin else None

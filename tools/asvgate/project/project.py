@@ -25,7 +25,7 @@ ENV_DIR_VARIABLE = "ASVGATE_ENV_DIR"
 class Project:
     config_path: Path
     config: dict[str, Any]
-    """asv.conf.json over asv's defaults. Its paths are relative to `folder`."""
+    """asv.conf.json, with asv's defaults filled in. Its paths are relative to `folder`."""
     settings: Settings
 
     @classmethod
@@ -35,7 +35,7 @@ class Project:
         threshold: float | None = None,
         keys: dict[str, Any] | None = None,
     ) -> "Project":
-        """`keys` stand for a `config` that is not written yet."""
+        """Load the project. If `keys` is given, it is used instead of reading the `config` file."""
         path = config or find_config()
         if path is None:
             raise UsageError(
@@ -78,13 +78,16 @@ class Project:
 
     @cached_property
     def git(self) -> Git:
-        """A remote `repo` is mirrored, or a release history generated, when first asked for."""
+        """The measured repository.
+
+        The first use fetches the mirror of a remote `repo`, or generates a release history.
+        """
         ensure_timeline(self.folder)
         return Git(locate_repository(self.config, self.folder).resolve())
 
     @property
     def masker(self) -> Masker:
-        """For all that the project's builds and benchmarks print."""
+        """The masker for everything that the project's builds and benchmarks print."""
         programs = Path(sysconfig.get_path("stdlib")), Path(__file__).parents[2]
         roots = [self.git.path, self.env_dir, *programs]
         roots += [] if self.in_repository(self.folder) else [self.folder]
@@ -92,7 +95,7 @@ class Project:
 
     @property
     def branch(self) -> str:
-        """The name of the first configured branch; unconfigured, whichever usual one exists."""
+        """The first configured branch. If there is none, `main`, `master` or else `HEAD`."""
         configured = self.config["branches"][0]
         usual = (name for name in ("main", "master") if self.git.find(name))
         return str(configured or next(usual, "HEAD"))
@@ -120,7 +123,7 @@ class Project:
 
 
 def find_config() -> Path | None:
-    """The nearest configuration as far up as the repository's root, or else in a usual folder."""
+    """Search upward as far as the repository's root, and then in folders such as benchmarks/."""
     upward = [Path.cwd(), *Path.cwd().parents]
     depth = next((n for n, folder in enumerate(upward, 1) if (folder / ".git").exists()), None)
     beside = [folder / name for folder in upward[: depth or 1] for name in _CONFIG_FOLDERS]
@@ -131,7 +134,10 @@ def find_config() -> Path | None:
 def settings_in(
     folder: Path, threshold: float | None = None, config: dict[str, Any] | None = None
 ) -> Settings:
-    """`threshold`, from the command line, replaces the default and asv's; rules still hold."""
+    """Load asvgate.toml. `threshold`, from the command line, replaces its default and asv's.
+
+    A `[[rule]]` with a threshold of its own still applies.
+    """
     settings = load_settings(folder / FILE_NAME, config)
     try:
         return settings.overridden(threshold, None)

@@ -12,7 +12,7 @@ RUNNING = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 @functools.cache
 def find_python(version: str) -> str | None:
-    """`3.12` or `pypy3`: the one that runs asvgate, or one of the PATH's, uv's or pyenv's."""
+    """Find a Python such as `3.12` or `pypy3`: the running one, or one from PATH, uv or pyenv."""
     if version == RUNNING:
         return sys.executable
     # pyenv's shims are on the PATH, but start only the versions that were activated.

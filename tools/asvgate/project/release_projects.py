@@ -62,7 +62,10 @@ def suite_for(parent: Project | None, chosen: Path | None) -> Path:
 
 
 def set_up(folder: Path, package: str, suite: Path, *, insist: bool, pinned: str | None) -> Project:
-    """Write what is missing. The suite in use is replaced only on `insist`, or if it is gone."""
+    """Create any missing files of the release project, and load it.
+
+    An existing project switches to `suite` only with `insist`, or if its own suite is gone.
+    """
     path = folder / _CONFIG
     inside = suite.is_relative_to(folder.resolve().parents[1])
     benchmark_dir = os.path.relpath(suite, folder.resolve()) if inside else str(suite)

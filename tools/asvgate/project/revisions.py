@@ -1,4 +1,4 @@
-"""Which two commits a request means."""
+"""Resolves the BASE and HEAD of a comparison to two commits."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ class Revisions:
     head: str
     notices: tuple[str, ...] = ()
     uncommitted: bool = False
-    """`head` is a snapshot of the working tree, known to no other clone."""
+    """Whether `head` is a snapshot of the working tree, which no other clone has."""
 
 
 @contextmanager
@@ -32,7 +32,8 @@ def open_revisions(
     git = project.git
     if _ends(git, base, head)[1] not in (None, "HEAD") or git.is_bare:
         raise UsageError(
-            "--worktree takes the checkout as HEAD: name BASE alone, and use a local `repo`."
+            "--worktree measures the working tree as HEAD: name BASE alone, and use a local "
+            "`repo` in asv.conf.json."
         )
     git.resolve("HEAD")
     with git.snapshot(excluding=_outputs(project)) as snapshot:
@@ -74,7 +75,7 @@ def resolve_revisions(
 
 
 def _ends(git: Git, base: str, head: str | None) -> tuple[str, str | None]:
-    """BASE may be a range, such as `main..work`."""
+    """Return BASE and HEAD, splitting BASE if it is a range such as `main..work`."""
     if ".." in base and head in (None, "HEAD") and git.find(base) is None:
         base, head = (end or "HEAD" for end in re.split(r"\.\.\.?", base, maxsplit=1))
     return base, head
@@ -86,10 +87,13 @@ def _outputs(project: Project) -> list[str]:
 
 
 def _uncommitted(project: Project) -> list[str]:
-    """The suite and the settings are read from the working tree, so edits to them do count."""
+    """List the uncommitted files whose changes will not be measured.
+
+    The suite and the settings are not listed, since they are read from the working tree.
+    """
     read = (project.benchmark_dir, project.settings_path, project.config_path)
     ignored = [*_outputs(project), *filter(None, map(project.in_repository, read))]
     paths = [*(project.settings.paths or ["."]), *(f":(exclude){path}" for path in ignored)]
-    # A report's file is made empty beforehand, and is no change to the code.
+    # Skip empty files: a report's file is created empty before the run, and is not a code change.
     files = ((name, project.git.path / name) for name in project.git.uncommitted(paths))
     return [name for name, file in files if not file.is_file() or file.stat().st_size]

@@ -21,7 +21,7 @@ Entry = TypeVar("Entry", Acceptance, Budget)
 
 
 def parse_settings(text: str, source: str, config: Mapping[str, Any] | None = None) -> Settings:
-    """What `config`, asv's own, says of regressions counts where the text is silent."""
+    """Parse asvgate.toml. asv's regression settings in `config` apply where it sets nothing."""
     try:
         settings = from_toml(Settings, text)
     except ValueError as error:
@@ -33,7 +33,7 @@ def parse_settings(text: str, source: str, config: Mapping[str, Any] | None = No
 
 
 def _with_masked_names(settings: Settings) -> Settings:
-    """An entry that spells out a secret in a case's name still applies to that case."""
+    """Mask the secrets in the entries' case names, so that they match the cases' masked names."""
     masker, replace = environment_masker(), dataclasses.replace
     return replace(
         settings,
@@ -52,7 +52,7 @@ def load_settings(path: Path, config: Mapping[str, Any] | None = None) -> Settin
 def add_entries(
     path: Path, key: str, entries: Sequence[Entry], replaces: Callable[[Entry, Entry], bool]
 ) -> None:
-    """Write `[[key]]` tables. Each ousts those of its case for which `replaces(new, old)`."""
+    """Write `[[key]]` tables. Each replaces its case's old ones for which `replaces(new, old)`."""
     text = _read(path)
     existing: Sequence[Entry] = getattr(parse_settings(text, str(path)), key)
     changes: dict[int, Table | None] = {}
@@ -62,7 +62,8 @@ def add_entries(
         same_case = [at for at, old in enumerate(existing) if old.case == entry.case]
         replaced = [at for at in same_case if replaces(entry, existing[at])]
         changes |= dict.fromkeys(replaced)
-        # Of a case's acceptances the later stands, so a new one must not stay above another.
+        # A case's last acceptance wins, so a new one is written in place only if no other follows
+        # it.
         if replaced and (isinstance(entry, Budget) or replaced[-1] == same_case[-1]):
             changes[replaced[-1]] = table
         else:

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 def from_toml(kind: type[T], text: str) -> T:
-    """Raises ValueError, with the place and the cause."""
+    """Parse the text into a `kind`. Raises ValueError, naming the key and what is wrong with it."""
     try:
         table = _by_field(kind, tomllib.loads(text))
         return msgspec.convert(table, kind, builtin_types=(datetime.date,))
@@ -27,7 +27,7 @@ def from_toml(kind: type[T], text: str) -> T:
 
 
 def _by_field(kind: Any, table: dict[str, Any], place: str = "") -> dict[str, Any]:
-    """msgspec passes over a dataclass's unknown keys, and here one is a slip of the pen."""
+    """Rename the keys to their fields, and reject unknown keys, which msgspec would ignore."""
     fields = {
         field.name.rstrip("_"): field
         for field in dataclasses.fields(kind)

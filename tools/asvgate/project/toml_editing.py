@@ -77,7 +77,7 @@ def _with_value(statement: str, name: str, value: Any) -> str:
 
 
 def _edit_inline(statement: str, key: str, changes: Changes, added: Sequence[Table]) -> str:
-    """For a list that is written as `key = [{...}, {...}]`."""
+    """Edit a list that is written as `key = [{...}, {...}]`."""
     document = tomlkit.parse(statement)
     tables: Any = document[key]
     for position in sorted(changes, reverse=True):
@@ -90,7 +90,7 @@ def _edit_inline(statement: str, key: str, changes: Changes, added: Sequence[Tab
 
 
 def _with_comments_of(old: str, new: str) -> str:
-    """A comment that lost its place goes above the statement."""
+    """Return the new statement, with any comments that the edit dropped placed above it."""
     lost = Counter(_comments(old)) - Counter(_comments(new))
     return "".join(lost.elements()) + new
 

@@ -1,4 +1,4 @@
-"""The suite and the configuration as the judged branch has them, whatever is checked out."""
+"""Reads the suite and the configuration from the judged branch, whatever is checked out."""
 
 import ast
 import os
@@ -19,23 +19,26 @@ _MOST_CONFIGURATIONS = 20
 
 
 class Standing(Enum):
-    """How the checkout's suite stands to the branch's."""
+    """How the checkout's suite compares with the branch's."""
 
     CURRENT = auto()
     OTHER = auto()
-    """It has changes of its own, or goes with another version of the package."""
+    """The checkout's suite has changes of its own, or goes with another version of the package."""
     OUTDATED = auto()
-    """The branch has changed the suite since."""
+    """The branch has changed the suite since the checkout left it."""
 
 
 @dataclass(frozen=True)
 class Trunk:
-    """In the repository that holds the configuration, which need not be the measured one."""
+    """The judged branch, in the repository that holds the configuration.
+
+    That need not be the repository whose commits are measured.
+    """
 
     project: Project
     git: Git
     tip: str | None
-    """None outside a repository, where the checkout is all there is."""
+    """The branch's newest commit, or None if the configuration is not in a repository."""
     _modules: dict[str, ast.Module | None] = field(default_factory=dict)
 
     @classmethod
@@ -63,7 +66,7 @@ class Trunk:
         return Standing.CURRENT if is_same else Standing.OTHER
 
     def defines(self, benchmark: str) -> bool:
-        """Whether the source holds a function of this dotted name, under whatever condition."""
+        """Say whether the branch's suite defines this dotted name, even inside an `if`."""
         parts = benchmark.split(".")
         for length in range(max(len(parts) - 2, 1), len(parts)):
             scopes: list[ast.AST] = [*filter(None, [self._module("/".join(parts[:length]))])]
@@ -74,7 +77,7 @@ class Trunk:
         return False
 
     def dropped(self, environments: Iterable[str]) -> set[str]:
-        """Those that the branch's matrix once had, and has no more."""
+        """Return the environments that the branch's matrix once had and no longer has."""
         path = self._named(self.project.config_path)
         listing = ["rev-list", "--first-parent", f"-{_MOST_CONFIGURATIONS}", self.tip or "HEAD"]
         commits = self.git.attempt(*listing, "--", path).stdout.decode().split()

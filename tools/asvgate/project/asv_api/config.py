@@ -28,7 +28,7 @@ _TYPES = {
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    """The file's keys over asv's defaults."""
+    """Read the file, and fill in asv's defaults for the keys that it leaves out."""
     try:
         keys = json5.loads(read_text(path, MAX_BYTES))
     except (OSError, ValueError, RecursionError) as error:
@@ -75,7 +75,7 @@ def matrix_variables(config: dict[str, Any]) -> list[tuple[str, str]]:
 
 
 def _slip_in(keys: dict[str, Any]) -> str | None:
-    """Wrong types inside a key, over which asv would stumble much later."""
+    """Describe the first nested value of a wrong type. asv would fail on it much later."""
     for key in ("install_timeout", "default_benchmark_timeout"):
         if not isinstance(keys.get(key, 0), int | float):
             return f'"{key}" must be a number of seconds, not {keys[key]!r}'
@@ -101,8 +101,9 @@ def _leaves(value: Any) -> list[Any]:
 
 
 def as_asv_config(keys: dict[str, Any]) -> Any:
-    """asv's own object, with its plugins loaded. Call it from the configuration's folder."""
-    importlib.invalidate_caches()  # asv finds a local plugin in ".", which may have moved.
+    """Build asv's Config and load its plugins. Call this from the configuration's folder."""
+    # asv looks for a local plugin in the working folder, which may have changed.
+    importlib.invalidate_caches()
     for plugin in keys["plugins"]:
         try:
             with without_registering():
@@ -113,7 +114,7 @@ def as_asv_config(keys: dict[str, Any]) -> Any:
 
 
 def locate_repository(keys: dict[str, Any], folder: Path) -> Path:
-    """Where the commits are: the repository itself, or asv's freshly fetched mirror of it."""
+    """Return the repository's path. For a remote `repo`, fetch asv's mirror and return that."""
     with contextlib.chdir(folder), without_git_variables():
         try:
             repository = get_repo(Config.from_json(dict(keys)))

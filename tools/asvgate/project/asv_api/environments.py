@@ -1,4 +1,4 @@
-"""asv's environments, of whatever type the project uses, several copies at a time."""
+"""Creates asv's environments, of any type, and keeps several copies of each."""
 
 import contextlib
 import json
@@ -51,7 +51,7 @@ INSTALL_COMMANDS = (
     "in-dir={env_dir} python -m pip install --no-deps --force-reinstall {wheel_file}",
     "in-dir={env_dir} python -m pip install {wheel_file}",
 )
-"""In place of asv's defaults, which build the dependencies too, and replace them each commit."""
+"""These replace asv's default commands, which rebuild the dependencies for every commit."""
 _ONE_WHEEL = f"""
 The build also makes wheels of the project's dependencies. Set this in asv.conf.json:
   "build_command": ["{BUILD_COMMAND}"]"""
@@ -59,27 +59,27 @@ The build also makes wheels of the project's dependencies. Set this in asv.conf.
 
 @dataclass(frozen=True)
 class Environment:
-    """One cell of the project's matrix."""
+    """One combination of Python, requirements and variables from the project's matrix."""
 
     name: str
     python: str
     requirements: Mapping[str, str] = field(compare=False)
     env_vars: Mapping[str, str] = field(compare=False)
     spec: str = field(compare=False)
-    """An `--environment` value that yields it."""
+    """An `--environment` value that selects this environment."""
 
 
 class Description(NamedTuple):
     executable: str
     variables: dict[str, str]
-    """Those that asv would run a benchmark with."""
+    """The environment variables that asv would run a benchmark with."""
     versions: dict[str, str]
     sites: list[Path]
     """Where packages are installed."""
 
 
 class Configured(Protocol):
-    """What is needed here of a `Project`."""
+    """The part of a `Project` that this module uses."""
 
     @property
     def config(self) -> dict[str, Any]: ...
@@ -116,7 +116,7 @@ class Copy:
         return self._project.masker.relative_to([self.root, Path(self._env._build_root)])
 
     def discard(self) -> None:
-        """The next install starts from nothing."""
+        """Delete the environment, so that the next install creates it again."""
         shutil.rmtree(self.root, ignore_errors=True)
 
     @property
@@ -124,7 +124,7 @@ class Copy:
         return self._env.installed_commit_hash  # type: ignore[no-any-return]
 
     def install(self, commit: str) -> str | None:
-        """Returns what the build printed if it failed."""
+        """Build and install the commit. Return the build's output if it fails, or else None."""
         with _inside(self._project):
             try:
                 self._env.create()
@@ -140,7 +140,7 @@ class Copy:
         return None
 
     def _repository(self) -> Any:
-        """asv's, but for how it checks a commit out."""
+        """Return asv's repository object, changed to check commits out with our `check_out`."""
         repository = get_repo(self._conf)
         git = Git(Path(repository._path))
         repository.checkout = lambda path, commit: check_out(git, commit, Path(path))
@@ -149,7 +149,7 @@ class Copy:
     def describe(self, libraries: Sequence[str]) -> Description:
         with _inside(self._project):
             found = describe(self._env, libraries, self._project.masker)
-        # asv sets these only after a build, and each side should have them whenever it was built.
+        # asv sets these only in the run that builds. A side that was built earlier needs them too.
         if (source := Path(self._env._build_root, self._conf.repo_subdir)).is_dir():
             cache, _ = self._env._cache._get_cache_dir(self.commit)
             found.variables.update(ASV_BUILD_DIR=str(source), ASV_BUILD_CACHE_DIR=cache)
@@ -158,7 +158,7 @@ class Copy:
 
 def describe(env: Any, libraries: Sequence[str], masker: Masker) -> Description:
     given = {**os.environ, **env.env_vars}
-    # The answer holds every variable, and is no part of a build's log.
+    # The output holds every environment variable, so it must stay out of the build's log.
     logging.disable(logging.DEBUG)
     try:
         printed = env.run(["-c", _DESCRIBE, *libraries], env=given, cwd=env._path, dots=False)
@@ -173,9 +173,9 @@ def describe(env: Any, libraries: Sequence[str], masker: Masker) -> Description:
 def list_environments(
     project: Configured, specs: Sequence[str], partly: bool = False
 ) -> list[Environment]:
-    """All of the matrix, or what `specs`, asv's `--environment` values, choose of it.
+    """List the matrix's environments, or those that the `--environment` values in `specs` select.
 
-    With `partly`, a cell that is not available here is left out, and is no error.
+    With `partly`, an environment that is not available here is left out without an error.
     """
     require_backends(project.config, project.config_path.parent, specs)
     if not (specs or partly) and (
@@ -205,8 +205,9 @@ def list_environments(
         raise UsageError(f"An environment is not available. {causes}{advice}".strip())
     if not all(each.can_install_project() for _, each in found):
         raise UsageError(
-            "An `existing` environment holds one version, so it cannot take commits. It serves "
-            "--quick; `compare` takes two as --base-python and --head-python."
+            "An `existing` environment holds one version, so it cannot take commits. Use it with "
+            "--quick, or give `compare` two installed versions with --base-python and "
+            "--head-python."
         )
     listed = (
         Environment(e.name, e.python, dict(e.requirements), dict(e.env_vars), spec or e.name)
@@ -216,14 +217,14 @@ def list_environments(
 
 
 def _environments(conf: Any, spec: str) -> list[Any]:
-    """Logs a warning for each that is not available, as asv does."""
+    """List the available environments, and log a warning for each of the others, as asv does."""
     usual = os.environ.get("PATH", os.defpath)
     os.environ["PATH"] = search_path(vars(conf), [spec] * bool(spec))
     try:
         found = list(environment.get_environments(conf, [spec] if spec else None))
     finally:
         os.environ["PATH"] = usual
-    # asv is content with a file of that name, such as a shim that starts nothing.
+    # asv accepts any file with the right name, even a shim that cannot start a Python.
     absent = [e for e in found if e.tool_name == "virtualenv" and not find_python(e.python)]
     for each in absent:
         log.warning(f"No executable found for python {each.python}")
@@ -256,21 +257,21 @@ def config_for(project: Configured, env_dir: Path) -> dict[str, Any]:
 
 
 def _printed(error: Exception, masker: Masker) -> str:
-    """The end of a failed command's output. It is masked first, so that no secret is cut in two."""
+    """Return the end of a failed command's output, masked first so that no secret is cut in two."""
     output = f"{error.stdout}\n{error.stderr}" if isinstance(error, util.ProcessError) else ""
     return masker.text(output.strip() or str(error))[-4_000:]
 
 
 @contextlib.contextmanager
 def _inside(project: Configured) -> Iterator[list[str]]:
-    """asv expects to run in the configuration's folder. Yields the warnings that it logs there."""
+    """Enter the configuration's folder, as asv expects, and yield the warnings that asv logs."""
     with contextlib.chdir(project.config_path.parent), logged(logging.WARNING) as warnings:
         yield warnings
 
 
 @contextlib.contextmanager
 def logged(level: int = logging.DEBUG) -> Iterator[list[str]]:
-    """Yields what asv logs, which at the lowest level is all that its commands print."""
+    """Yield a list that collects asv's log. At DEBUG, that includes its commands' output."""
     lines: list[str] = []
 
     class Collector(logging.Handler):

@@ -12,9 +12,10 @@ _is_plain_asv = ContextVar("is_plain_asv", default=True)
 
 @contextlib.contextmanager
 def without_registering() -> Iterator[None]:
-    """For our verbs, which load asv's plugins but never read ~/.asv-machine.json.
+    """Load asv's plugins without adding this machine to ~/.asv-machine.json.
 
-    With a second record there, the user's other asv projects may stop and ask for --machine.
+    asvgate's own commands never read that file. With a second record in it, the user's other asv
+    projects may stop and ask for --machine.
     """
     token = _is_plain_asv.set(False)
     try:
@@ -30,6 +31,6 @@ def register(record: dict[str, str]) -> None:
     with contextlib.suppress(util.UserError):
         if MachineCollection.load(name) == record:
             return
-    # A home that cannot be written must not stop the commands that need no machine.
+    # A read-only home folder must not stop the commands that need no machine record.
     with contextlib.suppress(OSError):
         MachineCollection.save(name, record)

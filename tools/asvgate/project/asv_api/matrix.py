@@ -8,7 +8,10 @@ from asv.config import Config
 
 
 def is_in_matrix(keys: dict[str, Any], name: str) -> bool | None:
-    """None if it cannot be told. What the configuration leaves to the machine is as in `name`."""
+    """Say whether the configuration asks for the environment `name`, or None if that is unclear.
+
+    If the configuration gives no environment type or no Python, those in `name` are assumed.
+    """
     if (parts := re.match(r"(.+?)-py([^-]+)", name)) is None:
         return None
     tool, pythons = keys.get("environment_type") or parts[1], keys.get("pythons") or [parts[2]]

@@ -1,6 +1,6 @@
-"""`asv publish`, over a history that is handed to it.
+"""Runs `asv publish` on a list of commits that we supply.
 
-Left to read git itself, asv needs a local branch and drops whatever a shallow clone lacks.
+When asv reads git itself, it needs a local branch and drops the commits that a shallow clone lacks.
 """
 
 import json
@@ -23,16 +23,20 @@ class Lineage:
     order: Sequence[str]
     """Every commit, parents first."""
     branches: Mapping[str, Sequence[str]]
-    """The first-parent line of each, oldest first."""
+    """Each branch's first-parent commits, oldest first."""
     tags: Mapping[str, str]
     names: Mapping[str, str]
     """The commits that other names in the configuration stand for."""
     dates: Mapping[str, int]
-    """Milliseconds since 1970, at least for the tagged commits."""
+    """Commit dates, in milliseconds since 1970. Every tagged commit has one."""
 
 
 class _Handed(Repo):  # type: ignore[misc]
-    """asv finds a repository type by `dvcs`, and passes it the configuration's `repo` as it is."""
+    """A repository type for asv that answers from a `Lineage` instead of from git.
+
+    asv selects the type by `dvcs` and passes it the configuration's `repo` unchanged, so `repo` can
+    carry the lineage.
+    """
 
     dvcs = "asvgate"
 
@@ -78,7 +82,7 @@ class _Handed(Repo):  # type: ignore[misc]
 
 
 def publish_explorer(config: Mapping[str, Any], lineage: Lineage) -> None:
-    """From the configuration's `results_dir` into its `html_dir`, which asv empties first."""
+    """Publish the configuration's `results_dir` into its `html_dir`, which asv empties first."""
     keys = {"repo": lineage, "dvcs": _Handed.dvcs, "branches": list(lineage.branches)}
     try:
         Publish.run(Config.from_json({**config, **keys}), pull=False)
@@ -87,7 +91,7 @@ def publish_explorer(config: Mapping[str, Any], lineage: Lineage) -> None:
 
 
 def graph_files(explorer: Path) -> list[str]:
-    """Where a published explorer may have graphs, by its index. A damaged index names none."""
+    """List the graph files that an explorer's index implies, or none if the index is damaged."""
     try:
         index = json.loads((explorer / "index.json").read_bytes())
         names, series = list(index["benchmarks"]), index["graph_param_list"]

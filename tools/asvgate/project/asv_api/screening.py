@@ -22,7 +22,7 @@ MACHINE = "scratch"
 
 
 class _Relay(io.TextIOBase):
-    """What asv prints holds names from the suite, so it goes through our console."""
+    """Masks asv's output, which holds names from the suite, and prints it on our console."""
 
     def __init__(self, masker: Masker) -> None:
         self._masker, self._line = masker, ""
@@ -42,7 +42,10 @@ def run_asv(
     scratch: Path,
     masker: Masker,
 ) -> None:
-    """Results are filed under `MACHINE`. It takes over its process, so give it one of its own."""
+    """Run `asv run`, which files its results under `MACHINE`.
+
+    Call this in a process of its own: it changes the working folder, PATH and standard output.
+    """
     os.chdir(folder)
     os.environ["PATH"] = search_path(config)
     sys.stdout = _Relay(masker)

@@ -14,8 +14,8 @@ _MOST_SAMPLES = 500
 def with_statistics(reading: Reading, processes: Sequence[Sequence[float]]) -> Reading:
     """Fill in the value, the interval and the samples from each process's samples.
 
-    Samples of one process share its luck, so the interval is widened to hold the middle half of
-    the processes' medians, or all of them where there are few.
+    Samples from one process are correlated, so asv's interval is too narrow. It is widened to hold
+    the middle half of the processes' medians, or all of them if there are fewer than four.
     """
     samples = [_short(sample) for process in processes for sample in process]
     thinned = sorted(samples)[:: len(samples) // _MOST_SAMPLES + 1]
@@ -34,5 +34,5 @@ def with_statistics(reading: Reading, processes: Sequence[Sequence[float]]) -> R
 
 
 def _short(value: float) -> float:
-    """Digits past these are noise, and would double the size of a file. Counts stay exact."""
+    """Round to 7 digits, since more are noise and double a file's size. Integers stay exact."""
     return float(value) if value % 1 == 0 else float(f"{value:.7g}")

@@ -24,7 +24,7 @@ from asvgate.project.thin.overlay import BuildError
 
 @contextlib.contextmanager
 def asv_errors() -> Iterator[None]:
-    """asv prints its own kind of error without a traceback."""
+    """Turn our errors into asv's UserError, which asv prints without a traceback."""
     try:
         yield
     except GateError as error:
@@ -78,7 +78,8 @@ class ThinBase(environment.Environment):  # type: ignore[misc]
     def _matrix(self) -> dict[str, Requirement]:
         """The matrix's requirements, which are pins that every commit shares."""
         named = {key.removeprefix("pip+"): value for key, value in self._requirements.items()}
-        # asv takes this one out of the matrix. Unversioned, the outer Python's own will do.
+        # asv moves asv_runner out of the matrix. If it has no version, the outer Python's copy is
+        # used.
         if re.fullmatch(r"[\w.]+", runner := self._base_requirements["pip+asv_runner"]):
             named["asv_runner"] = runner
         return {

@@ -1,6 +1,6 @@
-"""asv's `virtualenv` and `uv` environments, filled sooner and with the matrix's pins kept.
+"""asv's `virtualenv` and `uv` environments, with faster installs that keep the matrix's pins.
 
-Their names, folders and records stay asv's, so that plain asv can run in them.
+Their names, folders and records are the same as asv's, so that plain asv can run in them.
 """
 
 import os
@@ -25,7 +25,7 @@ _TOO_OLD_FOR_VIRTUALENV = ("3.8", "3.9")
 class Venv(Virtualenv):  # type: ignore[misc]
     @classmethod
     def in_place_of(cls, env: Any, *, borrows: bool, as_conda: bool) -> "Venv":
-        """`as_conda` reads the matrix as conda would, to which `2.2` means `2.2.*`."""
+        """Convert asv's environment to this class. With `as_conda`, `2.2` means `2.2.*`."""
         venv: Venv = object.__new__(cls)
         venv.__dict__.update(vars(env), tool_name=env.tool_name)
         venv._borrows, venv._as_conda = borrows and env.python == RUNNING, as_conda
@@ -34,13 +34,13 @@ class Venv(Virtualenv):  # type: ignore[misc]
     def _setup(self) -> None:
         if (python := find_python(self._python)) and self._python not in _TOO_OLD_FOR_VIRTUALENV:
             command = [sys.executable, "-m", "virtualenv", "--setuptools=bundle", "-p", python]
-        else:  # With none found, the type is `uv`, which fetches a Python itself.
+        else:  # If no Python was found, the type is `uv`, and uv fetches one itself.
             command = [*UV, "venv", "--no-project", "--seed", f"--python={python or self._python}"]
         util.check_call([*command, self._path], env=self._variables())
         self._borrow(())
         pinned = {self._name(key, value) for key, value in self._requirements.items()}
         tools = {k: v for k, v in self._base_requirements.items() if self._name(k, v) not in pinned}
-        # Apart, since what the project's build asks for need not agree with the matrix.
+        # Install these separately, since the build's requirements may conflict with the matrix.
         self._install({"wheel": "", **tools}, keeping_pins=False)
         self._install(self._requirements, keeping_pins=True)
 
@@ -52,7 +52,7 @@ class Venv(Virtualenv):  # type: ignore[misc]
             self._borrow(self._own_packages())
 
     def run_executable(self, executable: str, args: list[str], **kwargs: Any) -> Any:
-        """Builds and installs go through here."""
+        """Run a command for asv. Those that build or install a wheel are redirected to `_pip`."""
         words = [executable, *args]
         pip = words[3:] if words[:3] == ["python", "-m", "pip"] else args * (executable == "pip")
         # uv may take a source folder's wheel from its cache, though the source has changed.
@@ -96,7 +96,10 @@ class Venv(Virtualenv):  # type: ignore[misc]
             borrow_outer(site_packages(Path(self._path)), own)
 
     def _own_packages(self) -> list[str]:
-        """Of what was installed from a file. A namespace package is shared with others."""
+        """List the top-level modules of the distributions that were installed from a file.
+
+        Namespace packages are left out, because other distributions share them.
+        """
         installed = metadata.distributions(path=[str(site_packages(Path(self._path)))])
         files = (f for d in installed if d.read_text("direct_url.json") for f in d.files or ())
         return sorted(

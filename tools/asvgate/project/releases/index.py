@@ -1,4 +1,4 @@
-"""What the user's package index, or offline wheel folder, offers. pip knows which that is."""
+"""Asks pip which releases the user's package index, or offline wheel folder, offers."""
 
 import base64
 import contextlib
@@ -50,7 +50,7 @@ def find_offer(package: str) -> Offer:
 
 
 def release_dates(offer: Offer, versions: Sequence[Version]) -> list[datetime.date]:
-    """The day of the first upload; where the index does not tell, the day the wheel was packed."""
+    """Return each version's first upload day, or the wheel's own date if the index gives none."""
     uploads: dict[Version, datetime.date] = {}
     for page in offer.pages if versions else ():
         with contextlib.suppress(
@@ -80,7 +80,7 @@ def _uploads(page: str) -> dict[Version, datetime.date]:
 
 
 def _authorization(scheme: str, host: str) -> str:
-    """pip's log masks the password of an index, and its configuration has it."""
+    """Read the index's login from pip's configuration, since pip's log masks the password."""
     pattern = rf"{scheme}://([^\s/]+)@{re.escape(host)}(?![\w.:-])"
     found = re.search(pattern, pip("config", "list").stdout)
     user, _, password = (found[1] if found else "").partition(":")
@@ -93,5 +93,6 @@ def _packed(package: str, version: Version) -> datetime.date:
         for path in Path(folder).glob("*.whl"):
             with zipfile.ZipFile(path) as wheel:
                 return datetime.date(*max(member.date_time for member in wheel.infolist())[:3])
-    # Such a release will be recorded as one that does not install; it still needs its place.
+    # The wheel did not download. The release still needs a date, so that it can be listed and then
+    # recorded as one that does not install.
     return datetime.date.today()

@@ -30,7 +30,7 @@ class Release:
     version: str
     date: datetime.date
     pins: tuple[str, ...] = ()
-    """Other packages' pins, which hold from this release on."""
+    """Pins of other packages. They apply to this release and to every later one."""
 
     def __post_init__(self) -> None:
         Version(self.version)

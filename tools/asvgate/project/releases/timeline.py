@@ -36,7 +36,10 @@ def ensure_timeline(folder: Path) -> None:
 
 
 def _script(listing: Listing) -> bytes:
-    """Input for `git fast-import`. Every byte that reaches a commit is a stored format."""
+    """Write the input for `git fast-import`.
+
+    Results are filed under the commits' hashes, so no byte that goes into a commit may change.
+    """
     lines: dict[str, str] = {}
     script = ""
     for release in listing.release:

@@ -34,17 +34,20 @@ def version_range(text: str) -> SpecifierSet:
 
 
 def update_listing(folder: Path, offer: Offer, pins: Sequence[str]) -> tuple[Listing, list[str]]:
-    """Append what is newer than the list's last release. Returns the list, and what to tell."""
+    """Append the releases that are newer than the list's last. Return the list and any notices."""
     try:
         if offer.package in parse_pins("\n".join(pins)):
-            raise ValueError(f"{offer.package} is the package that moves")
+            raise ValueError(f"{offer.package} is the package being measured; pin only others")
     except ValueError as error:
         raise UsageError(f"--pin: {error}.") from None
     earlier = read_listing(folder).release if (folder / FILE_NAME).exists() else ()
     listed = [Version(release.version) for release in earlier]
     new = [version for version in offer.versions if not listed or version > listed[-1]]
     if not new and not set(pins) <= {pin for release in earlier for pin in release.pins}:
-        raise UsageError("--pin holds from the first new release on, and there is none.")
+        raise UsageError(
+            "--pin applies only to releases that are not listed yet, and there are none. "
+            f"Leave it out, or run this again once {offer.package} has a new release."
+        )
     releases = [
         Release(str(version), date, tuple(pins) if version == new[0] else ())
         for version, date in zip(new, release_dates(offer, new), strict=True)
@@ -63,7 +66,7 @@ def update_listing(folder: Path, offer: Offer, pins: Sequence[str]) -> tuple[Lis
 def choose_releases(
     listing: Listing, offer: Offer, wanted: SpecifierSet
 ) -> tuple[list[str], list[str]]:
-    """The versions to measure, and what to tell."""
+    """Return the versions to measure, and any notices for the user."""
     matching = [each.version for each in listing.release if wanted.contains(each.version, True)]
     chosen = [version for version in matching if Version(version) in offer.versions]
     if not chosen:

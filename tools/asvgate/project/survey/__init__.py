@@ -1,4 +1,4 @@
-"""What a project that has no configuration yet looks like. Nothing of it is run or imported.
+"""Inspects a project that has no configuration yet, without running or importing any of it.
 
-These are guesses from its files, which `init` then puts to the proof.
+The results are guesses from the project's files, which `init` then checks with a trial run.
 """

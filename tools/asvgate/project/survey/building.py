@@ -28,10 +28,11 @@ _MINORS = range(8, 30)
 
 
 def building_keys(needs: Needs, home: Path, suite: Candidate) -> dict[str, Any]:
-    """`home` is the folder of asv.conf.json."""
+    """Return the keys that build and install the project. `home` is asv.conf.json's folder."""
     declared = needs.declared
     if not declared.is_built:
-        # Nothing builds it, so its code is copied over what is installed beside asvgate.
+        # The project has no build, so its code is copied into a thin environment, which also sees
+        # the packages that are installed beside asvgate.
         return {
             "matrix": {"req": {name_of(each): [] for each in needs.singly}},
             "plugins": [".asvgate.plugin"],
@@ -57,13 +58,13 @@ def imported_by_setup(declared: Declarations) -> list[str]:
 
 
 def installed_stack(names: Iterable[str]) -> list[str]:
-    """Those that are large GPU libraries, and installed in the Python in use."""
+    """Return the names that are large GPU libraries and are installed in the running Python."""
     wanted = {name for name in map(canonicalize_name, names) if _GPU_STACK.fullmatch(name)}
     return sorted(name for name in wanted if any(metadata.distributions(name=name)))
 
 
 def python_for(allowed: SpecifierSet) -> str:
-    """The one in use if it fits; or else the nearest that does, an installed one first."""
+    """Choose the running Python if it is allowed, or else a near version, preferably installed."""
     if allowed.contains(".".join(map(str, sys.version_info[:3]))):
         return RUNNING
     nearest = sorted(_MINORS, key=lambda minor: abs(minor - sys.version_info.minor))
@@ -76,7 +77,7 @@ def python_for(allowed: SpecifierSet) -> str:
 
 
 def _requirements(needs: Needs, home: Path) -> str:
-    """What follows the wheel on pip's command line."""
+    """Return the extra and the requirements that follow the wheel on pip's command line."""
     whole, extra, words = needs.whole, "", list(map(str, needs.singly))
     if whole and whole.is_extra:
         extra = f"[{whole.name}]"

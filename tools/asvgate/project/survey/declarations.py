@@ -1,4 +1,4 @@
-"""What a project says of itself and of its requirements, wherever it says that."""
+"""Reads a project's name and requirements from all the files that may declare them."""
 
 import ast
 import configparser
@@ -32,10 +32,10 @@ class RequirementList:
 
     name: str
     requirements: tuple[Requirement, ...]
-    """With those of the lists that it includes."""
+    """The list's own requirements, and those of the lists that it includes."""
     is_extra: bool = False
     file: Path | None = None
-    """If pip can be given the file as it is."""
+    """The requirements file, if it can be passed to pip unchanged."""
 
     def holds(self, distribution: str) -> bool:
         return distribution in map(name_of, self.requirements)
@@ -51,11 +51,11 @@ class Declarations:
     build_requirements: tuple[Requirement, ...]
     lists: tuple[RequirementList, ...]
     pytest_settings: str
-    """Their text, from every file that pytest reads."""
+    """The text of pytest's settings, from every file that pytest reads."""
 
     @property
     def requirements(self) -> Iterator[Requirement]:
-        """Of all the lists, the shortest first."""
+        """Yield the requirements of every list, starting with the shortest list."""
         for each in sorted(self.lists, key=lambda each: len(each.requirements)):
             yield from each.requirements
 
@@ -79,7 +79,7 @@ def name_of(requirement: Requirement) -> str:
 
 
 def is_built(folder: Path) -> bool:
-    """A pyproject.toml may hold nothing but the settings of tools."""
+    """Say whether the folder declares a build. Tool settings in pyproject.toml do not count."""
     declared = _pyproject(folder)
     ways = declared.project, declared.build_system, declared.tool.get("poetry")
     return any(each is not None for each in ways) or (folder / "setup.py").is_file()
@@ -123,7 +123,7 @@ def _pyproject(folder: Path) -> _PyProject:
 
 
 def _setuptools(folder: Path) -> _Metadata:
-    """From setup.cfg, and from what setup.py spells out."""
+    """Read the metadata from setup.cfg, and from the literal arguments of setup() in setup.py."""
     config = _ini(folder / "setup.cfg")
     given: dict[str, Any] = {**config.get("metadata", {}), **config.get("options", {})}
     given["extras_require"] = config.get("options.extras_require", {})
@@ -147,7 +147,7 @@ def _setuptools(folder: Path) -> _Metadata:
 
 
 def _groups(declared: _PyProject, folder: Path) -> Iterator[tuple[str, list[str]]]:
-    """The standard's, and then those of uv, PDM, Poetry, Hatch and tox."""
+    """Yield the standard dependency groups, and then those of uv, PDM, Poetry, Hatch and tox."""
     groups, tool = declared.dependency_groups, declared.tool
 
     def members(name: str, within: tuple[str, ...]) -> Iterator[str]:
@@ -172,7 +172,7 @@ def _groups(declared: _PyProject, folder: Path) -> Iterator[tuple[str, list[str]
 def _with_own_extras(
     lines: Iterable[str], extras: Mapping[str, list[str]], project: str
 ) -> tuple[Requirement, ...]:
-    """`project[test]` stands for that extra, and must not bring the project from an index."""
+    """Expand `project[test]` to that extra, or pip would fetch the project from an index."""
     found, seen = list(_parsed(lines)), set[str]()
     for each in found:
         if name_of(each) == canonicalize_name(project):
@@ -185,7 +185,7 @@ def _files(folder: Path, suite: Path) -> Iterator[RequirementList]:
     beside = (path for each in (suite, suite.parent) for path in each.glob("*requirements*.txt"))
     paths = {*(path for pattern in _FILES for path in folder.glob(pattern)), *beside}
     for path in sorted(paths):
-        with contextlib.suppress(UsageError):  # One that pip could not read is of no use.
+        with contextlib.suppress(UsageError):  # Skip a file that cannot be read.
             lines = list(_requirement_lines(path, set()))
             found = _parsed(re.split(r"\s--hash\b", line)[0] for line in lines)
             # Options, paths and hashes would apply to our wheel too, or install the checkout.
@@ -213,7 +213,7 @@ def _pytest_settings(folder: Path) -> str:
 
 
 def _parsed(lines: Iterable[str]) -> tuple[Requirement, ...]:
-    """Less what is no requirement, such as a path or an option."""
+    """Parse the lines, and skip those that are not requirements, such as paths and options."""
     found = []
     for line in lines:
         with contextlib.suppress(InvalidRequirement, TypeError):
@@ -225,7 +225,7 @@ def _specifiers(text: str) -> SpecifierSet:
     try:
         return SpecifierSet(text)
     except InvalidSpecifier:
-        return SpecifierSet()  # The build will tell, if it matters.
+        return SpecifierSet()  # If the invalid range matters, the build will report it.
 
 
 def _lines(value: Any) -> list[str]:

@@ -25,13 +25,13 @@ _PLUGINS = {
     "pytest-timeout": r"(?m)--timeout\b|^timeout\b",
     "pytest-xdist": r"""[\s"']-n|--numprocesses|--dist\b|(?<!no:)\bxdist\b""",
 }
-"""By the words in pytest's settings that only they understand."""
+"""For each pytest plugin, the words in pytest's settings that only that plugin understands."""
 _WELL_KNOWN = {
     **{name: name for name in ("hypothesis", "matplotlib", "numpy", "pandas", "psutil", "scipy")},
     **{"PIL": "pillow", "attr": "attrs", "bs4": "beautifulsoup4", "dateutil": "python-dateutil"},
     **{"skimage": "scikit-image", "sklearn": "scikit-learn", "yaml": "pyyaml"},
 }
-"""Modules with their distributions. For any other, a guess could fetch a stranger's package."""
+"""The distribution of each well-known module. Guessing others could fetch the wrong package."""
 _MISSING = re.compile(r"No module named '(\w+)")
 _LACKS_A_PLUGIN = re.compile(
     r"unrecognized arguments|Unknown config option|required plugins|fixture '\w+' not found"
@@ -48,7 +48,7 @@ class Needs:
 
     @classmethod
     def of(cls, declared: Declarations, suite: Candidate, whole: bool = True) -> "Needs":
-        """Without `whole`, as little as the suite is seen to need."""
+        """Work out what the suite needs. Without `whole`, add single packages and no whole list."""
         likeliest = _likeliest(declared, suite)
         is_fit = likeliest and any(p.search(likeliest.name) for p in (_FOR_BENCHMARKS, _FOR_TESTS))
         needs = cls(declared, likeliest if whole and is_fit else None)
@@ -66,13 +66,13 @@ class Needs:
         return self._with(filter(None, (_provider(each, self.declared) for each in modules)))
 
     def given(self, failure: str) -> "Needs":
-        """With what that output shows to be lacking, as far as the project declares it."""
+        """Add the modules or pytest plugins that a failure's output shows to be missing."""
         plugins = filter(_is_plugin, map(name_of, self.declared.requirements))
         found = self.with_modules(missing_modules(failure))
         return self._with(plugins) if found == self and _LACKS_A_PLUGIN.search(failure) else found
 
     def _with(self, names: Iterable[str]) -> "Needs":
-        """Each in the version that the project asks for."""
+        """Add the missing distributions, in the versions that the project declares."""
         present = map(name_of, (*self.requirements, *self.declared.dependencies))
         known = {*present, canonicalize_name(self.declared.name)}
         lines = {
@@ -89,7 +89,7 @@ def missing_modules(failure: str) -> list[str]:
 
 
 def imported_by(path: Path) -> Iterator[str]:
-    """The top-level modules without which the file does not load, or is skipped."""
+    """Yield the top-level modules that the file needs in order to load and not be skipped."""
     for statement in syntax_of(path).body:
         value = getattr(statement, "value", None)
         if isinstance(statement, ast.Import):
@@ -101,7 +101,7 @@ def imported_by(path: Path) -> Iterator[str]:
 
 
 def _likeliest(declared: Declarations, suite: Candidate) -> RequirementList | None:
-    """One named for benchmarks; or else one that holds the suite's tool, or at least pytest."""
+    """Choose a list that is named for benchmarks, or else holds the suite's runner, or pytest."""
 
     def fit(each: RequirementList) -> tuple[bool, bool, bool]:
         has_tool = any(map(each.holds, suite.runner.distributions))
@@ -125,7 +125,7 @@ def _plugins_in_settings(declared: Declarations) -> Iterator[str]:
 
 
 def _imports(suite: Candidate, declared: Declarations) -> list[str]:
-    """Of the suite's files and their conftest.py, less the repository's own modules."""
+    """List the third-party modules that the suite's files and their conftest.py files import."""
     own = {*python_files(declared.folder), *python_files(suite.folder)}
     if suite.runner.is_pytest:
         above = {each / "conftest.py" for file in suite.files for each in file.parents}
@@ -143,9 +143,9 @@ def _imports(suite: Candidate, declared: Declarations) -> list[str]:
 
 
 def _provider(module: str, declared: Declarations) -> str | None:
-    """The distribution that the project declares for it, or else that is known to hold it."""
+    """Name the module's distribution: one that the project declares, or else the only one known."""
     if module in ("pytest", "_pytest", "asv", "asv_runner", "setuptools"):
-        return None  # They come with the environment, or with the suite's tool.
+        return None  # These come with the environment, or with the suite's runner.
     name = canonicalize_name(module)
     known = [_WELL_KNOWN.get(module), *_installed().get(module, ())]
     spellings = [*known, name, f"py{name}", f"py-{name}", f"python-{name}", f"{name}-python"]
@@ -158,7 +158,7 @@ def _provider(module: str, declared: Declarations) -> str | None:
 
 @cache
 def _installed() -> dict[str, list[str]]:
-    """The distributions of each module, of those that came from an index to the Python in use."""
+    """Map each module of the running Python to its distributions that came from an index."""
     local = {each.name for each in metadata.distributions() if each.read_text("direct_url.json")}
     return {
         module: [canonicalize_name(name) for name in names if name and name not in local]

@@ -1,4 +1,4 @@
-"""The folders in which it is worth asking a runner for benchmarks."""
+"""Finds the folders that are likely to hold a benchmark suite, and the runner of each."""
 
 import ast
 import os
@@ -28,7 +28,10 @@ _PREFERENCE = (
     RunnerName.DO_BENCH,
     RunnerName.ASV,
 )
-"""Within one folder. The others' helpers may well be called `time_this`."""
+"""The order of preference within a folder.
+
+asv comes last, because a helper in another runner's suite may have a name such as `time_this`.
+"""
 
 
 @dataclass(frozen=True)
@@ -36,13 +39,16 @@ class Candidate:
     runner: RunnerName
     folder: Path
     files: tuple[Path, ...]
-    """Those that look like benchmarks."""
+    """The files in the folder that look like benchmarks."""
 
 
 def find_suites(
     root: Path, home: Path, within: Path | None, runner: RunnerName | None
 ) -> list[Candidate]:
-    """For the project in `home`, the likeliest first. The user may name a folder and a runner."""
+    """List the possible suites of the project in `home`, the likeliest first.
+
+    `within` and `runner` are the folder and the runner that the user named, if any.
+    """
 
     def under(folder: Path) -> list[Candidate]:
         return [
@@ -56,7 +62,7 @@ def find_suites(
         found = under(home)
         if not found and home != root:  # It may be `benchmarks/PROJECT`, in a larger repository.
             found = [c for c in under(root) if home.name in c.folder.relative_to(root).parts]
-        # The tests may reach the fixture through another, which lies in a plugin.
+        # A test may use the benchmark fixture indirectly, through a fixture that a plugin defines.
         usual = [home / name for name in ("tests", "test") if (home / name).is_dir()]
         pytests = [each for each in found if each.runner.is_pytest]
         if pytests and not any(each.folder.is_relative_to(f) for each in pytests for f in usual):
@@ -82,7 +88,7 @@ def find_suites(
 
 
 def project_of(suite: Candidate, home: Path) -> Path:
-    """`home`; or if nothing is built there, the project below it that the suite belongs to."""
+    """Return `home` if it declares a build, or else the project below it that owns the suite."""
     if is_built(home):
         return home
     around = (each for each in (suite.folder, *suite.folder.parents) if home in each.parents)
@@ -93,7 +99,11 @@ def project_of(suite: Candidate, home: Path) -> Path:
 
 
 def pytest_plugin(suite: Candidate, declared: Declarations, root: Path) -> RunnerName:
-    """Their fixtures have one name. pytest-codspeed runs the other's tests, and marked ones."""
+    """Choose between pytest-benchmark and pytest-codspeed, whose fixtures have the same name.
+
+    pytest-codspeed wins if the project mentions it, since it runs pytest-benchmark's tests as well
+    as tests with its own mark.
+    """
     names = set(map(name_of, declared.requirements))
     workflows = (each.read_bytes().lower() for each in root.glob(".github/workflows/*.y*ml"))
     if RunnerName.CODSPEED in names or any(b"codspeed" in each for each in workflows):
@@ -107,7 +117,7 @@ def _projects(folder: Path) -> list[Path]:
 
 
 def _candidates(folder: Path) -> list[Candidate]:
-    """One for each kind and each folder at the top, or each `benchmarks/PROJECT`."""
+    """List one candidate per runner and top-level folder (or `benchmarks/PROJECT`), best first."""
     projects = [] if is_built(folder) else [each.name for each in _projects(folder)]
     groups: dict[Path, dict[Path, RunnerName]] = {}
     for path in python_files(folder):
@@ -122,10 +132,10 @@ def _candidates(folder: Path) -> list[Candidate]:
         for runner in dict.fromkeys(runners.values()):
             files = tuple(path for path in runners if runners[path] is runner)
             found = Candidate(runner, _suite_folder(runner, files, top), files)
-            # asv's prefixes are common words, so a script's folder is not taken for its suite.
+            # Any script may have a `time_` function, so only a package is surely an asv suite.
             is_sure = runner is not RunnerName.ASV or (found.folder / "__init__.py").exists()
             if runner is RunnerName.DO_BENCH and _is_a_package(top, found.folder):
-                continue  # A library times kernels in order to tune them.
+                continue  # This is library code that times kernels in order to tune them.
             if not is_sure and any(found.folder in p.parents for p in runners.keys() - set(files)):
                 continue
             place = (found.folder if is_sure else top).relative_to(folder)
@@ -136,7 +146,7 @@ def _candidates(folder: Path) -> list[Candidate]:
 
 
 def _is_a_package(top: Path, folder: Path) -> bool:
-    """Of the project's own code."""
+    """Say whether the folder is a package of the project's own code, and not of benchmarks."""
     is_named = _FOR_BENCHMARKS.search(str(folder.relative_to(top.parent)))
     return not is_named and (folder / "__init__.py").exists()
 
@@ -149,7 +159,7 @@ def python_files(folder: Path) -> list[Path]:
 
 
 def syntax_of(path: Path) -> ast.Module:
-    """Empty if it is not Python that we can read."""
+    """Parse the file. Return an empty module if this Python cannot parse it."""
     try:
         return ast.parse(path.read_bytes())
     except (SyntaxError, ValueError, RecursionError):
@@ -157,7 +167,10 @@ def syntax_of(path: Path) -> ast.Module:
 
 
 def _suite_folder(runner: RunnerName, files: Sequence[Path], top: Path) -> Path:
-    """All of a folder that is named for benchmarks, since more of them will be put there."""
+    """Return the outermost folder named for benchmarks, or else the files' common folder.
+
+    Taking the whole folder also covers benchmarks that are added to it later.
+    """
     common = Path(os.path.commonpath([file.parent for file in files]))
     above = (each for each in (*reversed(common.parents), common) if each.is_relative_to(top))
     if runner is RunnerName.ASV:
@@ -171,7 +184,7 @@ def _runner_of(path: Path, name: Path) -> RunnerName | None:
         return RunnerName.PYPERF
     if _NAMED_FOR_PYTEST.search(str(name).lower()) and b"benchmark" in text:
         module = syntax_of(path)
-        # It may be written for a newer Python than ours.
+        # A file that does not parse may need a newer Python, so assume that it uses the fixture.
         uses = set(_uses_of_benchmark(module)) if module.body else {"fixture"}
         if uses:
             is_codspeed = b"codspeed" in text or "fixture" not in uses

@@ -1,1 +1,4 @@
-"""Thin environments: a commit's packages and pins, over the outer Python that runs asvgate."""
+"""Thin environments, which hold only a commit's packages and pins.
+
+Everything else comes from the outer Python, which is the one that runs asvgate.
+"""

@@ -29,7 +29,8 @@ class OwnPackages:
         if name.partition(".")[0] not in self.names:
             return None
         spec = PathFinder.find_spec(name, path)
-        # A side's tree links to these files, and may hold the suite's beside them.
+        # A side's tree links to this environment's files, and may hold the suite's files beside
+        # them. A package that is found anywhere else is looked up here instead.
         if path is None and not (spec and realpath(spec.origin or "").startswith(self.real_home)):
             spec = PathFinder.find_spec(name, [self.home])
         others = (finder for finder in sys.meta_path if finder is not self)
@@ -39,7 +40,7 @@ class OwnPackages:
 
 
 def activate(home: str, names: list[str], outer_prefix: str, outer_sites: list[str]) -> None:
-    # CUDA's loaders look for NVRTC and its kin under site.getsitepackages(), not on sys.path.
+    # CUDA's loaders look for libraries such as NVRTC under site.getsitepackages(), not on sys.path.
     if outer_prefix not in site.PREFIXES:
         site.PREFIXES.append(outer_prefix)
     if any(isinstance(finder, OwnPackages) for finder in sys.meta_path):

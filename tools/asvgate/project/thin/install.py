@@ -58,7 +58,7 @@ def site_packages(root: Path) -> Path:
 
 
 def borrow_outer(home: Path, own: Sequence[str], between: Sequence[Path] = ()) -> None:
-    """Puts the outer Python's packages behind those of `home`, but for the project's `own`."""
+    """Make the outer Python's packages importable after those of `home`, except the `own` ones."""
     py_compile.compile(str(shutil.copyfile(boot.__file__, home / "_asvgate_thin.py")))
     arguments = (str(home), list(own), sys.prefix, _outer_sites())
     lines = [
@@ -69,14 +69,14 @@ def borrow_outer(home: Path, own: Sequence[str], between: Sequence[Path] = ()) -
 
 
 def outer_fingerprint() -> list[str]:
-    """Changes when the outer Python does, or when a package is added to it or removed."""
+    """Return a value that changes when the outer Python does, or gains or loses a package."""
     return [sys.version, *(f"{each} {Path(each).stat().st_mtime_ns}" for each in _outer_sites())]
 
 
 def install(
     root: Path, recipe: Recipe, git: Git, commit: str, extra: Mapping[str, Requirement], store: Path
 ) -> None:
-    """Replace all that the environment holds. Raises BuildError."""
+    """Replace the environment's packages with the commit's. Raises BuildError."""
     home = site_packages(root)
     clear_caches(root)
     shutil.rmtree(home, ignore_errors=True)

@@ -24,7 +24,7 @@ class BuildError(Exception):
 
 
 def overlays(pins: Mapping[str, Requirement], store: Path) -> list[Path]:
-    """Folders for the pins that the outer Python lacks, and for what else they need."""
+    """Return a folder for each pin, or dependency of a pin, that the outer Python lacks."""
     wanted, seen, folders = list(pins.values()), set(pins), []
     for requirement in wanted:
         if outer_satisfies(requirement):
@@ -48,7 +48,7 @@ def outer_satisfies(requirement: Requirement) -> bool:
 
 
 def pip(*arguments: str) -> subprocess.CompletedProcess[str]:
-    """pip with the user's own index, or with the offline wheel folder alone if one is named."""
+    """Run pip with the user's own index, or only with the offline wheel folder if one is set."""
     wheels = os.environ.get(WHEELS_VARIABLE)
     source = ["--no-index", "--find-links", str(Path(wheels).absolute())] if wheels else []
     return subprocess.run(
