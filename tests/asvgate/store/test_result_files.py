@@ -116,7 +116,7 @@ def test_a_file_as_an_editor_saves_it_reads_the_same(path, encoding):
         ({"date": "yesterday"}, "should be a number"),
         ({"params": {"machine": "a/b"}}, "cannot name a folder"),
         ({"results": {"x": [["fast"], []]}}, "should be a number"),
-        ({"results": {"x": [[1, 2, 3], [["a", "b"]]]}}, "2 cases and 3 of result"),
+        ({"results": {"x": [[1, 2, 3], [["a", "b"]]]}}, "2 cases and 3 values in its result"),
         ({"results": {"x": [None, [list("0123456789")] * 12]}}, "limit of 1,000,000 cases"),
         ({"durations": json.loads("[" * 70 + "]" * 70)}, "nested more than 64"),
     ],

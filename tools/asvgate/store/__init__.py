@@ -1,13 +1,14 @@
-"""asv's results folder, and the sidecar that holds what asv's format has no room for.
+"""Reads and writes asv's results folder, and the sidecar files that hold what asv's cannot.
 
-    model       a result file as data
-    parsing     one file, in either of asv's formats
-    folder      a whole folder, a file at a time
-    catalogue   benchmarks.json
-    writing     result files and machine.json, atomically
-    merging     one folder into another
-    importing   pyperf's JSON as result files
-    sidecar     conditions, batches, anchors and confirmations
+    parsing     reads one result file, in either of asv's formats
+    folder      reads a whole folder, one file at a time
+    loading     turns a folder into a table of numbers, which `cache` speeds up
+    catalogue   reads and writes benchmarks.json
+    writing     writes result files and machine.json, atomically
+    merging     joins one folder into another
+    importing   converts the JSON of pyperf and pytest-benchmark
+    sidecar     keeps conditions, batches, confirmations and displaced values
+    pushing     commits results to a remote branch, from the zip files of `archive`
 
 Nothing is imported here, so that asv's plugin can load the sidecar alone.
 """

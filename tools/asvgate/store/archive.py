@@ -14,7 +14,7 @@ from asvgate.store import catalogue
 
 MAX_BYTES = 4 << 30
 BASE_SUFFIX = ".base"
-"""Beside a benchmarks.json: the digest of the one that it replaces."""
+"""A file with this suffix, beside a benchmarks.json, holds the digest of the one it replaces."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def digest(content: bytes | None) -> str:
 
 
 def pack(checkout: Checkout, target: Path) -> int:
-    """Whatever differs from HEAD, ignored or not. Returns how many files that is."""
+    """Zip the result files that differ from HEAD, even ignored ones. Return their number."""
     git = checkout.git
     paths = [
         f":(literal){checkout.results}",

@@ -1,4 +1,4 @@
-"""Remembers what reading a file gave, by the file's content. It can be deleted at any time.
+"""Caches the outcome of reading a file, keyed by its content. It can be deleted at any time.
 
 A key is a digest of the content and of the code that reads it, so an entry cannot go stale. A cache
 that is damaged, busy or read-only costs time and nothing else.
@@ -21,7 +21,7 @@ Reader = Callable[[Path], bytes]
 
 @contextlib.contextmanager
 def cached(read: Reader, cache_dir: Path | None, folder: Path) -> Iterator[Reader]:
-    """`read`, for one pass over `folder`. What that pass does not ask for is forgotten."""
+    """Yield a caching `read` for one pass over `folder`. Entries that it skips are deleted."""
     name = hashlib.sha256(bytes(folder.resolve())).hexdigest()[:12]
     database = _open(cache_dir / f"{read.__name__.strip('_')}-{name}.sqlite") if cache_dir else None
     if database is None:
@@ -38,7 +38,7 @@ def cached(read: Reader, cache_dir: Path | None, folder: Path) -> Iterator[Reade
             if isinstance(value, bytes) and check == zlib.crc32(key + value):
                 return value
         value = read(path)
-        if key == _key(path, masker):  # Or it was replaced meanwhile.
+        if key == _key(path, masker):  # Cache it only if the file did not change meanwhile.
             row = key, zlib.crc32(key + value), value
             _ask(database, "REPLACE INTO entries VALUES (?, ?, ?)", *row)
         return value
@@ -79,7 +79,7 @@ def _ask(database: sqlite3.Connection, statement: str, *values: object) -> list[
 
 
 def _key(path: Path, masker: Masker) -> bytes | None:
-    """Reading also depends on the folder's name, and on which of the file's text is secret."""
+    """Hash all that reading depends on: our code, the folder's name, the secrets, the content."""
     try:
         if not path.is_file() or path.stat().st_size > MAX_BYTES:
             return None

@@ -1,4 +1,4 @@
-"""benchmarks.json: the benchmarks that a results folder is about."""
+"""Reads and writes benchmarks.json, which lists the benchmarks of a results folder."""
 
 import json
 from collections.abc import Mapping
@@ -12,14 +12,14 @@ from asvgate.store.parsing import parameter_axes
 
 FILE_NAME = "benchmarks.json"
 RETIRED = "retired"
-"""True in the entry of a benchmark that the branch's suite has dropped."""
+"""This key is true in the entry of a benchmark that the branch's suite has dropped."""
 
 Catalogue = Mapping[str, Mapping[str, Any]]
 """Each benchmark's entry, by name."""
 
 
 def read_catalogue(results_dir: Path) -> Catalogue | None:
-    """None if the folder has none. Raises ValueError with the cause."""
+    """Read benchmarks.json, or return None if there is none. Raises ValueError with the cause."""
     path = results_dir / FILE_NAME
     if not path.exists():
         return None
@@ -40,6 +40,6 @@ def read_catalogue(results_dir: Path) -> Catalogue | None:
 
 
 def write_catalogue(results_dir: Path, catalogue: Catalogue) -> None:
-    """Laid out as asv does it, so that the two do not undo each other's work in git."""
+    """Write benchmarks.json in asv's layout, so that switching tools makes no diff in git."""
     text = json.dumps({**catalogue, "version": 2}, indent=4, sort_keys=True)
     write_atomically(results_dir / FILE_NAME, text)

@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 def read_document(path: Path) -> dict[str, Any]:
-    """Raises ValueError with the cause, whatever is wrong."""
+    """Read a JSON object from a file. Every failure raises ValueError with the cause."""
     return parse_document(read_bounded(path))
 
 
@@ -48,7 +48,7 @@ def parse_document(text: str) -> dict[str, Any]:
 
 
 def _loads(text: str) -> Any:
-    """msgspec is several times quicker, but takes none of the NaN and Infinity that asv writes."""
+    """Try msgspec, which is faster. Only `json` accepts the NaN and Infinity that asv writes."""
     if "NaN" not in text:
         with contextlib.suppress(ValueError):
             return msgspec.json.decode(text)
@@ -63,7 +63,7 @@ def expect(value: Any, kind: type[T], what: str) -> T:
 
 
 def number(value: Any, what: str) -> float | None:
-    """A number or null. NaN and the infinities are numbers here, as they are to asv."""
+    """Check that the value is a number or null. As in asv, NaN and infinity count as numbers."""
     if value is None or type(value) is float:
         return value
     if isinstance(value, int) and value.bit_length() < 1024:

@@ -1,4 +1,4 @@
-"""A whole results folder. Every file gives a result or a problem; none is passed over."""
+"""Reads a whole results folder. Every file gives a result or a problem; none is ignored."""
 
 import os
 from collections.abc import Iterator
@@ -11,7 +11,10 @@ _NOT_RESULTS = ("benchmarks.json", "machine.json", "asv.conf.json")
 
 
 def find_files(folder: Path, suffix: str) -> Iterator[Path | Problem]:
-    """In a fixed order and at any depth. Hidden files belong to git, editors and macOS."""
+    """Yield the files at any depth, in a fixed order.
+
+    Hidden files are skipped, since they belong to git, editors or macOS.
+    """
     failures: list[OSError] = []
     seen = set()
     for root, folders, names in os.walk(folder, onerror=failures.append, followlinks=True):
@@ -29,14 +32,14 @@ def find_files(folder: Path, suffix: str) -> Iterator[Path | Problem]:
 
 
 def result_files(folder: Path, commit: str = "") -> Iterator[Path | Problem]:
-    """With `commit`, only those that have its short hash in their names."""
+    """Yield the result files. With `commit`, yield only those named for its short hash."""
     for path in find_files(folder, ".json"):
         if isinstance(path, Problem) or (path.name not in _NOT_RESULTS and commit[:8] in path.name):
             yield path
 
 
 def read_folder(folder: Path, commit: str = "") -> Iterator[ResultFile | Problem]:
-    """One file at a time, so that memory need not grow with the history."""
+    """Read the result files one at a time, so that memory does not grow with the history."""
     for path in result_files(folder, commit):
         if isinstance(path, Problem):
             yield path
@@ -53,7 +56,7 @@ def read_folder(folder: Path, commit: str = "") -> Iterator[ResultFile | Problem
 def read_commit(
     results_dir: Path, machine: str, commit: str
 ) -> tuple[dict[str, dict[str, Reading]], list[Problem]]:
-    """One commit's readings by environment and case name, and the files that would not read."""
+    """Return a commit's readings by environment and case name, and the unreadable files."""
     environments: dict[str, dict[str, Reading]] = {}
     problems = []
     for item in read_folder(results_dir / machine, commit):

@@ -20,7 +20,7 @@ def digest_of(value: object) -> str:
 
 
 def read_footprints(path: Path) -> Footprints:
-    """gzip's checksum tells a damaged file, which counts as empty."""
+    """Read the cache. A damaged file, which gzip's checksum detects, counts as empty."""
     try:
         return msgspec.msgpack.decode(gzip.decompress(path.read_bytes()), type=Footprints)
     except (OSError, EOFError, zlib.error, msgspec.DecodeError):
@@ -28,7 +28,7 @@ def read_footprints(path: Path) -> Footprints:
 
 
 def write_footprints(path: Path, footprints: Footprints) -> None:
-    """Without what no case refers to any more. The least recently written files go too."""
+    """Write the cache without its unused entries, and delete all but the newest cache files."""
     cases = footprints.cases
     inventories = {
         each.inventory: footprints.inventories[each.inventory] for each in cases.values()

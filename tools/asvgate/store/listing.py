@@ -1,4 +1,4 @@
-"""The cases that a results folder is about."""
+"""Lists the cases of a results folder, and which of them are retired."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ _UNITS = {"time": "seconds", "timeraw": "seconds", "mem": "bytes", "peakmem": "b
 @dataclass(frozen=True)
 class CaseList:
     cases: Mapping[str, Case]
-    """Those of benchmarks.json, and all others that have results."""
+    """The cases in benchmarks.json, and any others that have results."""
     retired: Collection[str] = field(default_factory=set)
     notices: tuple[str, ...] = ()
     problems: tuple[Problem, ...] = ()
@@ -27,10 +27,10 @@ def list_cases(
     units: Mapping[str, Collection[str]],
     is_written: Callable[[str], bool],
 ) -> CaseList:
-    """`units` are those that the sidecar has for each benchmark.
+    """List the folder's cases. `units` holds the units that the sidecar has for each benchmark.
 
-    Plain asv rewrites benchmarks.json from whatever is checked out, so a benchmark that it lacks
-    is retired only if it is not written in the branch's suite either.
+    Plain asv rewrites benchmarks.json from whatever is checked out. So a benchmark that is missing
+    from it is retired only if the branch's suite does not define it either.
     """
     if not (folder / FILE_NAME).exists() and (folder / "results" / FILE_NAME).exists():
         folder /= "results"

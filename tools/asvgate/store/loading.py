@@ -1,4 +1,4 @@
-"""Boils a results folder down to a few numbers a reading, a file at a time."""
+"""Loads a results folder one file at a time, keeping only a few numbers for each reading."""
 
 import json
 import math
@@ -27,7 +27,7 @@ _PARTS = msgspec.msgpack.Decoder(tuple[bytes, bytes, bytes])
 def load_store(
     results_dir: Path, machine: str | None = None, cache_dir: Path | None = None
 ) -> tuple[ResultTable, set[str]]:
-    """One machine's results or everyone's, and the names of all machines that have any."""
+    """Load the results of one machine, or of all. Also return every machine that has results."""
     store, machines = ResultTable(), set()
     blocks: dict[tuple[str, str, bytes], tuple[list[int], array[float]]] = {}
     for item in _digests(results_dir, cache_dir):
@@ -80,7 +80,7 @@ def _digests(
 
 
 def _digest(path: Path) -> bytes:
-    """A file's head and its cases, each as JSON, and its numbers."""
+    """Reduce a result file to three parts: its head and its cases as JSON, and its numbers."""
     result = read_result(path)
     readings = list(result.readings.values())
     cells = [math.nan if each is None else each for r in readings for each in _NUMBERS(r)]

@@ -18,7 +18,7 @@ from asvgate.store.writing import join_result, write_machine
 class Merge:
     files: int = 0
     displaced: int = 0
-    """Values that gave way to newer ones, and went to the sidecar."""
+    """How many values were replaced by newer ones, and moved to the sidecar."""
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -49,7 +49,7 @@ def _copy_sidecar(path: Path, target: Path, merge: Merge) -> None:
     if records and problems:
         write_records(target, records)
     elif records:
-        # As it is, with any keys that a later release wrote.
+        # Copy the file unchanged, to keep any keys that a later release wrote.
         write_atomically(target / records[0].machine / path.name, read_bounded(path))
 
 
@@ -74,7 +74,7 @@ def _machine_record(folder: Path) -> dict[str, str] | None:
 
 
 def _merge_catalogues(source: Path, target: Path, merge: Merge) -> None:
-    """Where both describe a benchmark, the folder that measured it last is believed."""
+    """Join the two benchmarks.json. If entries differ, the folder that measured last wins."""
     catalogues: list[Catalogue] = []
     for folder in (target, source):
         try:

@@ -27,7 +27,7 @@ _Row = Mapping[str, Any]
 
 
 class _Cells(msgspec.Struct, array_like=True, gc=False):
-    """A row's `_TITLES`. A struct, since msgspec works out any other type anew on each call."""
+    """A row's `_TITLES` columns. msgspec caches its analysis of a Struct, but of no other type."""
 
     result: _Numbers
     low: _Numbers
@@ -51,7 +51,7 @@ class _OneCase(msgspec.Struct, array_like=True, gc=False):
 
 
 def read_result(path: Path) -> ResultFile:
-    """Names are masked as a new measurement's are. Raises ValueError with the cause."""
+    """Read a result file and mask the secrets in its names. Raises ValueError with the cause."""
     document = read_document(path)
     version = document.get("version")
     if version not in (1, 2):
@@ -86,7 +86,7 @@ def read_result(path: Path) -> ResultFile:
 
 
 def parameter_axes(name: str, params: Any, room: int = MAX_CASES) -> list[list[str]]:
-    """A benchmark's `params`, checked before anything takes their product."""
+    """Return a benchmark's `params` as strings, if they make at most `room` cases."""
     what = f"the params of {name}"
     axes = [[str(v) for v in expect(axis, list, what)] for axis in expect(params or [], list, what)]
     if math.prod(map(len, axes)) > room:
@@ -105,7 +105,11 @@ def _rows_2(document: Mapping[str, Any]) -> Iterator[tuple[str, _Row]]:
 
 
 def _rows_1(document: Mapping[str, Any]) -> Iterator[tuple[str, _Row]]:
-    """Format 1 has a bare value or an object for a benchmark, and a table for each other column."""
+    """Yield the rows of a format 1 file, in the shape of format 2.
+
+    Format 1 has a bare value or an object for each benchmark, and a separate table for each of the
+    other columns.
+    """
     keys = {"version": "benchmark_version", "profile": "profiles"}
     tables = {
         column: expect(document.get(keys.get(column, column)) or {}, dict, f"the {column} table")
@@ -128,7 +132,10 @@ def _rows_1(document: Mapping[str, Any]) -> Iterator[tuple[str, _Row]]:
 
 
 def _readings(name: str, row: _Row, room: int, masker: Masker) -> list[Reading]:
-    """A long history is millions of rows, so no message is made until one is wrong."""
+    """Turn one row into a reading for each of its cases.
+
+    A long history has millions of rows, so error messages are built only for a row that is wrong.
+    """
     params = row.get("params")
     combinations: list[tuple[str, ...]] = [()]
     if params:
@@ -164,7 +171,9 @@ def _column(name: str, title: str, cells: Any, blank: list[Any]) -> list[Any]:
     if cells is None or cells == [None]:
         return blank
     if len(expect(cells, list, f"the {title} of {name}")) != len(blank):
-        raise ValueError(f"{name} has {len(blank)} cases and {len(cells)} of {title}")
+        raise ValueError(
+            f"{name} has {len(blank)} cases and {len(cells)} values in its {title} column"
+        )
     return [each if title == "samples" else number(each, f"a {title} of {name}") for each in cells]
 
 

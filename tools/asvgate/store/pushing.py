@@ -32,7 +32,7 @@ class Pushed:
 
 
 def store(checkout: Checkout, archives: Sequence[Path], remote: str, branch: str) -> Pushed:
-    """`archives` are folders laid out like the repository."""
+    """Commit the archives' results and push them. Each archive is laid out like the repository."""
     git = checkout.git
     tip = _fetch(git, remote, branch)
     for attempt in range(ATTEMPTS):
@@ -43,7 +43,8 @@ def store(checkout: Checkout, archives: Sequence[Path], remote: str, branch: str
         pushed = git.attempt("push", "--quiet", remote, f"{stored.commit}:refs/heads/{branch}")
         if pushed.returncode == 0:
             return stored
-        time.sleep(random.uniform(0, attempt))  # Or two runners could collide in step.
+        # Wait a random time, so that two runners do not keep colliding.
+        time.sleep(random.uniform(0, attempt))
         earlier, tip = tip, _fetch(git, remote, branch)
         if tip == earlier:
             complaint = pushed.stderr.decode(errors="replace").strip()
@@ -80,7 +81,11 @@ def _commit_onto(checkout: Checkout, tip: str, archives: Sequence[Path], scratch
 
 
 def _join_results(source: Path, target: Path, merge: Merge) -> None:
-    """A merge keeps both lists of benchmarks, so a list that only one side changed replaces."""
+    """Merge one results folder into the branch's.
+
+    A merge keeps the benchmarks of both lists. So if only the source has changed benchmarks.json,
+    its file replaces the branch's, and removals take effect.
+    """
     if not source.is_dir():
         return
     ours, base = target / catalogue.FILE_NAME, source / (catalogue.FILE_NAME + BASE_SUFFIX)
@@ -92,7 +97,7 @@ def _join_results(source: Path, target: Path, merge: Merge) -> None:
 
 
 def _join_listing(source: Path, target: Path, merge: Merge) -> bool:
-    """Whether the results belong to the branch's releases: one list must continue the other."""
+    """Join two lists of releases. Return False unless one list is a continuation of the other."""
     path = source / listing.FILE_NAME
     try:
         if not (target / listing.FILE_NAME).is_file():
@@ -100,7 +105,9 @@ def _join_listing(source: Path, target: Path, merge: Merge) -> bool:
         if path.is_file():
             ours, theirs = (listing.read_listing(each).release for each in (target, source))
             if ours[: len(theirs)] != theirs[: len(ours)]:
-                raise UsageError("the branch lists other releases, so the commits differ")
+                raise UsageError(
+                    "the branch lists other releases, so it lacks these results' commits"
+                )
             if len(theirs) > len(ours):
                 shutil.copyfile(path, target / listing.FILE_NAME)
     except UsageError as error:

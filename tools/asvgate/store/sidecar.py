@@ -1,4 +1,4 @@
-"""What asv's format has no room for, as JSON lines beside a machine's result files.
+"""The sidecar: JSON lines beside a machine's result files, for what asv's format cannot hold.
 
 A sidecar file is written once and named after its content. Two runners therefore never touch the
 same file, git has nothing to merge, and joining two folders is a copy.
@@ -30,9 +30,9 @@ _KINDS = {
     "confirmation": Confirmation,
     "displaced": Displaced,
 }
-"""Stored files hold these words, so they stay whatever the classes are called."""
+"""These words are stored in files, so they must not change when a class is renamed."""
 _TEXTS = {"case", "cases", "ranges", "skipped", "failed", "disturbed", "explanation"}
-"""The keys that hold the names of cases, or what a measured process said."""
+"""The keys that are masked, since they hold case names or the output of a measured process."""
 _WORDS = {kind: word for word, kind in _KINDS.items()}
 
 
@@ -72,7 +72,7 @@ def sidecar_files(folder: Path) -> list[Path]:
 
 
 def read_sidecar(path: Path, masker: Masker | None = None) -> Iterator[Record | Problem]:
-    """A bad line is named, and costs no other line."""
+    """Yield a file's records. A bad line yields a Problem, and the other lines are still read."""
     try:
         lines = re.split(r"[\r\n]", read_bounded(path))
     except ValueError as error:
@@ -90,11 +90,11 @@ def read_sidecar(path: Path, masker: Masker | None = None) -> Iterator[Record | 
 
 
 def _masked(line: Mapping[str, Any], masker: Masker) -> dict[str, Any]:
-    """Release 0.1.0 stored names and reasons with their secrets."""
+    """Mask a record's texts. Reading does so too, as release 0.1.0 stored them unmasked."""
     masked = dict(line)
     for key in _TEXTS.intersection(line):
         value = line[key]
-        # Batch after batch has a number for each of the same cases.
+        # Most batches list the same cases, and `names` caches its answer for a whole list.
         if key == "cases" and isinstance(value, dict):
             masked[key] = dict(zip(masker.names(list(value)), value.values(), strict=True))
         else:
@@ -103,7 +103,7 @@ def _masked(line: Mapping[str, Any], masker: Masker) -> dict[str, Any]:
 
 
 def _record(line: Mapping[str, Any]) -> Any:
-    """Unknown keys are passed over, so that a later release may add some."""
+    """Convert a line to a record. Unknown keys are ignored, so a later release may add some."""
     if line.get("format") != FORMAT:
         raise ValueError(f"format {line.get('format')!r:.20} needs another release of asvgate")
     kind = _KINDS.get(str(line.get("kind")))

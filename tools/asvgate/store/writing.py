@@ -62,7 +62,8 @@ def join_result(
 ) -> tuple[Path, int]:
     """Keep each case's reading of the highest `rank`; among equals, the one from `result`.
 
-    Values for which the file then has no room go to the sidecar. Returns it, and their number.
+    Values that are no longer in the file go to the sidecar. Return the file's path and the number
+    of those values.
     """
     with _editing(results_dir, result) as (path, stored):
         old, new = stored.readings, result.readings
@@ -77,7 +78,7 @@ def join_result(
         ]
         if displaced:
             write_records(results_dir, displaced)
-        # In the order in which the cases came, which is the order of their parameters.
+        # Keep the cases in their original order, which is the order of their parameters.
         readings = {name: best[name] for name in {**old, **new} if name in best}
         durations = {**result.durations, **stored.durations}
         newer = max(result, stored, key=lambda each: _last_start(each.readings.values()))
@@ -105,7 +106,7 @@ def _displaced(result: ResultFile, reading: Reading) -> Displaced:
 
 @contextmanager
 def _editing(results_dir: Path, result: ResultFile) -> Iterator[tuple[Path, ResultFile]]:
-    """Yields `result`'s file and what it holds, and keeps other editors out meanwhile."""
+    """Lock the machine's folder, and yield the path and the stored content of `result`'s file."""
     (results_dir / result.machine).mkdir(parents=True, exist_ok=True)
     # The folder itself is locked, since a lock file would end up in git.
     folder = os.open(results_dir / result.machine, os.O_RDONLY)
@@ -118,7 +119,10 @@ def _editing(results_dir: Path, result: ResultFile) -> Iterator[tuple[Path, Resu
 
 
 def _place(results_dir: Path, result: ResultFile) -> tuple[Path, ResultFile | None]:
-    """Under asv's name, or under the whole hash if another commit has those eight digits.
+    """Find the result's file, and return its path and what it holds.
+
+    It has asv's usual name, unless another commit has the same first eight digits. The name then
+    has the whole hash.
 
     A file that cannot be read counts as empty. It is kept as `NAME.damaged`, which nothing reads.
     """
@@ -136,7 +140,7 @@ def _place(results_dir: Path, result: ResultFile) -> tuple[Path, ResultFile | No
 
 
 def write_machine(results_dir: Path, record: Mapping[str, Any]) -> None:
-    """asv passes over a folder that has no machine.json."""
+    """Write machine.json, without which asv ignores the machine's folder."""
     text = json.dumps({**record, "version": 1}, indent=4, sort_keys=True)
     write_atomically(results_dir / record["machine"] / "machine.json", text)
 

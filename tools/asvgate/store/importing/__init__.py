@@ -16,11 +16,14 @@ from asvgate.store.importing.imported import Imported
 __all__ = ["TOOLS", "Imported", "read_foreign"]
 
 TOOLS = (pyperf_json.TOOL, pytest_json.TOOL)
-"""An imported benchmark has its tool's name for a version."""
+"""An imported benchmark's version is the name of its tool."""
 
 
 def read_foreign(path: Path, suite: str) -> list[Imported]:
-    """`suite` is the benchmarks' folder in the repository. Raises ValueError with the cause."""
+    """Read a file that pyperf or pytest-benchmark wrote. Raises ValueError with the cause.
+
+    `suite` is the benchmarks' folder in the repository.
+    """
     document = parse_document(_text(path))
     if "benchmarks" not in document:
         raise ValueError('it has no "benchmarks", so neither pyperf nor pytest-benchmark wrote it')
@@ -30,7 +33,7 @@ def read_foreign(path: Path, suite: str) -> list[Imported]:
 
 
 def _masked(found: list[Imported]) -> list[Imported]:
-    """Under the names that the tool's runner gives them. A case has at most one parameter."""
+    """Mask the names as a live run of the suite would. A case has at most one parameter."""
     masker, axes = environment_masker(), defaultdict[str, list[str]](list)
     for each in found:
         axes[each.reading.benchmark] += each.reading.params

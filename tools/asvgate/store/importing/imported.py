@@ -15,12 +15,12 @@ class Imported:
     hostname: str
     conditions: dict[str, str]
     commit: str | None = None
-    """Where the tool notes it."""
+    """The commit that was measured, if the tool recorded it."""
     dirty: bool = False
 
     @property
     def python(self) -> str:
-        """Such as 3.12; empty if it is not Python that was measured."""
+        """The Python version, such as 3.12. It is empty if the file names none."""
         return ".".join(self.conditions.get("python", "").split(".")[:2])
 
     @property
@@ -29,7 +29,7 @@ class Imported:
 
     @property
     def entry(self) -> dict[str, Any]:
-        """For benchmarks.json. Neither tool keeps a trace of a benchmark's source."""
+        """The entry for benchmarks.json. Its code is empty, since neither tool records that."""
         return {
             "name": self.reading.benchmark,
             "type": self.kind,

@@ -1,4 +1,4 @@
-"""pyperf's JSON. pyperf itself reads its formats."""
+"""Converts pyperf's JSON, which is parsed by pyperf itself."""
 
 import json
 import math

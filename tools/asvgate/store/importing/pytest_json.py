@@ -88,5 +88,5 @@ def _milliseconds(text: str) -> int | None:
     if not text:
         return None
     moment = datetime.datetime.fromisoformat(text)
-    # Before version 5 it wrote UTC without saying so.
+    # Before version 5, pytest-benchmark wrote UTC without a time zone.
     return int(moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp() * 1000)
