@@ -10,7 +10,7 @@ class Culprit:
     good: str
     bad: str
     result: CaseResult
-    """From `good` to `bad`, on pairs that played no part in the search."""
+    """The comparison of `good` with `bad`, from new pairs that the search did not use."""
     between: tuple[str, ...] = ()
     """Commits in the range that could not be tested."""
 

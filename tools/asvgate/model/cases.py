@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from asvgate.model.errors import UsageError
 
 GPU_MEMORY = " [GPU memory]"
-"""After a case's name, it names that case's peak memory. `--bench` chooses the two together."""
+"""A case's name plus this suffix names its peak GPU memory. `--bench` selects both together."""
 
 
 @dataclass(frozen=True)
@@ -46,24 +46,24 @@ class Case:
         return tuple(filter(None, map(str.strip, names)))
 
     def has_peer(self, distribution: str) -> bool:
-        """However either is spelt: `PyYAML` is `pyyaml`, and `cuda.core` is `cuda-core`."""
+        """Say whether the case has this peer, in any spelling: `cuda.core` matches `cuda-core`."""
         return canonicalize_name(distribution) in map(canonicalize_name, self.peers)
 
     def declared(self, attribute: str) -> Any:
-        """An attribute of the benchmark: one value for all its cases, or a list of one each."""
+        """Return this case's value of a benchmark attribute. A list holds one value per case."""
         value = self.benchmark.get(attribute)
         if isinstance(value, list):
             return value[self.index] if self.index < len(value) else None
         return value
 
     def shard(self, count: int) -> int:
-        """From 1 to `count`, by name alone, so that it holds while the suite grows."""
+        """Return the case's shard, from 1 to `count`. Adding other cases never changes it."""
         return zlib.crc32(self.name.encode()) % count + 1
 
 
 @dataclass(frozen=True)
 class Shard:
-    """One of several machines' part of the cases."""
+    """The part of the cases that one of several machines measures."""
 
     number: int = 1
     count: int = 1
@@ -72,7 +72,7 @@ class Shard:
     def parse(cls, text: str) -> "Shard":
         found = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
         if not found or not 1 <= int(found[1]) <= int(found[2]):
-            raise UsageError(f"--shard is I/N with I from 1 to N, such as 2/3; not {text!r}.")
+            raise UsageError(f"--shard must be I/N with I from 1 to N, such as 2/3, not {text!r}.")
         return cls(int(found[1]), int(found[2]))
 
     def __contains__(self, case: Case) -> bool:
@@ -92,7 +92,7 @@ def cases_of(benchmarks: Iterable[Mapping[str, Any]]) -> list[Case]:
 
 
 def exactly(name: str) -> str:
-    """A `--bench` pattern for this one case, escaped no more than it must be."""
+    """Return a `--bench` pattern that matches only this case, with as few escapes as possible."""
     return "^" + re.sub(r"([][(){}.*+?^$|\\])", r"\\\1", name.removesuffix(GPU_MEMORY)) + "$"
 
 
@@ -102,7 +102,7 @@ class Selection:
 
     patterns: tuple[str, ...] = ()
     excluded: tuple[str, ...] = ()
-    """Those of `--exclude`, which win."""
+    """The `--exclude` patterns. A case that matches one is left out, whatever `--bench` says."""
 
     def __post_init__(self) -> None:
         for option, pattern in self._options:
@@ -126,7 +126,7 @@ class Selection:
         return not self.patterns or any(re.search(pattern, name) for pattern in self.patterns)
 
     def among(self, cases: Sequence[Case]) -> list[Case]:
-        """The chosen cases. Choosing none is an error, since that would pass unmeasured."""
+        """Return the selected cases. None is an error, or the run would pass without measuring."""
         if not cases:
             raise UsageError("The benchmark suite holds no benchmarks.")
         chosen = [case for case in cases if case.name in self]

@@ -1,4 +1,4 @@
-"""Recognises a secret by its place: a URL's login or key, or the value of a name like `token`."""
+"""Recognises secrets by context: a URL's login or key, or the value of a name like `token`."""
 
 import re
 from collections.abc import Iterator
@@ -14,17 +14,18 @@ _SHORTEST_PASSWORD, _SHORTEST_KEY = 6, 8
 
 # A lone user name over HTTP is a token. A password may hold an `@` that nobody escaped.
 _LOGIN = re.compile(r"""(?i)(?:https?://|://(?=[^\s/@]*:))(?P<value>[^\s/"]+)@""")
-# Or a `/`, and is then told from a port by not being a number.
+# A password may also hold a `/`. It differs from a port and a path in not starting as a number.
 _LOGIN_WITH_SLASH = re.compile(r"""://(?P<value>[\w.%+-]*:(?!\d+[/?#]|[/{$])[^\s"'@]{1,200})@""")
 _QUERY = re.compile(
     r"""(?:[?&#]|&amp;)(?P<name>[\w.-]{1,64})=(?=(?P<value>[^\s&#"'<>\\]*[^\s&#"'<>\\)\],.:;]))"""
 )
 _FIELD = r"(?:passw(?:or)?d|passphrase|(?<=;)pwd|secret|(?:api|access|auth|secret)_?(?:key|token))"
-# As in the repr of a dict or a dataclass.
+# A quoted value, as in the repr of a dict or a dataclass.
 _QUOTED_FIELD = re.compile(
     rf"""(?i){_FIELD}(?:\\*["']: |=)b?(?P<quote>\\*["'])(?P<value>[^\n]{{0,500}}?)(?P=quote)"""
 )
-# As in a connection string or a command line, and unlike a keyword argument in Python.
+# An unquoted value, as in a connection string or a command line. This does not match a keyword
+# argument in Python source.
 _BARE_FIELD = re.compile(rf"""(?i){_FIELD}=(?P<value>[^\s"'\\,;&()\[\]{{}}]+)(?=[\s"'\\;&]|$)""")
 _HEADER = re.compile(
     r"""(?i)authorization[\\"':= b]+(?:bearer|basic|token) (?P<value>[\w.~+/=-]+)"""
@@ -52,7 +53,7 @@ def credentials_in(text: str) -> Iterator[tuple[int, int]]:
 
 
 def masked_at(text: str, spans: list[tuple[int, int]]) -> str:
-    """Spans that overlap or touch become one mask."""
+    """Replace the spans with masks. Spans that overlap or touch become one mask."""
     parts, done = [], -1
     for start, end in sorted(spans):
         if start > done:
@@ -62,5 +63,5 @@ def masked_at(text: str, spans: list[tuple[int, int]]) -> str:
 
 
 def without_credentials(text: str) -> str:
-    """For messages that quote a URL from the configuration, or from git."""
+    """Mask the credentials in a message that quotes a URL, such as one from git."""
     return masked_at(text, list(credentials_in(text))) if "://" in text else text

@@ -13,7 +13,7 @@ class Exit(IntEnum):
 
     @classmethod
     def of(cls, *, regressed: bool, unmeasured: bool) -> "Exit":
-        """A regression is the bigger news, so it wins over a gap in the measurements."""
+        """Choose the exit status. A regression takes precedence over missing measurements."""
         if regressed:
             return cls.REGRESSED
         return cls.UNMEASURED if unmeasured else cls.PASSED

@@ -1,4 +1,4 @@
-"""Machines' names."""
+"""Matches the names of hardware models, and recognises slices of a GPU."""
 
 import re
 
@@ -19,9 +19,9 @@ _USUAL_GIGABYTES = 80
 
 
 def names_model(wanted: str, name: str) -> bool:
-    """Whether `wanted` is whole words of the name: A100 fits NVIDIA-A100-PCIE, not RTX A1000.
+    """Say whether `name` holds `wanted` as whole words: A100 matches A100-PCIE, but not A1000.
 
-    A slice of a card is not that card, so only words that name a slice fit one.
+    A slice of a card matches only if `wanted` names a slice too.
     """
     if is_slice(name) and not is_slice(wanted):
         return False
@@ -30,7 +30,7 @@ def names_model(wanted: str, name: str) -> bool:
 
 
 def is_slice(name: str) -> bool:
-    """A MIG instance, or a virtual GPU that shares its card with others."""
+    """Say whether this names a MIG instance, or a virtual GPU that shares its card."""
     if profile := _PROFILE.search(_words(name)):
         whole = _GIGABYTES.get(profile[1].upper(), _USUAL_GIGABYTES)
         return bool(profile[2]) or int(profile[3]) < whole

@@ -17,7 +17,7 @@ _FRAGMENT = 12
 """A piece of a secret this long is masked too. pytest shortens a long value to two such pieces."""
 _REMEMBERED_NAMES = 1 << 16
 _BACKSLASHES = r"\\{1,8}"
-"""Each round of quoting doubles them."""
+"""Matches the backslashes of an escape. Each round of quoting doubles their number."""
 _ESCAPES = {
     "\n": f"{_BACKSLASHES}n",
     "\r": f"{_BACKSLASHES}r",
@@ -54,11 +54,11 @@ class Masker:
         self._axis = functools.lru_cache(_REMEMBERED_NAMES)(self._distinct)
 
     def relative_to(self, roots: Iterable[Path]) -> "Masker":
-        """With more folders. A path is made relative to the innermost one that holds it."""
+        """Return a masker with more roots. Paths are made relative to the innermost root."""
         return Masker(self._variables, [*self._roots, *roots])
 
     def text(self, text: str) -> str:
-        """For what a process printed or raised."""
+        """Mask a process's output or error: secrets, pieces of them, and this machine's paths."""
         starts = range(len(text) if self._fragments else 0)
         pieces = [
             (at, at + _FRAGMENT) for at in starts if text[at : at + _FRAGMENT] in self._fragments
@@ -69,11 +69,11 @@ class Masker:
         return _INSTALLED.sub("", text) if "-packages/" in text else text
 
     def names(self, names: Sequence[str]) -> Sequence[str]:
-        """For the values of a parameter. Those that masking makes equal are numbered, as in asv."""
+        """Mask a parameter's values. Values that become equal are numbered, as asv does."""
         return self._axis(tuple(names))
 
     def pattern(self, pattern: str) -> str:
-        """A regular expression that spells out a secret, made to match the masked name."""
+        """Rewrite a regular expression that holds a secret, so that it matches the masked name."""
         if self.name(pattern) == pattern and MASK not in pattern:
             return pattern
         masked = self.name(pattern).replace(MASK, re.escape(MASK))
@@ -83,7 +83,7 @@ class Masker:
             return pattern
 
     def data(self, value: Any) -> Any:
-        """`name` for every string in JSON-like data. Lists whose keys become equal are joined."""
+        """Apply `name` to every string in JSON-like data. Lists under equal keys are joined."""
         if isinstance(value, str):
             return self.name(value)
         if isinstance(value, list | tuple):
@@ -97,16 +97,20 @@ class Masker:
         return table
 
     def entry(self, entry: Mapping[str, Any]) -> dict[str, Any]:
-        """A benchmark's entry in benchmarks.json. Its version is what ties it to stored values."""
+        """Mask an entry of benchmarks.json, except its version, which ties it to stored values."""
         masked = {k: value if k == "version" else self.data(value) for k, value in entry.items()}
         return masked | {"params": [list(self.names(axis)) for axis in entry["params"]]}
 
     def secrets_in(self, text: str) -> list[str]:
-        """The variables' secrets, as the text spells them."""
+        """Find the variables' secrets in the text, and return them as it spells them."""
         return [found[0] for secret in self._secrets for found in secret.finditer(text)]
 
     def _name(self, text: str) -> str:
-        """For names and source code, which must not change with the machine or by a likeness."""
+        """Mask whole secrets in a name or in source code.
+
+        Paths and pieces of secrets are kept. A name must not depend on the machine, nor change
+        because it happens to resemble a secret.
+        """
         return masked_at(text, self._spans(text))
 
     def _distinct(self, names: tuple[str, ...]) -> tuple[str, ...]:
@@ -124,7 +128,7 @@ class Masker:
 
 
 def environment_masker() -> Masker:
-    """For this process's variables, as they are now."""
+    """Return a masker for this process's current environment variables."""
     return _masker_of(tuple(os.environ.items()))
 
 
@@ -137,7 +141,8 @@ def _secrets_of(name: str, value: str) -> set[str]:
     inner = {value[start:end] for start, end in credentials_in(value)}
     found = {part for each in inner for part in (each, each.partition(":")[2])}
     found = {each for each in {*found, *map(unquote, found)} if is_secret("password", each)}
-    # The user needs to see which file is meant, and `POSTGRES_PASSWORD=postgres` hides nothing.
+    # Two kinds of value stay visible: the path of an existing file, which the user needs to see,
+    # and a part of the variable's own name, as in `POSTGRES_PASSWORD=postgres`.
     is_public = (value[:1] == "/" and os.path.lexists(value)) or value.upper() in name.upper()
     if not is_public:
         lines = map(str.strip, value.splitlines())
@@ -170,7 +175,7 @@ def _spellings_of_character(character: str) -> str:
 
 
 def _in_base64(secret: str) -> list[str]:
-    """As in an HTTP header, at each of the three offsets that a user's name can give it."""
+    """Encode the secret as in an HTTP header, at the three offsets that a user name can cause."""
     data = secret.encode(errors="surrogateescape")
     wholes = (data[skip:][: (len(data) - skip) // 3 * 3] for skip in range(3))
     return [base64.b64encode(each).decode() for each in wholes]

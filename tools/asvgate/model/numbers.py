@@ -8,7 +8,7 @@ from typing import Annotated
 from msgspec import Meta
 
 Finite = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
-"""In a file that we read, neither NaN nor infinite."""
+"""A float that must be neither NaN nor infinite when it is read from a file."""
 
 _SCALES = {
     "seconds": ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")),
@@ -35,7 +35,7 @@ def change(ratio: float | None) -> str:
 
 
 def magnitude(ratio: float | None) -> float:
-    """Ranks changes, a halving level with a doubling. One with no ratio ranks first."""
+    """Return a change's size for ranking. A halving equals a doubling, and no ratio is largest."""
     return abs(math.log(ratio)) if ratio and ratio > 0 else math.inf
 
 

@@ -6,6 +6,6 @@ from asvgate.model.errors import CannotMeasure
 
 
 def require_posix() -> None:
-    """Call it before importing an action: those need `fcntl`, and POSIX signals."""
+    """Refuse to run on Windows. Call this before importing an action, which needs `fcntl`."""
     if not hasattr(os, "fork"):
         raise CannotMeasure("Cannot measure on Windows, which lacks fork. Use Linux, or WSL.")

@@ -1,4 +1,4 @@
-"""What long work tells of itself. Nothing is shown unless someone is `listening`."""
+"""Progress messages from long work. They are shown only inside a `listening` block."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -6,7 +6,7 @@ from contextvars import ContextVar
 
 
 class Listener:
-    """This one is silent; the command line's prints."""
+    """Receives progress messages. This base class ignores them; the command line's prints them."""
 
     is_verbose = False
 
@@ -35,12 +35,12 @@ def listening(listener: Listener) -> Iterator[None]:
 
 
 def say(message: str, style: str = "") -> None:
-    """Tell what is going on."""
+    """Tell the user what is going on."""
     _listener().say(message, style)
 
 
 def detail(message: str) -> None:
-    """What only `--verbose` shows, such as a build's log."""
+    """Report something that only `--verbose` shows, such as a build's log."""
     _listener().detail(message)
 
 

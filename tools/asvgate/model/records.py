@@ -1,4 +1,4 @@
-"""What a result file has no room for: the records of the sidecar."""
+"""The records of the sidecar, which hold what asv's result files cannot."""
 
 from dataclasses import dataclass, field
 from typing import Annotated
@@ -10,7 +10,7 @@ from asvgate.model.numbers import Finite
 
 Positive = Annotated[float, Meta(gt=0, le=1e300)]
 SAMPLING, MEANS, MEDIANS = "samples", "means", "medians"
-"""The condition that says how a batch pooled its turns. One that lacks it took their medians."""
+"""The condition that says how a batch pooled each turn's samples. If absent, it took medians."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,31 +28,31 @@ class Measured(_Record):
     commit: str
     conditions: dict[str, str]
     batch: str | None = None
-    """Without one, the record stands for every case that started after it."""
+    """The batch's id. Without one, the record applies to every case that started after it."""
     skipped: dict[str, list[str]] = field(default_factory=dict)
     """Case names by reason."""
     failed: dict[str, list[str]] = field(default_factory=dict)
     disturbed: dict[str, list[str]] = field(default_factory=dict)
-    """These have values, but the GPU was throttled or shared."""
+    """The cases that have values, but were measured while the GPU was throttled or shared."""
     versions: dict[str, str] = field(default_factory=dict)
-    """Of each benchmark that failed or was skipped, since a result file may keep an older one."""
+    """The version of each failed or skipped benchmark. The result file may hold an older one."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Batch(_Record):
-    """Commits were measured in turns, so that the host treated them alike."""
+    """Several commits were measured in turns, so that the host's drift affected them alike."""
 
     id: str
     anchor: str | None = None
     """A commit that was already recorded, and was measured again among them."""
     cases: dict[str, Finite | None]
-    """For each case, the anchor's value in this batch over its recorded value."""
+    """For each case, the anchor's value in this batch divided by its recorded value."""
     ranges: dict[str, tuple[Positive, Positive]] = field(default_factory=dict)
-    """The same for its lowest and highest process, where those differ past the threshold."""
+    """That ratio for the lowest and the highest process, if they differ by over the threshold."""
     units: dict[str, list[str]] = field(default_factory=dict)
     """Benchmark names by unit."""
     former_units: dict[str, str] = field(default_factory=dict)
-    """For a benchmark whose unit changes with this batch, the one that it had."""
+    """The previous unit of each benchmark whose unit changes with this batch."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,13 +70,13 @@ class Confirmation(_Record):
     ratio: Finite | None = None
     before: Finite | None = None
     after: Finite | None = None
-    """With `before`, what the pairs read."""
+    """`before` and `after` are the values that the pairs measured."""
     explanation: Explanation | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Displaced(_Record):
-    """A value that gave way to a newer one, or to a new version. It is kept, and not judged."""
+    """A value that was replaced by a newer value or version. It is kept, but not judged."""
 
     commit: str
     case: str

@@ -19,13 +19,13 @@ class Reading(NamedTuple):
     benchmark: str
     params: tuple[str, ...]
     value: float | None
-    """As asv has it: None for a failure, NaN for a case that was skipped or not selected."""
+    """As in asv, this is None for a failure, and NaN if the case was skipped or not selected."""
     version: str | None = None
     started_at: float | None = None
     """Milliseconds since 1970."""
     duration: float | None = None
     low: float | None = None
-    """With `high`, the 99% interval. Either may be infinite."""
+    """`low` and `high` are the 99% interval. Either may be infinite."""
     high: float | None = None
     q25: float | None = None
     q75: float | None = None
@@ -56,7 +56,7 @@ class Reading(NamedTuple):
 
     @property
     def rank(self) -> tuple[bool, bool, float]:
-        """Of two readings of a case, a value beats a failure beats a blank; then the newer wins."""
+        """A sort key: a value beats a failure, which beats a blank. Ties go to the newer."""
         return self.has_value, not self.is_blank, self.started_at or 0
 
 
@@ -65,7 +65,7 @@ class ResultFile:
     commit: str
     env: str
     date: int
-    """The commit's, in milliseconds since 1970."""
+    """The commit's date, in milliseconds since 1970."""
     params: Mapping[str, Any]
     """The machine's record, the Python version and the requirements: asv's key for a series."""
     python: str
@@ -83,12 +83,12 @@ class ResultFile:
 
 
 def is_same_commit(first: str, second: str) -> bool:
-    """Either hash may be cut short."""
+    """Say whether two hashes name one commit. Either may be abbreviated."""
     return first.startswith(second) or second.startswith(first)
 
 
 def result_path(results_dir: Path, machine: str, commit: str, env: str, digits: int = 8) -> Path:
-    """Where asv itself would put the file, unless it is to have more `digits` of the hash."""
+    """Return the path that asv gives a result file. asv itself always uses 8 `digits`."""
     if len(env) > _LONGEST_ENV_NAME:
         env = "env-" + hashlib.md5(env.encode(), usedforsecurity=False).hexdigest()
     name = re.sub(r"[/\\\0]", "_", f"{commit[:digits]}-{env}.json")

@@ -1,4 +1,4 @@
-"""What measuring yields, and what more of it may be needed, as plain data."""
+"""Measurements, failures and requests for more rounds, as plain data."""
 
 import math
 import statistics
@@ -16,11 +16,11 @@ class Measurement:
 
     samples: tuple[float, ...]
     number: int
-    """Calls behind each sample."""
+    """The number of calls in each sample."""
     mean: float | None = None
-    """The value of the mean call over a full-length run, rare slow calls included."""
+    """The mean over all the calls of a full-length run, including rare slow ones."""
     complete: "Measurement | None" = None
-    """The same until the GPU had done the work, if the case uses one. The rest is the host's."""
+    """The times until the GPU finished, if the case uses one. The other fields time the host."""
 
     @property
     def value(self) -> float:
@@ -36,9 +36,9 @@ class Fault(Enum):
     UNKNOWN_PARAMETERS = auto()
     """The side has the benchmark, but not with these parameters."""
     UNMATCHED_PARAMETERS = auto()
-    """The side may have these parameters under another name, but which is not known."""
+    """The side may have these parameters under another name, but no match could be made."""
     CONTESTED = auto()
-    """Another side's data is written to the same path as its own."""
+    """Two sides write their `setup_cache` data to the same path."""
     POSTPONED = auto()
     """Its first call took so long that it was interrupted, to let other cases go first."""
 
@@ -60,29 +60,29 @@ class Failure:
 
 
 class Isolation(IntEnum):
-    """How well a case is kept from everything else. Each rung costs more than the one below."""
+    """How well a case is isolated from others. Each level costs more than the one before."""
 
     REUSED = 0
     """Its workers may have run other cases."""
     FORK = 1
-    """They have not, but may be forks of an interpreter that imported the suite."""
+    """Its workers run no other case, but may be forks of an interpreter that imported the suite."""
     NEW_INTERPRETER = 2
     ONE_PAIR = 3
-    """New interpreters, and no other pair is alive."""
+    """Its workers are new interpreters, and no other pair is alive."""
     ONE_PROCESS = 4
-    """New interpreters, and the sides run one after the other."""
+    """Its workers are new interpreters, and the sides run one after the other."""
 
 
 @dataclass(frozen=True)
 class Round:
-    """One process a side, sampled in turns. Two of its sides make a pair."""
+    """One process for each side, sampled in turns. Any two of its sides make a pair."""
 
     sides: tuple[Measurement | None, ...]
-    """None for a side that failed."""
+    """Each side's measurement, or None if that side failed."""
     origin: int
-    """The number of its parents. Forks of one parent are correlated."""
+    """Identifies the parent processes of its workers. Forks of one parent are correlated."""
     data: int
-    """The number of its `setup_cache` result, which may be random. Most origins have their own."""
+    """Identifies its `setup_cache` result, which may be random. Most origins have their own."""
     isolation: Isolation = Isolation.NEW_INTERPRETER
     is_full: bool = True
     """Each process made at least as many calls as one of the suite's own runner would."""
@@ -114,7 +114,7 @@ class Priority(IntEnum):
     """The most urgent comes first."""
 
     REQUIRED = 0
-    """The time budget does not cut it."""
+    """The round is taken even after the time budget is spent."""
     IN_DOUBT = 1
     """The run cannot pass without it."""
     OPTIONAL = 2
@@ -126,7 +126,7 @@ class Need:
 
     origins: tuple[int, ...]
     isolation: Isolation = Isolation.FORK
-    """The lowest that will do."""
+    """The lowest level of isolation that is acceptable."""
     is_full: bool = True
     priority: Priority = Priority.REQUIRED
     own_data: bool = False
@@ -134,7 +134,7 @@ class Need:
 
 
 def fault_in(samples: list[Any], case: Case) -> Failure | None:
-    """Refuses what is not a measurement: a zero time would otherwise read as a huge gain."""
+    """Return a Failure if a sample is invalid. A time of zero would look like a huge gain."""
     if not samples:
         return Failure("it returned no samples")
     for sample in samples:

@@ -13,7 +13,7 @@ _AT_THE_DEADLINE = "the deadline"
 
 
 class Stopped(SystemExit):
-    """Passes through `except Exception`, as Ctrl-C does."""
+    """Stops the run. Like Ctrl-C, it is not caught by `except Exception`."""
 
     def __init__(self, cause: str, status: int) -> None:
         super().__init__(status)
@@ -22,9 +22,9 @@ class Stopped(SystemExit):
 
 @contextmanager
 def deadline(seconds: float | None) -> Iterator[None]:
-    """After that long, the next `check_deadline` in the block raises `Stopped`."""
+    """Make `check_deadline` raise `Stopped` inside the block, once `seconds` have passed."""
     if seconds is not None and not seconds > 0:
-        raise UsageError(f"--deadline is a number of seconds above zero, not {seconds:g}.")
+        raise UsageError(f"--deadline must be a number of seconds above zero, not {seconds:g}.")
     token = _DEADLINE.set(time.monotonic() + (seconds or math.inf))
     try:
         yield
@@ -32,13 +32,13 @@ def deadline(seconds: float | None) -> Iterator[None]:
         if stop.cause != _AT_THE_DEADLINE:
             raise
         raise CannotMeasure(
-            f"The deadline of {seconds:g} s came before any case was measured."
+            f"The deadline of {seconds:g} s came before any case was measured. Raise --deadline."
         ) from None
     finally:
         _DEADLINE.reset(token)
 
 
 def check_deadline() -> None:
-    """Every loop that waits for another process calls this."""
+    """Raise `Stopped` if the deadline has passed. Every wait for another process calls this."""
     if time.monotonic() > _DEADLINE.get():
         raise Stopped(_AT_THE_DEADLINE, Exit.UNMEASURED)

@@ -46,12 +46,12 @@ class Block:
     names: list[str]
     versions: list[int]
     numbers: Floats
-    """By file, case and `Column`."""
+    """The values, indexed by file, case and `Column`."""
 
 
 @dataclass
 class ResultTable:
-    """What has been read. `Column.FILE` indexes `files`, and `Column.VERSION` `versions`."""
+    """The loaded results. `Column.FILE` indexes `files`; `Column.VERSION` indexes `versions`."""
 
     files: list[FileHead] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
@@ -72,7 +72,7 @@ class ResultTable:
         return table
 
     def commits(self, tie_breaks: dict[str, int]) -> list[Commit]:
-        """By date. Commits of one second fall in the order in which they were measured."""
+        """List the commits by date. Those with equal dates are in the order they were measured."""
         heads = sorted(
             self.files, key=lambda f: (f.date, f.started_at, tie_breaks.get(f.commit, 0))
         )

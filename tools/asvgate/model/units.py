@@ -18,14 +18,17 @@ _COST = re.compile(rf"(?:{_TIME}|[kmgt]?i?b|bytes?)\b", re.IGNORECASE)
 
 
 def is_rate(unit: str) -> bool:
-    """Whether it is an amount in a span of time, of which more is better."""
+    """Say whether higher is better: the unit is an amount per time, or says so itself."""
     if stated := _STATED.search(unit):
         return stated[1].lower() == "higher"
     return bool(_RATE.search(re.sub(r"_|(?<=[a-z])-(?=[a-z])", " ", unit)))
 
 
 def with_direction(unit: str, higher_is_better: bool) -> str:
-    """Where its name does not tell, or misleads, the unit says so. That is stored with it."""
+    """Append "(higher is better)" or "(lower is better)" if the unit's name implies otherwise.
+
+    The direction is then stored along with the unit.
+    """
     if is_rate(unit) == higher_is_better:
         return unit
     name = _STATED.sub("", unit).strip()
@@ -33,5 +36,5 @@ def with_direction(unit: str, higher_is_better: bool) -> str:
 
 
 def is_cost(unit: str) -> bool:
-    """Whether it is a time, an amount of memory or a rate, and no count, share or distance."""
+    """Say whether the unit is a time, an amount of memory or a rate, rather than, say, a count."""
     return is_rate(unit) or bool(_COST.match(unit))

@@ -36,17 +36,17 @@ class Estimate:
     """`low` and `high` bound the ratio, at the confidence on which the verdict rests."""
     pairs: int = 0
     uncertainty: float | None = None
-    """The fraction by which a slowdown may well be larger, by its pairs or their means."""
+    """The fraction by which a slowdown may exceed `ratio`, going by its interval or its means."""
 
 
 @dataclass(frozen=True)
 class Clocks:
-    """Of a case that leaves work on the GPU. The worse of the two is its estimate."""
+    """The two estimates of a case that leaves work on the GPU. The worse one is reported."""
 
     host: Estimate
-    """As the suite's runner times it."""
+    """The time on the host, as the suite's runner measures it."""
     complete: Estimate
-    """Until the GPU has done the work."""
+    """The time until the GPU has finished the work."""
     worse: Literal["host", "complete"]
 
 
@@ -55,9 +55,9 @@ class Decision:
     verdict: Verdict
     estimate: Estimate = Estimate()
     alarming: bool = False
-    """It reads past the threshold, and every observation is slower."""
+    """The estimate is past the threshold, and every observation is slower."""
     tolerable: bool = False
-    """It is undecided, but reads within the threshold, and three thresholds are ruled out."""
+    """Undecided, but estimated within the threshold, with three times the threshold ruled out."""
     clocks: Clocks | None = None
 
 
@@ -87,7 +87,7 @@ class CaseResult:
     ran_own_copy: bool = False
     """BASE could not run HEAD's copy of the benchmark."""
     reached_by: tuple[Change, ...] = ()
-    """The changes because of which it was timed, where cases were selected."""
+    """The changes that caused it to be timed, if the run selected its cases."""
     clocks: Clocks | None = None
 
     @property
@@ -96,7 +96,7 @@ class CaseResult:
 
     @property
     def severity(self) -> tuple[int, bool]:
-        """The worst is the least."""
+        """A sort key that puts the worst result first."""
         return list(Verdict).index(self.verdict), self.doubt is None
 
     @property
@@ -119,25 +119,25 @@ class Comparison:
     unchanged: bool = False
     """Nothing that can affect speed differs, so nothing was measured."""
     commits: int = 1
-    """How many lie after `base`, up to `head`."""
+    """The number of commits after `base`, up to and including `head`."""
     labels: tuple[str, ...] = ()
     """What to call `base` and `head`, if not by their hashes."""
     proposed: tuple[str, str] | None = None
     """A pull request's fork point and tip, where `head` is a trial merge that only GitHub has."""
     quick: bool = False
-    """Each case ran once a side, so only failures count."""
+    """Each case ran once on each side, so only failures count."""
     stopped: str = ""
     """What ended the run early, such as "the deadline"."""
     is_selective: bool = False
     """Only the cases that the change can reach were to be timed."""
     dry_run: bool = False
-    """And those were not."""
+    """The cases were selected, but none was timed."""
     unreached: tuple[str, ...] = ()
     """The changed functions that none of the cases reaches."""
     listed: tuple[int, int] = (0, 0)
-    """The cases that were asked for, in all shards together: their number, and a checksum."""
+    """The number and a checksum of the cases that were asked for, over all shards."""
     is_shard: bool = False
-    """It has a part of the cases, which may well hold nothing to compare."""
+    """This covers only a part of the cases, so having nothing to compare is no error."""
     missing_shards: int = 0
 
     @property
@@ -147,14 +147,14 @@ class Comparison:
     @property
     def is_incomplete(self) -> bool:
         """Whether a case fails on HEAD, or there was nothing to compare."""
-        # A case that BASE could not run at all leaves nothing to compare, and nothing to hide.
+        # A fixed case counts as judged: BASE could not run it, so it cannot hide a slowdown.
         cleared = (Verdict.FIXED, Verdict.UNAFFECTED)
         judged = any(each.was_compared or each.verdict in cleared for each in self.results)
         is_lost = bool(self.missing_shards) or any(each.is_lost for each in self.results)
         return is_lost or not (judged or self.unchanged or self.is_shard)
 
     def status(self, strict: bool = False, allow_inconclusive: bool = False) -> Exit:
-        """Status 0 is a claim about every case that both commits have."""
+        """Return the exit status. It is 0 only if every case that both commits have was cleared."""
         results = self.results
         doubts = self.doubts - ({Doubt.NOISY} if allow_inconclusive else set())
         compared = (

@@ -11,9 +11,10 @@ _LAYOUT = (tokenize.COMMENT, tokenize.NL, tokenize.NEWLINE, tokenize.INDENT, tok
 
 
 def measure_alike(first: Case, second: Case) -> bool:
-    """They have one version, or have none of their own and differ in nothing but names.
+    """Say whether two cases have the same version, or set none and differ only in identifiers.
 
-    asv's default version is a hash of the source, which following a renamed API always changes.
+    asv's default version is a hash of the source, so it changes even when a benchmark only follows
+    a renamed API.
     """
     if first.version == second.version:
         return True
@@ -22,7 +23,7 @@ def measure_alike(first: Case, second: Case) -> bool:
 
 
 def may_stand_in(first: Case, second: Case) -> bool:
-    """Whether nobody has said, with a `version`, that the two do not compare."""
+    """Say whether one copy may run in place of the other: no explicit `version` differs."""
     hashed = (is_source_hash(c.version, str(c.benchmark.get("code", ""))) for c in (first, second))
     return first.version == second.version or all(hashed)
 
