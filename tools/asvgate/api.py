@@ -1,7 +1,8 @@
 """asvgate for programs: a function for each verb of the command line. See docs/api.md.
 
-They print nothing. A verdict is returned, with the names that `--json` gives it; a mistake raises
-`UsageError`, and work that reaches no verdict `CannotMeasure`.
+The functions print nothing. They return the verdict, with the field names that `--json` uses. A
+mistake in the arguments or the configuration raises `UsageError`, and work that reaches no verdict
+raises `CannotMeasure`.
 """
 
 import importlib

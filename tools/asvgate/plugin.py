@@ -1,7 +1,8 @@
 """The asv plugin, loaded by `"plugins": [".asvgate.plugin"]`.
 
-It names the machine from its hardware, and adds the `thin` environment type, which brings the
-hardware check and the lock. Under releases/ it generates the history that asv then reads.
+It names the machine from its hardware and adds the `thin` environment type, which checks the
+hardware and takes the machine's lock. In a folder under releases/, it also generates the git
+history that asv reads.
 """
 
 import atexit
@@ -28,14 +29,15 @@ __all__ = ["Thin", "setup"]
 
 
 class Thin(ThinBase):
-    """asv finds the class by its being a subclass."""
+    """The `thin` environment type. asv discovers it as a subclass of its own Environment."""
 
     tool_name = "thin"
     _measuring: Measured | None = None
 
     def create(self) -> None:
-        # Only the commands that measure create environments, so the check and the lock sit here
-        # and leave `publish` and `preview` alone. asv has no hook for the end of a run.
+        # Only the commands that measure create environments, so the hardware check and the lock go
+        # here, where `publish` and `preview` never reach them. asv has no hook for the end of a
+        # run, so the lock is released at exit.
         with contextlib.ExitStack() as stack, asv_errors(), listening(ConsoleListener()):
             stack.enter_context(measuring(self._pinned))
             super().create()
@@ -65,7 +67,7 @@ class Thin(ThinBase):
         )
 
     def _file_conditions(self) -> None:
-        """Once asv has stored what it measured; a profile or a dry run stores nothing."""
+        """Write the conditions to the sidecar if asv stored a result, which a dry run does not."""
         record, self._measuring = self._measuring, None
         if record is not None:
             path = result_path(self._results_dir, record.machine, record.commit, record.env)

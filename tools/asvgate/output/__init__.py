@@ -1,1 +1,1 @@
-"""Shows verdicts, and makes none."""
+"""Presents results. Nothing in this package decides a verdict."""

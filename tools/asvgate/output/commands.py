@@ -12,13 +12,13 @@ def command_line(*words: str) -> str:
 
 
 def once_located(explanation: Explanation | None, arguments: Sequence[str]) -> str:
-    """What is left when the commit is known: to find the cause, or with that known, to accept."""
+    """Suggest the next command for a known commit: `accept` if the cause is known, or `explain`."""
     if explanation and explanation.cause:
         return command_line("accept", *arguments, "--reason", "why it is worth it")
     return command_line("explain", *arguments)
 
 
 def _quoted(word: str) -> str:
-    """Most case names hold single quotes, which read better inside double ones."""
+    """Quote a word for the shell. Double quotes are preferred if it holds single ones."""
     is_plain = not re.search(r'["`!]|\$(?!$)|\\(\\|\$|$)', word)
     return f'"{word}"' if "'" in word and is_plain else shlex.quote(word)

@@ -1,4 +1,4 @@
-"""All that asvgate prints. Names and logs come from the code under test, and stay text."""
+"""Prints all of asvgate's output. Text from the code under test never acts as a control code."""
 
 import os
 import re
@@ -47,7 +47,7 @@ def show(content: RenderableType, *, stderr: bool = False, wrap: bool = False) -
 
 
 def write(stream: TextIO, text: str) -> None:
-    """Neither a narrow encoding nor a reader that has left (`| head`) may change the verdict."""
+    """Write the text without failing on a narrow encoding or a closed pipe (`| head`)."""
     encoding = stream.encoding or "utf-8"
     try:
         stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
@@ -57,7 +57,7 @@ def write(stream: TextIO, text: str) -> None:
 
 
 class ConsoleListener(Listener):
-    """Tells of work in progress on stderr."""
+    """Prints progress messages on stderr."""
 
     def __init__(self, verbose: bool = False) -> None:
         self.is_verbose = verbose
@@ -86,7 +86,7 @@ def _progress(title: str, total: int, announce: bool) -> Iterator[Callable[[], N
     if sys.stderr.isatty():
         label = TextColumn("{task.description}", markup=False)
         columns = (label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-        # Drawn between steps alone: a refresh thread would run while a sample is being taken.
+        # Redraw only between steps: a refresh thread would run while a sample is being taken.
         bar = Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False)
         with bar:
             task = bar.add_task(title, total=total)
@@ -102,7 +102,8 @@ def _progress(title: str, total: int, announce: bool) -> Iterator[Callable[[], N
         nonlocal began, done, last
         done, now = done + 1, time.monotonic()
         if done == 1:
-            began = now  # Building and starting came before, and say nothing of the pace.
+            # The first step includes building and starting, so the pace is measured from its end.
+            began = now
         elif now - last >= _SECONDS_BETWEEN_LINES and done < total:
             last, left = now, (now - began) / (done - 1) * (total - done)
             steady = done >= total * _SHARE_BEFORE_ESTIMATING

@@ -27,18 +27,18 @@ class Severity(Enum):
 
 @dataclass(frozen=True)
 class Row:
-    """All text is raw: escaping is each format's job."""
+    """One line of a report. Its text is unescaped, since each format escapes it differently."""
 
     name: str
     status: str
     level: Severity
     cells: Mapping[str, str] = field(default_factory=dict)
-    """By column title. Columns appear in the order in which rows first fill them."""
+    """The cells by column title. Columns appear in the order in which rows first fill them."""
     note: str = ""
     output: str = ""
     """What the benchmark or the build printed."""
     command: str = ""
-    """Reproduces or follows up the finding."""
+    """A command that reproduces or follows up the finding."""
     explanation: Explanation | None = None
     members: tuple[str, ...] = ()
     """A line for each case that the row stands for, the most important first."""

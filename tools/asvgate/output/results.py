@@ -22,11 +22,11 @@ class Result:
     summary: str
     notices: tuple[str, ...]
     error: str | None = None
-    """What was left undone, where the rest of the work stands."""
+    """What could not be done, if the rest of the work succeeded."""
     seconds: dict[str, float] = field(default_factory=dict)
     """Where the time went: building, starting, selecting and sampling."""
     report: Report = field(repr=False, compare=False)
-    """What the formats render."""
+    """The report that the output formats render."""
 
     @classmethod
     def of(cls, report: Report) -> Self:
@@ -34,7 +34,7 @@ class Result:
 
     @classmethod
     def done(cls, verb: str, *lines: str, error: str | None = None, **data: object) -> Self:
-        """For a verb that has no verdict, and only tells what it did."""
+        """Build the result of a verb that gives no verdict and only says what it did."""
         status = Exit.of(regressed=False, unmeasured=error is not None)
         return cls.of(Report(verb, "\n".join(lines), status, data={**data, "error": error}))
 
@@ -64,13 +64,13 @@ class CaseEntry(_ChangedCase):
     doubt: str | None = None
     """Why an undecided case keeps the run from passing: "noisy" or "unmeasured"."""
     reached_by: tuple[str, ...] = ()
-    """A few of the changes because of which it was timed."""
+    """A few of the changes that caused the case to be timed."""
     uncertainty: float | None = None
-    """Of a slowdown: the fraction by which it may well be larger."""
+    """For a slowdown, the fraction by which it may exceed `ratio`."""
     clocks: Clocks | None = None
-    """Of a case that leaves work on the GPU: the host's time, and that until it is complete."""
+    """For a case that leaves work on the GPU, the time on the host and the time to completion."""
     share: float | None = None
-    """In a culprit: its part of the whole slowdown."""
+    """For a case of a culprit, that commit's share of the whole slowdown."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +102,7 @@ class BisectResult(Result):
     comparisons: int
     culprits: tuple[CulpritEntry, ...]
     cases: tuple[CaseEntry, ...]
-    """From `good` to `bad`."""
+    """The comparison of the range's two ends, `good` and `bad`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,7 +115,7 @@ class FindingEntry(_ChangedCase):
     fixed_by: str | None
     now: float | None = None
     ratio_now: float | None = None
-    """With `now`, where the series stands if it has moved on from `after`."""
+    """`now` and `ratio_now` give the series' current level, if it has moved on from `after`."""
     ratio_left: float | None = None
     """How much of the slowdown remains, not counting later ones."""
     certainty: float = 1.0
@@ -129,9 +129,9 @@ class GroupEntry:
     cases: tuple[str, ...]
     machines: tuple[str, ...]
     commits: int
-    """How many may be to blame."""
+    """The number of commits that may be to blame."""
     ratio_left: float | None
-    """Of its most important finding."""
+    """The `ratio_left` of the group's most important finding."""
     confirmed: bool
 
 
@@ -207,10 +207,10 @@ class RunResult(Result):
     machine: str
     commits: tuple[CommitEntry, ...]
     releases: dict[str, str] = field(default_factory=dict)
-    """From `releases`: each version's commit."""
+    """Each version's commit. Only `releases` fills this in."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class PublishResult(Result):
     folder: str
-    """Holds the site's index.html."""
+    """The folder that holds the site's index.html."""

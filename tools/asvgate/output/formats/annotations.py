@@ -27,7 +27,7 @@ def render(report: Report) -> str:
 
 
 def _of_rows(rows: list[Row]) -> list[tuple[dict[str, str], str]]:
-    """One for each cause, on its line, and then one for each row that has none."""
+    """Make one annotation for each cause, on its line, and one for each row without a cause."""
     found = []
     for explanation, members in by_cause(rows):
         first, place = members[0], {"file": explanation.file, "line": explanation.line}

@@ -49,7 +49,7 @@ def _page(report: Report, shown: int) -> str:
 
 
 def _notice(notice: str) -> str:
-    """What follows its first line is to be pasted."""
+    """Render a notice. Any lines after its first are for pasting, so they go in a code block."""
     sentence, _, code = notice.partition("\n")
     return f"> {_text(sentence)}" + (f"\n\n{_fenced(code[: 2 * _MOST_CHARACTERS])}" if code else "")
 
@@ -88,7 +88,7 @@ def _folded(summary: str, body: str) -> str:
 
 
 def _text(raw: str) -> str:
-    """Character references carry no meaning in Markdown or in HTML, so one escape serves both."""
+    """Escape text with character references, which are inert in both Markdown and HTML."""
     text = " ".join(printable(raw[:_MOST_CHARACTERS]).split())
     text = re.sub(r"[][\\`*_<>&|~$!#@]|:(?=\S)", lambda found: f"&#{ord(found[0])};", text)
     # GitHub looks for mentions and issue numbers after decoding; a zero-width space hides them.

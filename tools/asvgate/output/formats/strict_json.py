@@ -1,4 +1,4 @@
-"""JSON for programs. It is strict: what is not a finite number is null."""
+"""Strict JSON for programs: NaN and the infinities are written as null."""
 
 import json
 import math

@@ -28,12 +28,12 @@ _SCREEN_LINES = 40
 _SCREEN_NOTICES, _SCREEN_ROWS, _SCREEN_DETAIL = 6, 10, 8
 _SCREEN_MEMBERS = 3
 _FRAME_LINES = 5
-"""The headline, the table's heading, the count of what is left out, and the time."""
+"""The lines for the headline, the table's heading, the count of what is left out, and the time."""
 
 
 @dataclass(frozen=True)
 class _Entry:
-    """What there is to say of some rows, beyond their figures."""
+    """The details that are printed below the table for a group of rows."""
 
     rows: Sequence[Row]
     cause: str = ""
@@ -56,7 +56,7 @@ class _Entry:
         return [line for text in indented for line in text.split("\n")]
 
     def shortened(self) -> "_Entry":
-        """A cause begins with its gist, and a traceback ends with it."""
+        """Keep the start of the cause and the end of the output, which say the most."""
         first, *others = self.rows
         output = "\n".join(first.output.split("\n")[-_SCREEN_DETAIL:])
         rows = [

@@ -1,4 +1,4 @@
-"""The little of GitHub's API that a comment needs, set up from a job's environment."""
+"""The few calls of GitHub's API that a comment needs, set up from a job's environment."""
 
 import contextlib
 import itertools
@@ -23,7 +23,7 @@ _PATIENCE_SECONDS = 65 * 60  # The limit on requests is counted by the hour.
 
 
 class _RateLimited(OSError):
-    """GitHub did nothing, so any request may be sent again."""
+    """A rate limit rejected the request. It had no effect, so even a POST may be sent again."""
 
     def __init__(self, seconds: float | None) -> None:
         super().__init__("the rate limit was not lifted in time")
@@ -41,7 +41,7 @@ class Repository:
         return cls(*map(job_variable, ("GITHUB_API_URL", "GITHUB_REPOSITORY", "GITHUB_TOKEN")))
 
     def login(self) -> str | None:
-        """Whose token this is, if the server tells. REST refuses to for an app's, or a job's."""
+        """Return the token's owner, if known. For an app or a job, only GraphQL gives it."""
         # GitHub Enterprise Server has /api/graphql beside /api/v3.
         graphql, query = f"{self.api.removesuffix('/v3')}/graphql", "{ viewer { login } }"
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
@@ -106,7 +106,10 @@ def _may_repeat(error: BaseException, is_repeatable: bool) -> bool:
 
 
 def _pause(state: tenacity.RetryCallState) -> float:
-    """As long as GitHub says; where it does not, it asks for a minute and then for longer."""
+    """Return the seconds to wait before a retry, which double with each attempt.
+
+    After a rate limit, wait as long as GitHub says, or else start from a minute.
+    """
     error, growth = state.outcome and state.outcome.exception(), 2.0 ** (state.attempt_number - 1)
     if not isinstance(error, _RateLimited):
         return 0.5 * growth
@@ -114,7 +117,7 @@ def _pause(state: tenacity.RetryCallState) -> float:
 
 
 def _status(error: BaseException) -> int:
-    """No answer, or a garbled one, counts as the server's fault."""
+    """Return the error's HTTP status. No answer, or a garbled one, counts as 500."""
     if isinstance(error, urllib.error.HTTPError):
         return error.code
     return 500 if isinstance(error, OSError | ValueError) else 0

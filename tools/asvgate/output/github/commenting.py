@@ -22,7 +22,7 @@ class Subject:
 
 
 def subject_of_this_job() -> Subject:
-    """From the event, never from the report, which a fork's own code has written."""
+    """Read the subject from the job's event. The report is not trusted: a fork's code wrote it."""
     event = read_event()
     try:
         if run := event.get("workflow_run"):
@@ -37,7 +37,11 @@ def subject_of_this_job() -> Subject:
 
 
 def open_pull_requests(repository: Repository, subject: Subject) -> list[int]:
-    """A run's event lists none for a fork. One that has moved on waits for its own report."""
+    """Find the open pull requests whose head is still the judged commit.
+
+    They are looked up, since a run's event lists none for a fork. A pull request with newer commits
+    gets its report from a later run.
+    """
     found = repository.items("pulls", state="open", head=subject.label)
     return [pull["number"] for pull in found if pull["head"]["sha"] == subject.commit]
 
@@ -51,7 +55,11 @@ def post(
     key: str,
     author: str | None,
 ) -> str:
-    """Returns the comment's address. Anyone can quote the marker, so the author must fit too."""
+    """Create or update the comment, and return its address.
+
+    An earlier comment is recognised by its marker and its author, since anyone can quote the
+    marker.
+    """
     marker = f"<!-- asvgate: {key} -->\n"
     footer = f"\n\n<sub>For {subject.commit[:8]}. [Log and full report]({subject.run_url})</sub>"
     room = LIMIT - len((marker + footer).encode())
@@ -67,7 +75,7 @@ def post(
 
 
 def _author(repository: Repository) -> str:
-    """A second comment is better than no verdict, so an unknown owner is no error."""
+    """Return the token's owner, or assume the job's bot. At worst that adds a second comment."""
     if (login := repository.login()) is None:
-        say(f"GitHub did not say whose token this is. Taking it for {_JOB}'s; see --author.")
+        say(f"GitHub did not say whose token this is. Assuming {_JOB}; set --author if not.")
     return login or _JOB

@@ -18,7 +18,11 @@ def accepting(commit: str, options: Sequence[str]) -> str:
 
 
 def bisecting(group: FindingGroup, label: Callable[[str], str], options: Sequence[str]) -> str:
-    """Many cases go by their benchmarks. With many of those too, `bisect` chooses by itself."""
+    """Suggest a `bisect` command for the group.
+
+    With too many cases to name, it names their benchmarks. With too many of those too, it names
+    none, and `bisect` finds the slower cases itself.
+    """
     benchmarks = {each.series.case.benchmark["name"]: None for each in group.findings}
     patterns = [exactly(name) for name in group.cases]
     if len(patterns) > _MOST_PATTERNS:
@@ -35,13 +39,13 @@ def advice(history: History) -> Iterator[str]:
     if len(tracked) >= max(_FEWEST_TO_SWAMP, _SHARE_TO_SWAMP * len(standing)):
         yield (
             f"{len(tracked):,} of {count(len(standing), 'finding')} are in tracked values that are "
-            "no time, memory or rate. If those are counts or diagnostics, add to asvgate.toml:\n"
+            "not times, memory or rates. If those are counts or diagnostics, add to asvgate.toml:\n"
             f"[[rule]]\nbench = '{_pattern(tracked, history)}'\nhistory = false"
         )
     if hidden := sum(each.state is State.SUPERSEDED for each in history.reworded if each.odds > 0):
         yield (
             f"Benchmarks were edited after {count(hidden, 'slowdown')}. "
-            "`asvgate check --confirm` reopens those that pairs still show."
+            "`asvgate check --confirm` measures them again, and reopens those that are real."
         )
 
 
@@ -50,7 +54,10 @@ def _is_diagnostic(case: Case) -> bool:
 
 
 def _pattern(cases: Sequence[Case], history: History) -> str:
-    """By the last part of each name, where no benchmark of a cost shares that."""
+    """Build a pattern for the cases from the last part of each benchmark's name.
+
+    The full name is used where a time, memory or rate benchmark has the same last part.
+    """
 
     def last_part(case: Case) -> str:
         return str(case.benchmark["name"]).rpartition(".")[2]

@@ -1,4 +1,4 @@
-"""A bisect as a report. Its exit status is grep's: 0 for found, 1 for shown to be absent."""
+"""A bisect as a report. Like grep, it exits 0 if a culprit is found and 1 if there is none."""
 
 import math
 from collections.abc import Sequence
@@ -61,7 +61,7 @@ def _name(git: Git, finding: Culprit) -> str:
 
 
 def _share(bisection: Bisection, finding: Culprit) -> float | None:
-    """Of the whole slowdown, in logarithms, so that the shares of several steps add up."""
+    """Return the culprit's share of the whole slowdown, in logarithms so that shares add up."""
     part = finding.result
     whole = next(
         r for r in bisection.ends if (r.case, r.env) == (part.case, part.env)

@@ -34,7 +34,7 @@ def comparison_report(
     allow_inconclusive: bool = False,
     worktree: bool = False,
 ) -> Report:
-    """`options` are the user's own that a follow-up command needs too."""
+    """Build the report. `options` are the user's options that follow-up commands must repeat."""
     status = comparison.status(strict, allow_inconclusive)
     results = sorted(comparison.results, key=_badness)
     several = len({result.env for result in results}) > 1
@@ -98,7 +98,7 @@ def _interval(estimate: Estimate) -> str:
     low, high = estimate.low, estimate.high
     if low is None or high is None:
         return ""
-    # Wider than this, it tells of the number of pairs and not of the code.
+    # An interval this wide shows only that there were few pairs, so it is not printed.
     if high > low * (_WIDEST_AROUND_NO_CHANGE if low <= 1 <= high else _WIDEST) and low != high:
         if low > 1:
             return f"at least {change(low)}"
@@ -216,7 +216,7 @@ def _command(
 
 
 def _in(env: str, options: Sequence[str]) -> list[str]:
-    """With this one environment for the several that the user's `-E` chose."""
+    """Replace the user's `-E` options with one that selects `env`."""
     pairs = zip(("", *options), options, strict=False)
     return [*(word for previous, word in pairs if "-E" not in (previous, word)), "-E", env]
 

@@ -1,4 +1,4 @@
-"""One shard of a comparison, as its JSON carries it to `merge`."""
+"""The report of one shard, whose JSON holds all that `merge` needs."""
 
 from dataclasses import dataclass, replace
 
@@ -10,7 +10,7 @@ from asvgate.output.report import Report
 from asvgate.output.reports.comparison import comparison_report
 
 _SHOWN = ("unit", "bytes_moved", "peer")
-"""All that a report takes from a benchmark's entry."""
+"""The only keys of a benchmark's entry that a report uses."""
 
 
 @dataclass(frozen=True)
