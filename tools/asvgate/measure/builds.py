@@ -35,13 +35,13 @@ class Build:
     """What the build printed, if it failed."""
     interpreter: Interpreter = field(default=Interpreter("", {}), compare=False)
     versions: Mapping[str, str] = field(default_factory=dict, compare=False)
-    """Of the libraries around the commit. Its tracked pins are code, and so are left out."""
+    """The installed libraries' versions, without the tracked pins, which count as code."""
     seconds: float = field(default=0.0, compare=False)
     modules: frozenset[str] | None = field(default=None, compare=False)
-    """The commit's own, which must be imported from `folder`; None to check nothing."""
+    """The commit's own modules, which must be imported from `folder`. None skips that check."""
     settings: BuildSettings | None = field(default=None, compare=False)
     installed: Mapping[str, Path] = field(default_factory=dict, compare=False)
-    """What was built of the repository's packages and modules, by their paths there."""
+    """Where each package and module was installed, by its path in the repository."""
     note: str = field(default="", compare=False)
     """How it was built, if not as the checkout's asv.conf.json says."""
 
@@ -56,7 +56,11 @@ class Builder:
     def build(
         self, environment: Environment, commits: Sequence[str], checkout: str | None
     ) -> list[Build]:
-        """Given the commit that the checkout stands for, each gets its own build settings."""
+        """Build each commit in its own copy of the environment.
+
+        With `checkout`, the commit that the working tree stands for, each commit is built with its
+        own build settings. Without it, all use the working tree's.
+        """
         project, most = self._project, self._project.settings.max_builds
         if len(commits) > most:
             raise ValueError(f"{len(commits)} builds at once, and max_builds is {most}")
@@ -73,19 +77,19 @@ class Builder:
         builds = dict(zip(jobs, self._run(list(jobs.values()), self._at_once), strict=True))
         matrices = [each.project.config["matrix"] for each in wanted]
         if len(found := _runners(builds.values())) > 1 and all(m == matrices[0] for m in matrices):
-            say(f"Making the environments anew, since they hold asv-runner {' and '.join(found)}")
+            say(f"Recreating the environments, since they hold asv-runner {' and '.join(found)}")
             for side in jobs:
                 Copy(wanted[side].project, wanted[side].environment, folders[side]).discard()
             builds = dict(zip(jobs, self._run(list(jobs.values()), self._at_once), strict=True))
         for side, build in builds.items():
-            # Two builds may have wanted the same file, or all the memory.
+            # Retry alone: parallel builds may have clashed over a file, or run out of memory.
             if build.error is not None and len(jobs) > 1 and self._at_once > 1:
                 (build,) = self._run([jobs[side]], 1)
             if build.error is not None and wanted[side] != usual:
                 (build,) = self._run(
                     [partial(_build, environment, build.commit, usual, build.folder)], 1
                 )
-                note = "does not build with its own settings, and took the checkout's"
+                note = "does not build with its own settings, so the checkout's were used"
                 build = replace(build, note=f"{build.commit[:8]} {note}")
             if build.error is not None:
                 self._broken[environment, build.commit] = build
@@ -103,7 +107,7 @@ class Builder:
         return [build for build, _ in found]
 
     def _folders(self, commits: Sequence[str], wanted: Sequence[BuildSettings]) -> list[Path]:
-        """Where each is installed already, or else the first folders that are free."""
+        """Choose a folder for each commit: one that already holds it, or else a free one."""
         root, most = self._project.env_dir / "sides", self._project.settings.max_builds
         every = [root / f"{number:02}" for number in range(most)]
         free = [each for number, each in enumerate(every) if number < len(commits) or each.exists()]
@@ -121,17 +125,18 @@ class Builder:
 
 
 def _runners(builds: Iterable[Build]) -> list[str]:
-    """asv gives a new environment the newest, and leaves an old one the one that it has."""
+    """List the builds' asv-runner versions. They can differ, since asv never upgrades it."""
     return list(dict.fromkeys(filter(None, (each.versions.get("asv-runner") for each in builds))))
 
 
 def _build(
     environment: Environment, commit: str, settings: BuildSettings, folder: Path
 ) -> tuple[Build, str]:
-    """Runs in a process of its own, and returns its log too."""
+    """Build one commit, and return the build and its log. This runs in a process of its own."""
     started, copy = time.monotonic(), Copy(settings.project, settings.environment, folder)
     unfinished = copy.root.with_suffix(".unfinished")
-    # asv keeps a commit's wheel, and what a command installed, whatever the commands are now.
+    # asv reuses a commit's wheel and installed files even after the commands have changed. So start
+    # afresh if they have, or if the last build was interrupted.
     if unfinished.exists() or (
         (last := InstallRecord.read(copy.root)) and last.recipe != settings.recipe
     ):
@@ -161,7 +166,7 @@ def _build(
 def _install(
     build: Build, settings: BuildSettings, copy: Copy, since: float | None = None
 ) -> tuple[Build, bool]:
-    """Also returns whether an earlier install may still be in place, as pip can leave it."""
+    """Install the commit and check it. Also return whether an earlier install left anything."""
     project, commit = settings.project, build.commit
     if copy.commit != commit:
         clear_caches(copy.root)

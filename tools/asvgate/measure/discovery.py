@@ -1,4 +1,4 @@
-"""The benchmarks that each copy of the suite holds, and which copy a build can fall back on."""
+"""Lists the benchmarks in each copy of the suite, and finds a commit's own copy of a case."""
 
 import contextlib
 import functools
@@ -30,10 +30,10 @@ class Task:
     found: Found
     timeout: float
     shared_timeout: float
-    """For its `setup_cache`: the longest that any benchmark which uses that allows."""
+    """The timeout of its `setup_cache`: the longest of all the benchmarks that share it."""
 
     def choice(self, listed: Found, by_position: bool, whole: bool = False) -> Choice:
-        """`listed` is the benchmark as the last side has it."""
+        """Tell a worker which case to open. `listed` is the benchmark as the last side has it."""
         case, axes = self.case, self.case.benchmark.get("params") or []
         position = (case.index, math.prod(map(len, axes))) if by_position else None
         return Choice(case.benchmark["name"], [*case.params], position, whole, listed.fingerprints)
@@ -46,7 +46,8 @@ class Discovery:
         self._listings: dict[Source, Contents | Failure] = {}
         self.left_out: dict[Suite, Sequence[str]] = {}
         """The benchmarks that the project's own settings deselect."""
-        # These are asked for every case that fails, which on an old commit can be most of them.
+        # These are cached: they are called for every failing case, and on an old commit most cases
+        # may fail.
         self.suite_of = functools.cache(self._suite_of)
         self.own_cases = functools.cache(self._own_cases)
         self.has_other_suite = functools.cache(self._has_other_suite)
@@ -54,7 +55,8 @@ class Discovery:
     def discover(self, builds: Sequence[Build], suite: Suite) -> list[list[dict[str, Any]]]:
         """Each build's entries of benchmarks.json. The last build's are those to measure.
 
-        Raises CannotMeasure if the suite does not import on that one. Any other then has none.
+        Raises CannotMeasure if the suite does not import on the last build. An earlier build on
+        which it does not import gets an empty list.
         """
         if suite.is_checked_out:
             self._require(suite)
@@ -71,7 +73,7 @@ class Discovery:
         ]
 
     def prepare(self, builds: Sequence[Build], suite: Suite, slots: int) -> None:
-        """Does at once the imports that a comparison would otherwise wait for one by one."""
+        """Start, in parallel, the imports that a comparison would otherwise wait for one by one."""
         if suite.is_checked_out:
             self._require(suite)
         base, head = builds
@@ -116,7 +118,7 @@ class Discovery:
 
     @property
     def _imports_all(self) -> bool:
-        """As asv's fork server does."""
+        """Whether a parent process imports the whole suite, as asv's fork server does."""
         return self._parents.is_server and not needs_the_tree(self._project)
 
     def _list(self, sources: Sequence[Source]) -> list[Contents | Failure]:
@@ -146,7 +148,7 @@ class Discovery:
     def _require(self, suite: Suite) -> None:
         path = suite.checkout / suite.folder
         if not (path if needs_the_tree(self._project) else path / "__init__.py").exists():
-            lack = "it lacks __init__.py" if path.is_dir() else "it is no folder"
+            lack = "it lacks __init__.py" if path.is_dir() else "it is not a folder"
             raise UsageError(
                 f"There is no benchmark suite in {path}: {lack}. For pytest-benchmark, "
                 "pyperf or do_bench, set `runner` in asvgate.toml."

@@ -18,17 +18,21 @@ _NO_PACKAGES = {*_TESTS, "benchmarks", "docs", "examples", "setup"}
 @dataclass(frozen=True)
 class Audit:
     modules: frozenset[str]
-    """The project's own."""
+    """The names of the project's own modules."""
     stale: tuple[str, ...]
-    """Installed files that are another commit's."""
+    """The installed files that come from another commit."""
     files: frozenset[str]
-    """Those that are this commit's."""
+    """The installed files that match this commit."""
     installed: Mapping[str, Path]
     """Where each of the repository's packages and modules went."""
 
 
 def audit(git: Git, commit: str, sites: Sequence[Path], project: str, subdir: str) -> Audit:
-    """A build may generate or rewrite a file, so only one that git knows can count as stale."""
+    """Compare the installed files with the commit's.
+
+    A build may generate or rewrite files. So one that differs is stale only if git knows its
+    content, or if it matches an uncommitted edit.
+    """
     sources = _sources(git, commit, subdir)
     files = [(name, site / name) for name in sources for site in sites if (site / name).is_file()]
     paths = "".join(f"{path}\n" for _, path in files).encode()
@@ -63,14 +67,14 @@ def audit(git: Git, commit: str, sites: Sequence[Path], project: str, subdir: st
 
 
 def built_in_place(git: Git, commit: str, project: str, subdir: str, top: Path) -> dict[str, Path]:
-    """As `Audit.installed`, where an editable install has left all in the build's folder."""
+    """Compute `Audit.installed` for an editable install, whose files stay in the build folder."""
     names = (name.replace(".", "/") for name in packages(git, commit, project, subdir))
     paths = (Path(folder, name) for name in names for folder in ("", "src"))
     return {str(subdir / path): top / path for path in paths if (top / path).is_dir()}
 
 
 def sources_of(git: Git, commit: str, subdir: str, files: Mapping[str, str]) -> dict[str, Path]:
-    """As `Audit.installed`, given the file that some modules are imported from."""
+    """Compute `Audit.installed` from `files`, which maps modules to their imported files."""
     sources, found = _sources(git, commit, subdir), {}
     for module, file in files.items():
         name, is_package = module.replace(".", "/"), Path(file).stem == "__init__"
@@ -103,9 +107,9 @@ def _is_top_module(name: str, paths: Mapping[str, str], subdir: str) -> bool:
 def misimported(
     git: Git, commit: str | None, own: frozenset[str], strays: Mapping[str, str]
 ) -> str | None:
-    """The first of these files that is the project's, and not as this commit has it.
+    """Return the first file in `strays` that is the project's and differs from the commit's.
 
-    With no commit, as for a build that is not ours, no copy but the side's own will do.
+    With no commit, as for a Python that the user supplied, any such file of the project counts.
     """
     packages = {name.partition(".")[0] for name in own}
     for name, file in sorted(strays.items()):
@@ -113,7 +117,7 @@ def misimported(
             continue  # pytest takes these from beside the suite, even inside the package.
         path = Path(file)
         inside = path.relative_to(git.path) if path.is_relative_to(git.path) else None
-        # A suite may take helpers from the checkout, as it is itself taken from there.
+        # The suite comes from the checkout, so it may import helpers from there too.
         is_helper = name.partition(".")[0] not in packages and inside is not None
         if is_helper and inside and (packages or not _HELPERS.isdisjoint(inside.parts)):
             continue
@@ -125,14 +129,14 @@ def misimported(
 
 
 def _sources(git: Git, commit: str, subdir: str) -> dict[str, dict[str, str]]:
-    """Each module's and package file's blob by its path, under the names that it may be given."""
+    """Map each name that a file could be installed under to the matching paths and their blobs."""
     blobs = _blobs(git, commit, subdir)
     sources: dict[str, dict[str, str]] = {}
     for path, blob in blobs.items():
         parts = path.split("/")
         depths = range(1, len(parts))
         package = next((n for n in depths if "/".join((*parts[:n], "__init__.py")) in blobs), 0)
-        # Installing does not take a package apart.
+        # Installing may drop the folders above a package, but never the package's own.
         for start in range(package or len(parts) * path.endswith(".py")):
             sources.setdefault("/".join(parts[start:]), {})[path] = blob
     return sources
@@ -145,7 +149,7 @@ def _blobs(git: Git, commit: str, subdir: str) -> dict[str, str]:
 
 
 def _is_from_checkout(git: Git, installed: Path, paths: Mapping[str, str]) -> bool:
-    # What git does to line ends or a build to a file in place is no uncommitted edit.
+    # Only edited files count. Converted line ends, or a build in place, are not edits.
     edited = [] if git.is_bare else git.uncommitted([f":(literal){path}" for path in paths])
     copies = (git.path / path for path in edited)
     return any(copy.is_file() and copy.read_bytes() == installed.read_bytes() for copy in copies)
@@ -160,7 +164,11 @@ def files_of_dependencies(sites: Sequence[Path], project: str) -> Iterator[str]:
 
 
 def _drop_older_bytecode(source: Path) -> None:
-    """Python trusts it while the size and the second match, which two commits' files can do."""
+    """Delete the bytecode that is older than its source.
+
+    Python checks only the source's size and its time in seconds, and two commits' files can match
+    in both.
+    """
     for compiled in source.parent.glob(f"__pycache__/{source.stem}.*.pyc"):
         if compiled.stat().st_ctime < source.stat().st_ctime:
             compiled.unlink()

@@ -1,9 +1,10 @@
-"""Gives the processes of a pair the same addresses, and each pair others.
+"""Gives both processes of a pair the same memory layout, and each pair a different one.
 
-Where the kernel happens to put the stack, the heap and the libraries makes one interpreter a few
-percent quicker than the next, for all of its life and in all of its forks. That luck cancels if
-both sides have the same. Containers often forbid it, and the verdicts then take more pairs.
-`runners/launch.py` turns the kernel's choice off, and this module makes one in its place.
+The addresses that the kernel picks for the stack, the heap and the libraries can make one
+interpreter a few percent faster than another, for its whole life and in all its forks. That effect
+cancels if both sides have the same addresses. `runners/launch.py` turns the kernel's randomisation
+off, and this module picks the addresses instead. Containers often forbid turning it off, and
+verdicts then take more pairs.
 """
 
 import random
@@ -12,7 +13,11 @@ _PAGE = 4096
 
 
 def shifts(seed: int) -> dict[str, str]:
-    """Variables that move the stack by their length, and all else by what `start.py` sets aside."""
+    """Return an environment variable that shifts a process's addresses according to `seed`.
+
+    Its length moves the stack. Its numbers tell `start.py` how much memory to set aside, which
+    moves the rest.
+    """
     generator = random.Random(seed)
     pages, heap, stack = (generator.randrange(1, most) for most in (1 << 14, 16 * _PAGE, _PAGE))
     return {"ASVGATE_SHIFT": f"{pages * _PAGE} {heap}" + " " * stack}

@@ -15,13 +15,13 @@ _FILE = "asvgate-install.json"
 
 @dataclass(frozen=True)
 class InstallRecord:
-    """Of an environment's last install."""
+    """What was last installed in an environment."""
 
     recipe: str
     tops: Sequence[str] = ()
     """The project's files and folders at the top of site-packages."""
     requires: Sequence[str] = ()
-    """Whole lines, since a new marker, extra or bound also changes what a new environment gets."""
+    """The project's requirement lines, whole: a new marker, extra or bound changes the install."""
 
     @classmethod
     def of(cls, recipe: str, sites: Sequence[Path], project: str, audit: Audit) -> "InstallRecord":
@@ -47,7 +47,7 @@ def has_leftovers(
     audit: Audit,
     started: float,
 ) -> bool:
-    """Whether the install changed nothing, or kept a file or a dependency that it did not bring."""
+    """Say whether the install changed no file, or left an earlier install's file or dependency."""
     paths = list(map(str, sites))
     dropped = (re.split(r"[^\w.-]", line)[0] for line in {*before.requires} - {*after.requires})
     if any(list(metadata.distributions(name=name, path=paths)) for name in dropped):

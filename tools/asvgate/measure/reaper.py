@@ -41,13 +41,16 @@ class Reaper:
         return process
 
     def end(self, process: subprocess.Popen[bytes]) -> int:
-        """With whatever it has started. Returns its exit status."""
+        """Kill the process and all that it has started, and return its exit status."""
         _end_sessions({process.pid})
         self._tell(-process.pid)
         return self._started.pop(process.pid).wait()
 
     def in_forks(self, jobs: Sequence[Callable[[], T]], at_once: int) -> list[T]:
-        """For work that changes directory and starts programs, as asv's builds do."""
+        """Run each job in a forked process, `at_once` at a time, and return their results.
+
+        This is for work that changes the working folder and starts programs, as asv's builds do.
+        """
         results: list[T] = []
         running: list[tuple[int, IO[bytes]]] = []
         for job in jobs:
@@ -87,7 +90,7 @@ class Reaper:
             self._tell(-pid)
             file.seek(0)
             if not (content := file.read()):
-                raise OSError("a build's process ended without a word, perhaps for lack of memory")
+                raise OSError("a build's process ended with no result, perhaps for lack of memory")
         if isinstance(outcome := pickle.loads(content), Exception):
             raise outcome
         return outcome
@@ -97,14 +100,14 @@ class Reaper:
 
 
 def _end_sessions(leaders: Collection[int]) -> None:
-    """Returns when their processes have gone, and have let go of the GPU."""
+    """Kill the sessions, and wait until their processes are gone and so have released the GPU."""
     deadline = time.monotonic() + _KILL_SECONDS
     while _kill_sessions(leaders) and time.monotonic() < deadline:
         time.sleep(0.01)
 
 
 def _kill_sessions(leaders: Collection[int]) -> bool:
-    """Returns whether any process was still running."""
+    """Kill every process of the sessions, and return whether any was still running."""
     members = []
     with contextlib.suppress(FileNotFoundError):
         for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
@@ -122,7 +125,10 @@ def _kill_sessions(leaders: Collection[int]) -> bool:
 
 
 def with_descendants(pids: Iterable[int]) -> set[int]:
-    """Some may lead sessions of their own. They can be found only while their parents live."""
+    """Return the processes and all their descendants, including any in sessions of their own.
+
+    A descendant can be found only while its parent is alive, so call this before killing.
+    """
     found = set(pids)
     for pid in list(found):
         with contextlib.suppress(OSError):

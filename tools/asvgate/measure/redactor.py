@@ -1,4 +1,4 @@
-"""Masks all that a measured process says, so that nothing above `Process` holds a secret."""
+"""Masks a measured process's replies and output, so that no caller of `Process` sees a secret."""
 
 import re
 from collections.abc import Sequence
@@ -12,18 +12,18 @@ from asvgate.runners.protocol import Contents, Found
 
 OUTPUT_CHARACTERS = 4_000
 OUTPUT_BYTES_READ = 1 << 16
-"""Far more than is kept, so that a secret which the cut would split is seen whole."""
+"""Far more is read than is kept, so that a secret is masked whole before the text is cut."""
 
 
 class Redactor:
-    """The suite knows its cases by their real names, so requests get those back."""
+    """Masks names in replies, and restores them in requests, as the suite needs the real ones."""
 
     def __init__(self, masker: Masker) -> None:
         self.masker = masker
         self._folders: set[Path] = set()
         self._names: dict[str, str] = {}
         self._params: dict[tuple[str, int, str], str] = {}
-        """By benchmark, the parameter's position and its value, all as masked."""
+        """Each parameter's real value, by masked benchmark name, position and masked value."""
 
     def shorten(self, folder: Path) -> None:
         """Make paths relative to this folder too."""
@@ -60,7 +60,7 @@ class Redactor:
         return text[-OUTPUT_CHARACTERS:].strip()
 
     def original_name(self, case: Case) -> str:
-        """As asv itself knows the case. Never store or show it."""
+        """Return the case's unmasked name, as asv knows it. Never store or show it."""
         return case_name(*self._originals(case.benchmark["name"], case.params))
 
     def _originals(self, name: str, params: Sequence[str]) -> tuple[str, list[str]]:
@@ -75,7 +75,7 @@ class Redactor:
         return found._replace(entry=entry)
 
     def _value(self, value: Any) -> Any:
-        """A benchmark may return anything, and the failure then quotes it."""
+        """Mask a sample that is not a number, since the failure's message will quote it."""
         if value is None or isinstance(value, int | float):
             return value
         return self.masker.text(value if isinstance(value, str) else repr(value))

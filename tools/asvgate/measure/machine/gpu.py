@@ -14,9 +14,9 @@ from asvgate.model.machines import is_slice
 # The software power cap is absent: a heavy kernel reaches it on any healthy card.
 _THROTTLES = {0x08: "hardware slowdown", 0x20: "heat", 0x40: "heat", 0x80: "power brake"}
 _APP_CLOCK_TARGET = 1
-"""Application clocks go in CUDA 14 with no successor. Asking by number then just gets no answer."""
+"""NVML's id for the application clock, which CUDA 14 removes. A query by number then gives None."""
 _BUSY_PERCENT = 5
-"""A desktop that is only being drawn stays below."""
+"""The utilisation from which a GPU counts as busy. Drawing a desktop stays below it."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Gpu:
         return {key: str(value) for key, value in found.items() if value is not None}
 
     def throttles(self) -> list[str] | None:
-        """None if NVML does not tell."""
+        """List the reasons why the GPU is throttled now, or return None if NVML does not say."""
         # Drivers before 535 have only the second name, and CUDA 14 will have only the first.
         for kind in ("Event", "Throttle"):
             query = getattr(pynvml, f"nvmlDeviceGetCurrentClocks{kind}Reasons", None)
@@ -55,10 +55,11 @@ class Gpu:
         return None
 
     def process_count(self) -> int:
-        """In a container, NVML may list none at all, or only those inside it."""
+        """Count the GPU's processes. In a container, NVML may miss some or all of them."""
         direct = _ask(pynvml.nvmlDeviceGetComputeRunningProcesses, self.handle) or []
         clients = _ask(pynvml.nvmlDeviceGetMPSComputeRunningProcesses, self.handle) or []
-        # The multi-process service's server stands in the first list for all of its clients.
+        # The first list includes the MPS server, which only acts for its clients and is not
+        # counted.
         return len(direct) + len(clients) - bool(direct and (clients or mps_share()))
 
     def is_busy(self) -> bool:
@@ -67,7 +68,7 @@ class Gpu:
         return rates is not None and rates.gpu >= _BUSY_PERCENT
 
     def is_exclusive(self) -> bool:
-        """Whether one process at most can have a context. Clients of MPS share its server's."""
+        """Say whether only one process can use the GPU at a time. With MPS, several can."""
         mode = self._ask(pynvml.nvmlDeviceGetComputeMode)
         return bool(mode == pynvml.NVML_COMPUTEMODE_EXCLUSIVE_PROCESS and not mps_share())
 
@@ -76,7 +77,7 @@ class Gpu:
 
 
 def find_gpu() -> Gpu | None:
-    """What CUDA would call device 0, taking cards in PCI order as NVML does."""
+    """Find the GPU that CUDA would call device 0, taking cards in PCI order as NVML does."""
     first = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0].strip()
     try:
         pynvml.nvmlInit()
@@ -84,7 +85,7 @@ def find_gpu() -> Gpu | None:
             handle = pynvml.nvmlDeviceGetHandleByIndex(int(first))
         elif not first.startswith(("GPU-", "MIG-")) or (handle := _by_uuid(first)) is None:
             return None
-        # Of a card that is split, CUDA gives a process the first slice.
+        # If the card is split by MIG, CUDA gives a process the first slice.
         handle = next(iter(_slices(handle)), handle)
         model = str(pynvml.nvmlDeviceGetName(handle))
     except pynvml.NVMLError:
@@ -99,7 +100,7 @@ def find_gpu() -> Gpu | None:
 
 def mps_share() -> str | None:
     """How much of the GPU a process gets from CUDA's multi-process service, if that is running."""
-    # Its folder is all that a container sees of it.
+    # A container cannot see the service's process, so look for its pipe folder.
     folder = Path(os.environ.get("CUDA_MPS_PIPE_DIRECTORY") or "/tmp/nvidia-mps")
     if not os.access(folder / "control", os.F_OK):
         return None
@@ -107,7 +108,7 @@ def mps_share() -> str | None:
 
 
 def _by_uuid(wanted: str) -> Any:
-    """CUDA takes any beginning of a UUID that fits one device alone; NVML wants all of it."""
+    """Find a device by its UUID or, as CUDA allows and NVML does not, by a unique prefix of it."""
     if (handle := _ask(pynvml.nvmlDeviceGetHandleByUUID, wanted)) is not None:
         return handle
     indices = range(pynvml.nvmlDeviceGetCount())
@@ -128,7 +129,7 @@ def _slices(card: Any) -> list[Any]:
 
 
 def _ask(query: Callable[..., Any], *arguments: Any) -> Any:
-    """Cards and drivers differ in what they will tell; None stands for no answer."""
+    """Run an NVML query, and return None if this card or driver does not support it."""
     try:
         return query(*arguments)
     except pynvml.NVMLError:

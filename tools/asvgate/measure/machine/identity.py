@@ -35,11 +35,14 @@ class Hardware:
 
     @property
     def record(self) -> dict[str, str]:
-        """asv keys a series by every field here, so nothing that an upgrade changes belongs."""
+        """The fields of machine.json.
+
+        asv starts a new series when any of them changes, so they hold no driver or kernel version.
+        """
         return {"machine": self.name, "gpu" if self.gpu else "cpu": self.model}
 
     def conditions(self) -> dict[str, str]:
-        """What may move a measurement without making this another machine."""
+        """Return the facts that may affect a measurement but do not change the machine's name."""
         host = {"kernel": platform.release(), "cpu": self.cpu, "cores": str(os.cpu_count())}
         return host | (self.gpu.facts() if self.gpu else {})
 
@@ -49,7 +52,7 @@ def model_is_required() -> bool:
 
 
 def require_model(hardware: Hardware, pinned: str | None) -> None:
-    """If asked to, refuse to measure on anything but the model that `pinned` names."""
+    """If ASVGATE_PIN is on, refuse to measure on anything but the model that `pinned` names."""
     if not model_is_required():
         return
     if pinned is None:
@@ -64,7 +67,7 @@ def require_model(hardware: Hardware, pinned: str | None) -> None:
     if hardware.gpu and (share := mps_share()) not in (None, "100%"):
         raise CannotMeasure(
             f"Measuring is pinned to {pinned}, and CUDA's multi-process service grants {share} "
-            "of this one. Unset CUDA_MPS_ACTIVE_THREAD_PERCENTAGE."
+            "of this GPU to each process. Unset CUDA_MPS_ACTIVE_THREAD_PERCENTAGE."
         )
 
 

@@ -21,7 +21,10 @@ _LIBRARIES = (
 
 
 def libraries(git: Git, commit: str, pins: str | None, requirements: Iterable[str]) -> list[str]:
-    """The usual stack and the matrix's requirements. A tracked pin is code, not a condition."""
+    """List the usual GPU libraries and the matrix's requirements, without the tracked pins.
+
+    A change to a tracked pin is part of the commit, and so is judged like a change of code.
+    """
     named = (matrix_requirement(name, "") for name in requirements)
     names = {*_LIBRARIES, *(each.name for each in named if each)}
     with contextlib.suppress(ValueError):

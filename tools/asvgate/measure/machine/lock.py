@@ -37,7 +37,7 @@ def measuring(pinned: str | None) -> Iterator[Hardware]:
 
 @contextmanager
 def _locked(path: str) -> Iterator[None]:
-    """The file stays, and may be another user's: locking it takes only the right to read it."""
+    """Hold the lock. The file is never deleted and may be another user's; read access is enough."""
     try:
         with suppress(FileExistsError):
             Path(path).parent.mkdir(parents=True, exist_ok=True)
