@@ -1,4 +1,4 @@
-"""A whole bisect: confirm the ends, narrow down, and confirm each answer afresh."""
+"""Runs a bisect: compares the ends, narrows the range, and confirms each culprit with new pairs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -48,7 +48,10 @@ def bisect(
     """
     job = Job.of(config, bench, threshold, shared)
     if job.options.quick:
-        raise UsageError("One call a side cannot tell which commit is slower: leave out --quick.")
+        raise UsageError(
+            "--quick runs each case once, which cannot show which commit is slower. "
+            "Leave out --quick."
+        )
     if invert:
         rules = (*job.project.settings.rule, Rule("", better="higher"))
         settings = replace(job.project.settings, rule=rules)
@@ -64,7 +67,7 @@ def bisect(
 
 
 def line_of_commits(project: Project, good: str, bad: str) -> list[str]:
-    """GOOD, then the first parents that lead from it to BAD."""
+    """List GOOD, and then the first-parent commits that lead from it to BAD."""
     git = project.git
     first, last = git.resolve(good), git.resolve(bad)
     if not git.is_ancestor(first, last):
@@ -103,7 +106,7 @@ def _search(
     relevant = [
         at for at in range(1, len(line)) if not paths or git.differs(line[at - 1], line[at], paths)
     ]
-    # The ends differ, so if no commit seems able to have done it, `paths` is too narrow.
+    # The ends differ. If no commit touches `paths`, then `paths` is too narrow: try them all.
     stops = [0, *(relevant or range(1, len(line)))]
 
     def probe(good: int, middle: int, bad: int, chosen: Sequence[Case]) -> dict[Case, Split]:
@@ -111,7 +114,7 @@ def _search(
         say(f"{count(bad - good, 'commit')} left; trying {commits[1][:8]}")
         builds = session.build(environment, commits, own_settings=True)
         if builds[1].error is not None:
-            say(f"{commits[1][:8]} does not build; going round it")
+            say(f"{commits[1][:8]} does not build; skipping it")
             return dict.fromkeys(chosen, Split.UNTESTABLE)
         known = _without_timing(session, builds, chosen) if selective else {}
         if rest := [case for case in chosen if case not in known]:

@@ -1,4 +1,4 @@
-"""Derives this machine's budgets from how its own processes scatter, and measures them live."""
+"""Sets this machine's budgets from how much each case varies between processes."""
 
 import decimal
 import statistics
@@ -59,7 +59,7 @@ def repeat(
         scheduler = Scheduler(session, [build])
         title = f"Measuring {count(len(cases), 'case')} in {processes} processes"
         with progress(title, len(cases) * processes) as advance:
-            # One after another, not side by side, so that the host has time to change its mind.
+            # Run the processes one after another, so that they sample the host's drift over time.
             for _ in range(processes):
                 scheduler.measure(cases, 1, advance)
         yield from (Repeats(case, build, scheduler.states[case].evidence) for case in cases)
@@ -68,7 +68,7 @@ def repeat(
 def derive_budget(
     machine: str, case: Case, values: Sequence[float], higher_is_better: bool, origin: str
 ) -> Budget:
-    """The mean, and three standard deviations in the worse direction. Raises ValueError."""
+    """Set the limit three standard deviations worse than the mean. Raises ValueError."""
     mean, deviation = statistics.mean(values), statistics.stdev(values)
     sign = "-" if higher_is_better else "+"
     method = (
@@ -168,5 +168,5 @@ def _looseness(budget: Budget) -> float:
 
 
 def _rounded(value: float, direction: str) -> float:
-    """To four digits, and never to the stricter side."""
+    """Round to four digits. Callers choose the direction that loosens the budget."""
     return float(decimal.Context(prec=4, rounding=direction).create_decimal(repr(value)))

@@ -1,4 +1,4 @@
-"""Keeps a report as a pull request's one comment."""
+"""Posts a report as a pull request's comment, which later runs update."""
 
 import re
 from pathlib import Path
@@ -15,7 +15,7 @@ _NO_REPORT = "### asvgate: no verdict\n\nThe job stopped before it wrote a repor
 
 
 def comment(report: Location, *, key: str = "gate", author: str | None = None) -> Result:
-    """In GitHub Actions: post the file that `--markdown` wrote, over this key's earlier one."""
+    """In GitHub Actions, post the file that `--markdown` wrote, replacing this key's comment."""
     report, lines = Path(report), []
     if not re.fullmatch(r"[\w. ]+(-[\w. ]+)*", key):
         raise UsageError(f"--key {key!r} may hold letters, digits, dots, spaces and single dashes.")

@@ -1,4 +1,4 @@
-"""`asvgate compare`, after asv has read both commits. asv alone neither fails nor clears a case."""
+"""Has asv measure both commits, then runs `asvgate compare`. Only the pairs decide a verdict."""
 
 import os
 import tempfile
@@ -49,7 +49,7 @@ def continuous(
     profiles: Location | None = None,
     **shared: Unpack[Judging],
 ) -> CompareResult:
-    """Have asv measure both commits, then answer its reading in pairs. Nothing is stored."""
+    """Have asv measure both commits, then check its result with pairs. Nothing is stored."""
     job = Job.of(config, bench, threshold, shared)
     selective = not (all or force or job.options.quick)
     revisions = resolve_revisions(job.project, base, head)
@@ -67,7 +67,7 @@ def continuous(
 def screen_with_asv(
     session: Session, builds: Sequence[Build], suite: Suite, cases: Sequence[Case]
 ) -> dict[Case, Estimate]:
-    """Cases that asv has no two good values for are left out."""
+    """Have asv measure both builds. Leave out the cases that lack a valid value on either."""
     with session.spending("sampling"):
         sides = [_read_with_asv(session, build, suite, cases) for build in builds]
     found = {}
@@ -83,7 +83,10 @@ def screen_with_asv(
 def _read_with_asv(
     session: Session, build: Build, suite: Suite, cases: Sequence[Case]
 ) -> dict[str, Reading]:
-    """In the side's own environment. `asv continuous` would give both HEAD's, and build again."""
+    """Run `asv run` on one build, in that side's own environment.
+
+    `asv continuous` would give both sides HEAD's environment, and would build them again.
+    """
     if build.settings is None or needs_the_tree(session.project):
         return {}
     project, environment = build.settings.project, build.settings.environment

@@ -101,7 +101,10 @@ def _gpu(hardware: Hardware) -> Iterator[Row]:
     if (gpu := hardware.gpu) is None:
         return
     if is_slice(gpu.model):
-        note = "it is a slice: its results are kept apart, and work on the others goes unseen"
+        note = (
+            "it is a slice of a card: its results are kept apart, and load on the other "
+            "slices cannot be detected"
+        )
         yield _row("gpu", Severity.WARNING, note, "nvidia-smi -L")
     if share := mps_share():
         note = f"CUDA's multi-process service is on, with a share of {share}, and changes timings"
@@ -115,11 +118,13 @@ def _gpu(hardware: Hardware) -> Iterator[Row]:
     elif gpu.is_busy():
         yield _row("gpu", Severity.WARNING, "a process that NVML does not list is using it")
     elif causes is None:
-        note = "NVML does not tell whether it is throttled, so that will go unseen"
+        note = "NVML does not tell whether it is throttled, so throttling cannot be detected"
         yield _row("gpu", Severity.WARNING, note, "nvidia-smi -q -d PERFORMANCE")
     elif gpu.is_exclusive():
         yield _row(
-            "gpu", Severity.WARNING, "in exclusive mode whole processes alternate, which is noisier"
+            "gpu",
+            Severity.WARNING,
+            "it is in exclusive mode, so the sides run one after the other, which is noisier",
         )
     else:
         yield _row("gpu", Severity.PASS, f"{gpu.model}, idle")
@@ -147,7 +152,7 @@ def _environment(project: Project, specs: Sequence[str]) -> Iterator[Row]:
     require_backends(project.config, project.folder, specs)
     if not specs and (notice := stand_in_notice(project.config, project.folder)):
         yield _row("environment", Severity.WARNING, notice)
-    # Listing them would load the plugins, which may write and wait as they please.
+    # Listing the environments would load the plugins, which may write files or block.
     found = [] if project.config["plugins"] else list_environments(project, specs)
     yield _row("environment", Severity.PASS, ", ".join(each.name for each in found) or kind)
 

@@ -42,7 +42,11 @@ class _Run:
 
     @property
     def rank(self) -> tuple[bool, float]:
-        """Under another commit than its own, a run's edits are taken to be that commit."""
+        """Orders runs: a clean run beats one with uncommitted edits, and then the newer wins.
+
+        A run that is stored under another commit counts as clean, since its edits are taken to be
+        that commit.
+        """
         is_clean = not self.case.dirty or self.case.commit != self.commit
         return is_clean, self.case.reading.started_at or 0
 
@@ -87,9 +91,12 @@ def import_files(
     env: str | None,
     suite: str = "",
 ) -> Import:
-    """Nothing is written unless every file reads."""
+    """Import the files. Nothing is written unless all of them can be read."""
     if git.find("HEAD") is None:
-        raise UsageError(f"Run it in the measured project's git repository; {git.path} is none.")
+        raise UsageError(
+            f"{git.path} is not a git repository with commits. "
+            "Run this in the measured project's repository."
+        )
     runs, left_out = [], []
     for path in dict.fromkeys(paths):
         found = _read(path, suite)
@@ -113,7 +120,7 @@ def import_files(
         results.append(result)
         if displaced:
             left_out.append(
-                f"{commit[:8]} had results already, and the newer count. "
+                f"{commit[:8]} had results already, and the newer values are kept. "
                 f"{count(displaced, 'older value')} went to the sidecar."
             )
     return Import(results, left_out)
@@ -137,23 +144,23 @@ def _read(path: Path, suite: str) -> list[Imported]:
 
 
 def _why_left_out(imported: Imported, git: Git) -> str | None:
-    """A folder of saved runs holds some of work in progress, and of commits since rebased."""
+    """Say why a run is not imported: it had uncommitted changes, or its commit is not here."""
     if imported.dirty:
         return f"it was measured with uncommitted changes to {(imported.commit or 'HEAD')[:8]}"
     if imported.commit and git.find(imported.commit) is None:
-        return f"it is of commit {imported.commit}, which this repository lacks"
+        return f"it was measured at commit {imported.commit}, which this repository lacks"
     return None
 
 
 def _best_runs(runs: Sequence[_Run], is_commit_given: bool) -> _Groups:
-    """Of two runs of a case at one commit, the clean one counts, and then the newer."""
+    """Keep one run for each case and commit: a clean one if there is one, and then the newest."""
     groups: _Groups = {}
     for run in runs:
         group, name = groups.setdefault((run.env, run.commit), {}), run.case.reading.name
         rival = group.setdefault(name, run)
         if rival.case == run.case:
             continue
-        # Files that name no commit may well be of two.
+        # Two files that name no commit may be from different commits.
         is_rerun = rival.case.commit == run.case.commit and (run.case.commit or is_commit_given)
         if not is_rerun or rival.rank == run.rank:
             raise UsageError(
@@ -176,7 +183,11 @@ def _superseded(runs: Sequence[_Run], groups: _Groups) -> list[str]:
 
 
 def _machine(results_dir: Path, imported: list[Imported], name: str | None) -> dict[str, str]:
-    """Neither tool notes the GPU, so only a file from this very host is filed under this one."""
+    """Choose the machine record to store the results under.
+
+    Neither tool records the GPU. So only files from this host go under this machine's name, and
+    others go under their CPU's.
+    """
     if name:
         try:
             return _stored_record(results_dir, folder_name(name, "it"))
@@ -220,7 +231,7 @@ def _catalogue(results_dir: Path, imported: list[Imported]) -> Catalogue:
 def _store(
     results_dir: Path, record: dict[str, str], date: int, runs: Sequence[_Run]
 ) -> tuple[ResultFile, int]:
-    """The runs share a commit and an environment. Also returns how many values were displaced."""
+    """Store one commit's runs in one environment. Also return how many values were displaced."""
     newest, now = max(runs, key=lambda run: run.rank), sidecar.now()
     env, commit, case = newest.env, newest.commit, newest.case
     readings = {

@@ -1,4 +1,4 @@
-"""Sets a project up for the gate: drafts what is missing, proves it, and only then writes it."""
+"""Sets a project up for the gate: drafts what is missing, tries it out, and then writes it."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -42,9 +42,9 @@ def init(
     `runner` and `benchmarks`, a folder, choose among several suites.
     """
     if runner and runner not in list(RunnerName):
-        raise UsageError(f"--runner is one of {', '.join(RunnerName)}, not {runner!r}.")
+        raise UsageError(f"--runner must be one of {', '.join(RunnerName)}, not {runner!r}.")
     if not 1 <= shards <= (_MOST_SHARDS if workflow else 1):
-        raise UsageError(f"--shards goes with --workflow, and is from 1 to {_MOST_SHARDS}.")
+        raise UsageError(f"--shards goes with --workflow, and must be from 1 to {_MOST_SHARDS}.")
     within = Path(benchmarks).resolve() if benchmarks else None
     drafts = _drafts(_repository_root(), within, RunnerName(runner) if runner else None)
     absent = drafts[0].absent_python
@@ -81,7 +81,7 @@ def _repository_root() -> Path:
 
 
 def _drafts(root: Path, within: Path | None, runner: RunnerName | None) -> list[Draft]:
-    """One for each suite that there may be, the likeliest first."""
+    """Draft a set-up for each possible suite, the likeliest first."""
     config = find_config()
     existing = Project.load(config) if config else None
     upward = (each for each in (Path.cwd(), *Path.cwd().parents) if each.is_relative_to(root))
@@ -108,7 +108,7 @@ def _drafts(root: Path, within: Path | None, runner: RunnerName | None) -> list[
 
 
 def _first_proved(drafts: Sequence[Draft]) -> Proof:
-    """Raises what is wrong with the likeliest, if none runs."""
+    """Return the proof of the first draft that runs. If none does, raise the likeliest's error."""
     tried = []
     for draft in drafts[:_MOST_SUITES_TRIED]:
         say(f"Trying {_told(draft.suite)}")
@@ -125,7 +125,7 @@ def _first_proved(drafts: Sequence[Draft]) -> Proof:
 
 
 def _complaint(proof: Proof) -> tuple[str, str]:
-    """With what was printed."""
+    """Return a sentence on why the attempt failed, and the output that goes with it."""
     suite = proof.draft.suite
     if proof.build_error is not None:
         return "The project does not build.", proof.build_error
@@ -152,7 +152,7 @@ def _findings(proof: Proof) -> Iterator[str]:
 
 
 def _write(draft: Draft, shards: int) -> Iterator[str]:
-    """With `shards`, a workflow too."""
+    """Write the missing files, and a workflow if `shards` is not 0. Yield what was done."""
     files, workflow = draft.files, draft.root / ".github/workflows/asvgate.yml"
     if draft.borrowed and draft.project.settings_path in files:
         yield f"Both sides will borrow this Python's {', '.join(draft.borrowed)}."
@@ -192,7 +192,7 @@ def _main_branch(git: Git) -> str:
 
 
 def _ignore(git: Git, project: Project) -> Iterator[str]:
-    """Results are worth keeping in git; environments and the site can be made again."""
+    """Add the environments and the site to .gitignore. The results belong in git."""
     names = filter(None, map(project.in_repository, (project.env_dir, project.html_dir)))
     missing = [
         f"/{name}/"

@@ -1,4 +1,4 @@
-"""What the verbs that compare commits make of the arguments that they share."""
+"""Parses the arguments that are shared by the verbs that compare commits."""
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class Job:
     options: MeasureOptions
     environments: tuple[str, ...]
     repeated: list[str]
-    """The options that a suggested command needs, to see the same thing."""
+    """The options that a suggested command must repeat in order to reproduce this run."""
 
     @classmethod
     def of(

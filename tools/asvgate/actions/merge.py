@@ -47,7 +47,7 @@ def are_reports(paths: Sequence[Path]) -> bool:
 
 
 def _merge_reports(paths: Sequence[Path]) -> CompareResult:
-    """Each shard kept to its part of the error bound, so their verdicts stand as they are."""
+    """Join the shards' verdicts unchanged. Each shard used only its part of the error bound."""
     files = {path: _read(path) for path in dict.fromkeys(paths)}
     records = {path: file.shard for path, file in files.items() if file.shard}
     causes = [f"{path} has no verdict: {f.error}" for path, f in files.items() if not f.shard]
@@ -68,7 +68,7 @@ def _merge_reports(paths: Sequence[Path]) -> CompareResult:
 
 
 def _read(path: Path) -> _ShardFile:
-    """A job that dies leaves no file, or an empty one."""
+    """Read a shard's JSON. A missing or empty file, as a dead job leaves, gives no verdict."""
     try:
         if not (text := read_text(path, _MAX_BYTES) if path.exists() else "").strip():
             return _ShardFile(error="it is missing or empty.")
@@ -103,7 +103,8 @@ def _joined(parts: Sequence[Comparison], missing: int, causes: Sequence[str]) ->
     unreached = () if missing else parts[0].unreached
     stopped = next((each.stopped for each in parts if each.stopped), "")
     notices = [*causes, *(notice for each in parts for notice in each.notices)]
-    # A case that only some machines list may fall to a shard that does not know of it.
+    # If the machines list different cases, one may be assigned to a shard that lacks it, and never
+    # be measured.
     listed = sorted({each.listed for each in parts if not each.stopped})
     if len(listed) > 1:
         missing += 1
@@ -134,7 +135,7 @@ def _merge_folders(sources: Sequence[Path], target: Path) -> Result:
     lines = [f"Merged {count(merged.files, 'result file')} into {target}."]
     if merged.displaced:
         values = count(merged.displaced, "value")
-        lines.append(f"{values} gave way to newer ones, and went to the sidecar.")
+        lines.append(f"{values} went to the sidecar, replaced by newer ones.")
     error = None if merged.files else "There was no result file to merge."
     if merged.problems:
         error = "\n  ".join(["These could not be read:", *map(str, merged.problems)])

@@ -1,4 +1,4 @@
-"""Where on the judged line the commits lie that the settings name."""
+"""Finds the positions, in the judged history, of the commits that the settings name."""
 
 import functools
 import re
@@ -16,7 +16,7 @@ from asvgate.project.project import Project
 
 
 class Placing:
-    """Without a project there is no git, and a commit is known by its hash alone."""
+    """Looks commits up in the history. Without a project there is no git, so only hashes work."""
 
     def __init__(
         self, project: Project | None, commits: Sequence[Commit], settings: Settings
@@ -28,7 +28,10 @@ class Placing:
         self.breaks = [(position, entry) for position, entry in placed if position is not None]
 
     def first_judged(self, case: str) -> int:
-        """By a rule or `regressions_first_commits`: no commit up to this position is blamed."""
+        """Return the position up to which no commit is blamed for this case, or -1.
+
+        It comes from a rule that leaves the case out, or from `regressions_first_commits`.
+        """
         if self._settings.is_left_out(case):
             return len(self._commits)
         starts = self._settings.inherited.starts_of(case)
@@ -36,7 +39,7 @@ class Placing:
         return max((place for place in places if place is not None), default=-1)
 
     def noted(self, group: FindingGroup, index: Mapping[str, int]) -> FindingGroup:
-        """With the notes on a commit of its range and on any of its cases."""
+        """Attach the notes that name a commit in the group's range and match one of its cases."""
         notes = (
             note
             for note in self._settings.note
@@ -53,7 +56,7 @@ class Placing:
             moment = datetime.fromisoformat(given)
         except ValueError:
             raise UsageError(
-                f"--since {given} is no commit of this history, and no date such as 2026-01-31."
+                f"--since {given} is neither a commit of this history nor a date like 2026-01-31."
             ) from None
         limit = 1000 * moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
         later = (at for at, commit in enumerate(self._commits) if commit.date > limit)

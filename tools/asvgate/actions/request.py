@@ -1,4 +1,4 @@
-"""From a caller's arguments to a project and a choice of its cases."""
+"""Turns a caller's arguments into a project and a selection of its cases."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -24,14 +24,14 @@ class Request:
     """Measure even if nothing under `paths` differs."""
     fewest: int = 0
     sizing: bool = False
-    """Slowdowns are to be accepted, so their size matters too."""
+    """The slowdowns will be accepted, so their size must be measured precisely too."""
     selective: bool = False
     """Time only the cases that the change can reach."""
     dry_run: bool = False
     shard: Shard | None = None
 
     def takes(self, case: Case) -> bool:
-        """Whether it falls to this shard."""
+        """Say whether the case belongs to this shard."""
         return self.shard is None or case in self.shard
 
     def chooses(self, case: Case) -> bool:
@@ -63,9 +63,9 @@ def load_project(
     time_budget: float | None = None,
     factor: float | None = None,
 ) -> Project:
-    """The others replace what asvgate.toml says."""
+    """Load the project. `threshold`, `time_budget` and `factor` override asvgate.toml."""
     if threshold is not None and factor is not None:
-        raise UsageError("--factor 1.1 says what --threshold 0.1 says: give one of them.")
+        raise UsageError("--factor 1.1 means the same as --threshold 0.1, so give one of them.")
     project = Project.load(None if config is None else Path(config), threshold)
     budget = project.settings.time_budget if time_budget is None else time_budget
     try:
@@ -78,7 +78,7 @@ def load_project(
 def repeated_options(
     config: Location | None, threshold: float | None = None, environments: Texts = None
 ) -> list[str]:
-    """The options that a suggested command needs, to see the same thing."""
+    """List the options that a suggested command must repeat in order to reproduce this run."""
     given = [
         ("--config", config),
         ("--threshold", threshold),

@@ -44,7 +44,7 @@ from asvgate.store.catalogue import Catalogue, read_catalogue
 from asvgate.store.writing import write_machine
 
 ROUNDS = 3
-"""The fewest processes whose median can outvote one unlucky one."""
+"""Three is the fewest processes whose median ignores one outlier."""
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,9 @@ def run(
     dry_run: bool = False,
     **measuring: Unpack[Measuring],
 ) -> RunResult:
-    """Record what the history lacks of `revisions` (A..B, COMMIT^! or ALL), or of recent ones."""
+    """Record the missing results of `revisions` (A..B, COMMIT^! or ALL), or of recent commits."""
     if any(number is not None and number < 1 for number in (rounds, last, steps)):
-        raise UsageError("--rounds, --last and --steps are at least 1.")
+        raise UsageError("--rounds, --last and --steps must be at least 1.")
     project, how, selection = load_project(config), measure_options(measuring), selection_of(bench)
     rounds = 1 if how.quick else rounds
     options = RunOptions(rounds, Shard.parse(shard), machine, texts(environments), retry, how)
@@ -115,7 +115,10 @@ def record(
     selection: Selection,
     options: RunOptions | None = None,
 ) -> Report:
-    """`commits` are full hashes, oldest first. None means the recent ones, and damaged ones."""
+    """Measure and store the missing results of `commits`, which are full hashes, oldest first.
+
+    None means the recent commits, and any whose result files are damaged.
+    """
     options = options or RunOptions()
     try:
         with open_session(project, options.environments, options.measuring) as session:
@@ -133,7 +136,7 @@ def _record(
     selection: Selection,
     options: RunOptions,
 ) -> Report:
-    # Under the lock, so that a run that waited does not repeat the other's work.
+    # This runs under the lock, so that a run that waited does not repeat the other's work.
     project = session.project
     machine = machine_record(session.hardware, project.results_dir, options.machine)
     machine_dir = project.results_dir / machine["machine"]
@@ -185,7 +188,8 @@ def _record(
             coverage.note(stored.batch, (result for _, result in stored.commits))
             update.admit(coverage.with_values(work.cases, environment.name, work.commits))
             summary.add(stored)
-    # A run that was killed may have stored a new method's first values.
+    # A killed run may have stored a changed benchmark's first values without updating
+    # benchmarks.json.
     former = update.former_units
     for environment, share in shares.items():
         resumed = (case for case in share if case.benchmark["name"] not in former)
@@ -201,11 +205,11 @@ def _record(
 def _survey(
     session: Session, commits: Sequence[str], selection: Selection
 ) -> tuple[Catalogue, CatalogueUpdate, dict[Environment, list[Case]]]:
-    """The suite's entries, what becomes of benchmarks.json, and each environment's chosen cases."""
+    """Return the suite's entries, the update to benchmarks.json, and each environment's cases."""
     try:
         stored = read_catalogue(session.project.results_dir) or {}
     except ValueError as error:
-        say(f"Writing benchmarks.json anew, as {error}.", "yellow")
+        say(f"Rewriting benchmarks.json, because {error}.", "yellow")
         stored = {}
     found = {
         environment: discover(session, environment, commits) for environment in session.environments

@@ -20,7 +20,7 @@ def store(
     remote: str = "origin",
     config: Location | None = None,
 ) -> Result:
-    """Zip the new results to `pack`; or commit them, or the archives', onto the branch `push`."""
+    """Zip the new results into `pack`, or commit them (or `archives`) onto the branch `push`."""
     if (pack is None) == (push is None) or (pack and archives):
         raise UsageError("Give either --pack FILE, or --push BRANCH and any packed files.")
     checkout = archive.Checkout.of(load_project(config))

@@ -79,7 +79,7 @@ def _allowing_for(
     result = judge(base._replace(value=value, low=low, high=high))
     if result.verdict is raw.verdict:
         return result
-    note = f"BASE's value is moved by {change(host)} for the host, going by the anchor"
+    note = f"BASE's value is adjusted by {change(host)}, the host's change as the anchor shows it"
     return replace(result, verdict=allowing_for_host(raw.verdict, result.verdict), note=note)
 
 
@@ -123,7 +123,7 @@ def _read(project: Project, machine: str, commit: str) -> tuple[str, _Side]:
     source = commit
     readings, problems = read_commit(project.results_dir, machine, commit)
     if not readings and not problems and project.settings.paths:
-        # Recording passes over a commit that cannot differ in speed from an earlier one.
+        # `run` skips a commit that changes nothing under `paths`, so use the last one that does.
         paths = project.settings.paths
         twin = project.git.run("log", "-1", "--first-parent", "--format=%H", commit, "--", *paths)
         source = twin or commit

@@ -117,7 +117,7 @@ def test_since_fails_only_on_what_came_later(toy):
             2 - later,
         )
         assert found.status is (Exit.REGRESSED if later else Exit.PASSED)
-    with pytest.raises(UsageError, match="no commit of this history, and no date"):
+    with pytest.raises(UsageError, match="neither a commit of this history nor a date"):
         api.check(since="last week")
 
 

@@ -1,1 +1,1 @@
-"""The steps of `init`: drafting a set-up, proving it, and the workflow that runs it."""
+"""The steps of `init`: drafting a set-up, trying it out, and writing the workflow that runs it."""

@@ -48,7 +48,7 @@ exclude = {patterns}
 @dataclass(frozen=True)
 class Draft:
     root: Path
-    """The repository's."""
+    """The repository's root folder."""
     config_path: Path
     branch: str
     suite: Candidate
@@ -58,7 +58,7 @@ class Draft:
 
     @cached_property
     def is_configured(self) -> bool:
-        """It has an asv.conf.json, which is used as it is."""
+        """Whether the project already has an asv.conf.json, which is then used unchanged."""
         return self.config_path.exists()
 
     @cached_property
@@ -79,7 +79,7 @@ class Draft:
 
     @property
     def files(self) -> dict[Path, str]:
-        """Those that are missing."""
+        """The files to write, with their content. Files that already exist are left out."""
         files = {} if self.is_configured else {self.config_path: self._config_text}
         files[self.config_path.with_name(FILE_NAME)] = self._settings
         if self.suite.runner is RunnerName.ASV:
@@ -103,7 +103,7 @@ class Draft:
 
     @property
     def specs(self) -> list[str]:
-        """As `--environment` values, the Pythons that are here, if others are not."""
+        """`--environment` values for the installed Pythons, if only some of those wanted are."""
         pythons = self.project.config["pythons"]
         is_partly = len(pythons) > 1 and self.absent_python
         return [f"virtualenv:{each}" for each in pythons if is_partly and find_python(each)]

@@ -1,4 +1,4 @@
-"""Puts a draft to the proof: builds the working tree, lists the cases, and runs some once."""
+"""Tries a draft out: builds the working tree, lists the cases, and runs some of them once."""
 
 import contextlib
 import json
@@ -32,10 +32,10 @@ from asvgate.project.survey.needs import Needs, missing_modules
 
 _MOST_ATTEMPTS = 5
 _SAMPLING_SECONDS = 30.0
-"""Once a case has run, no other is begun later than this."""
+"""Once a case has run, no more are started after this many seconds."""
 _MOST_FAILURES = 20
-# A comparison gives an unchanged case about so many workers and calls, and runs it for as long as
-# its own runner would on each side.
+# For the time estimate: a comparison gives an unchanged case about this many workers and calls, and
+# on each side runs it for as long as its own runner would.
 _WORKERS, _CALLS = 8, 30
 _RUN_SECONDS = {
     RunnerName.ASV: 0.2,
@@ -48,13 +48,13 @@ _RUN_SECONDS = {
 @dataclass(frozen=True)
 class Proof:
     draft: Draft
-    """With all that the suite turned out to need."""
+    """The draft, including whatever the suite turned out to need."""
     cases: int = 0
     ran: int = 0
     seconds: float = 0.0
-    """An estimate, for a comparison that times every case."""
+    """The estimated duration of a comparison that times every case."""
     failures: tuple[tuple[str, Failure], ...] = ()
-    """By case; or with no name, of the suite as a whole."""
+    """Each failure with its case's name. The name is empty if the whole suite failed."""
     build_error: str | None = None
 
     @property
@@ -72,7 +72,7 @@ class Proof:
 
 
 def prove(draft: Draft) -> Proof:
-    """Tries again for as long as an attempt shows what else to install, or what to leave out."""
+    """Try the draft, and retry while each attempt shows something to install or to leave out."""
     proof = _attempt(draft)
     for _ in range(_MOST_ATTEMPTS - 1):
         needs = _better_needs(proof)
@@ -99,7 +99,7 @@ def _better_needs(proof: Proof) -> Needs:
 
 
 def remedy(proof: Proof, is_written: bool = False) -> str:
-    """The one line to change."""
+    """Tell the user what to change so that the failure goes away."""
     draft, project = proof.draft, proof.draft.project
     file = os.path.relpath(draft.config_path)
     if proof.build_error is not None:
@@ -122,7 +122,7 @@ def remedy(proof: Proof, is_written: bool = False) -> str:
 
 @contextlib.contextmanager
 def undone_on_error(folder: Path) -> Iterator[None]:
-    """Removes what the block makes of a folder that is not there yet."""
+    """If the block fails, remove the folder and its parents, as far as the block created them."""
     made = [each for each in (folder, *folder.parents) if not each.exists()]
     try:
         yield
@@ -134,7 +134,8 @@ def undone_on_error(folder: Path) -> Iterator[None]:
 
 def _attempt(draft: Draft) -> Proof:
     project = draft.project
-    list_environments(project, [], partly=True)  # A quick run takes more kinds than a comparison.
+    # Reject the environments that a quick run accepts but a comparison would not.
+    list_environments(project, [], partly=True)
     with (
         _as_a_package(draft),
         _working_tree(project) as commit,
@@ -163,7 +164,7 @@ def _run_some(
 ) -> Proof:
     draft, runner = proof.draft, proof.draft.suite.runner
     scheduler, limit, costs = Scheduler(session, [build], suite), _limit(draft), list[float]()
-    began = math.inf  # Once the first case has ended.
+    began = math.inf  # This is set when the first case ends.
     tasks = {case: session.discovery.task(build, suite, case) for case in cases}
     imports: dict[object, float] = {}
     for case in _in_order(tasks):
@@ -188,7 +189,8 @@ def _run_some(
         spent = time.monotonic() - started
         call = min(evidence.readings(0)[0].value, spent) * (case.benchmark["type"] == "time")
         setup = max(spent - 2 * call, 0)
-        if source not in imports:  # It has waited for those, which the next case will not.
+        # The first case of a source also waited for its imports, which later cases do not.
+        if source not in imports:
             imports[source], setup = setup, 0
         costs.append(_WORKERS * setup + _CALLS * call + 2 * _RUN_SECONDS.get(runner, 0))
     if not costs:
@@ -200,7 +202,10 @@ def _run_some(
 
 
 def _limit(draft: Draft) -> float | None:
-    """After which a case is excluded. Only asv's benchmarks declare their own."""
+    """Return the seconds after which `init` excludes a case, or None if it excludes none.
+
+    asv's benchmarks declare their own timeouts, and an existing asvgate.toml is never edited.
+    """
     is_ours = (
         draft.suite.runner is not RunnerName.ASV and draft.project.settings_path in draft.files
     )
@@ -208,7 +213,10 @@ def _limit(draft: Draft) -> float | None:
 
 
 def _in_order(tasks: Mapping[Case, Task]) -> list[Case]:
-    """Two cases of each file first, to show that it loads and what a case costs once it has."""
+    """Shuffle the cases, but put two from each file first.
+
+    The first shows that the file loads, and the second shows what a case costs once it has.
+    """
     shuffled, files = random.Random(0).sample(list(tasks), len(tasks)), dict[str, list[Case]]()
     for case in shuffled:
         files.setdefault(tasks[case].found.module, []).append(case)
@@ -217,7 +225,7 @@ def _in_order(tasks: Mapping[Case, Task]) -> list[Case]:
 
 @contextlib.contextmanager
 def _working_tree(project: Project) -> Iterator[str]:
-    """As a commit. If nothing has changed that is HEAD, whose build a comparison can then use."""
+    """Yield the working tree as a commit. A clean tree is HEAD, whose build can then be reused."""
     git = project.git
     if git.is_bare:
         yield git.resolve(project.branch)
@@ -235,7 +243,7 @@ def _working_tree(project: Project) -> Iterator[str]:
 
 @contextlib.contextmanager
 def _as_a_package(draft: Draft) -> Iterator[None]:
-    """asv lists no folder that lacks an __init__.py."""
+    """Add a temporary __init__.py to the suite's folder, since asv needs one."""
     added = [path for path in draft.files if path.name == "__init__.py"]
     try:
         for path in added:

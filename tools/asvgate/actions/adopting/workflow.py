@@ -96,7 +96,7 @@ def workflow_for(project: Project, root: Path, branch: str, shards: int) -> str:
 
 
 def action() -> str:
-    """The very commit that is running, if it was installed from GitHub."""
+    """Return the `uses:` value: the running commit if it came from GitHub, or else a local path."""
     origin = json.loads(metadata.distribution("asvgate").read_text("direct_url.json") or "{}")
     found = re.search(r"github\.com[:/]([\w.-]+/[\w.-]+?)(\.git)?/?$", origin.get("url", ""))
     commit = origin.get("vcs_info", {}).get("commit_id")
@@ -104,7 +104,7 @@ def action() -> str:
 
 
 def _pythons(project: Project) -> str:
-    """The project's. The last one runs asvgate, and so must be new enough."""
+    """List the Pythons to set up: the project's, ending with one new enough to run asvgate."""
     wanted = list(project.config["pythons"]) or [RUNNING]
     minor = re.fullmatch(r"3\.(\d+)[\d.]*", wanted[-1])
     if not minor or int(minor[1]) < _OLDEST_FOR_ASVGATE:

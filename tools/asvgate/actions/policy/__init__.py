@@ -1,1 +1,1 @@
-"""What the settings make of a comparison, and what a change does to its own gate."""
+"""Applies the settings to a comparison, and reports where a change edits its own gate."""

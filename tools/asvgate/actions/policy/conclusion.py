@@ -1,4 +1,4 @@
-"""What asvgate.toml makes of a comparison's results."""
+"""Applies asvgate.toml to a comparison's results."""
 
 from collections.abc import Sequence
 
@@ -38,7 +38,10 @@ def yardsticks(project: Project, revisions: Revisions, cases: Sequence[Case]) ->
 
 
 def acceptance(project: Project, revisions: Revisions, case: Case) -> Acceptance | None:
-    """What is accepted of this case between these commits. It asks git for each of its entries."""
+    """Return the acceptance that covers this case between these commits, if any.
+
+    This runs git for each of the case's `[[accept]]` entries.
+    """
     entries = [entry for entry in project.settings.accept if entry.case == case.name]
     if not entries:
         return None

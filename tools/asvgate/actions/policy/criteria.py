@@ -12,7 +12,7 @@ from asvgate.project.revisions import Revisions
 
 
 def without_excluded(project: Project, revisions: Revisions, selection: Selection) -> Selection:
-    """A pattern that the change itself adds to `exclude` counts from the next change on."""
+    """Add the settings' `exclude` patterns, except those that the judged change itself adds."""
     base, head = (settings_at(project, each).exclude for each in (revisions.base, revisions.head))
     path = project.in_repository(project.settings_path)
     is_set_up = path is not None and project.git.holds(revisions.base, path)
@@ -23,8 +23,8 @@ def without_excluded(project: Project, revisions: Revisions, selection: Selectio
 def criteria_of(project: Project, revisions: Revisions) -> Callable[[str, str], list[Criterion]]:
     """Returns the function from a case's name and unit to the criteria that it has to meet.
 
-    Those are both commits', where the change edits them, and otherwise the checkout's. Flags and
-    uncommitted settings override both.
+    If the change edits a case's criterion, the case must meet both the old and the new one.
+    Otherwise the checkout's applies. Flags and uncommitted settings override both commits.
     """
     today = project.settings
     committed, base, head = (

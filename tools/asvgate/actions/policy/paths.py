@@ -28,13 +28,13 @@ def is_unchanged(project: Project, revisions: Revisions) -> bool:
         if git.differs(*ends, [*theirs]) or (harness_paths and git.differs(*ends, harness_paths)):
             return False
     except CannotMeasure:
-        return False  # This change mends BASE's paths.
+        return False  # git rejects BASE's paths, which this change mends.
     _refuse_slips(project, revisions.head)
     return True
 
 
 def _refuse_slips(project: Project, commit: str) -> None:
-    """An entry that matches no file, or only excluded ones, would switch the gate off."""
+    """Reject an entry of `paths` that matches no included file. It would switch the gate off."""
     git, paths = project.git, project.settings.paths
     nothing = git.run("hash-object", "-t", "tree", "--stdin")
     excluded = [path for path in paths if _EXCLUDES.match(path)]

@@ -1,4 +1,4 @@
-"""What a change does to its own gate through asvgate.toml and asv.conf.json."""
+"""Reports the edits of asvgate.toml and asv.conf.json by which a change loosens its own gate."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,7 +21,7 @@ _WHAT_IS_MEASURED = (
 
 
 def settings_at(project: Project, commit: str) -> Settings:
-    """As that commit has them; the current ones where they are kept outside the repository."""
+    """Return the commit's settings, or the current ones if they are outside the repository."""
     path = project.in_repository(project.settings_path)
     if path is None:
         return load_settings(project.settings_path, project.config)
@@ -33,8 +33,8 @@ def settings_at(project: Project, commit: str) -> Settings:
 
 
 def edited_settings(project: Project, revisions: Revisions, cases: Sequence[Case]) -> list[str]:
-    """Notices for the top of the report."""
-    # Older commits are judged by today's settings, but did not write them.
+    """Describe the change's edits of the settings, as notices for the top of the report."""
+    # Today's settings judge an older commit too, but they are not that commit's edits.
     is_checkout = revisions.uncommitted or revisions.head == project.git.find("HEAD")
     proposed = (
         load_settings(project.settings_path, project.config)

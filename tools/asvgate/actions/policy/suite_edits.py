@@ -1,4 +1,4 @@
-"""What a change does to its own gate through the suite. It cannot exempt its own slowdown."""
+"""Detects a change's edits of the suite, so that it cannot hide its own slowdown with them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ _SKIPPED = "the suite skips it now"
 @dataclass(frozen=True)
 class SuiteEdits:
     cases: Sequence[Case]
-    """All those of the suite that is run, which for two older commits is neither's own."""
+    """The cases of the suite that is run, which may be newer than both commits."""
     before: Mapping[str, Case]
     after: Mapping[str, Case]
     """The cases of the two commits' own suites, by name."""
@@ -28,7 +28,8 @@ class SuiteEdits:
     def between(cls, session: Session, builds: Sequence[Build], suite: Suite) -> "SuiteEdits":
         (base, head), discovery = builds, session.discovery
         if not discovery.has_other_suite(base, suite):
-            # One suite can list other cases on each side, such as one for each of the backends.
+            # One suite can list different cases on each side, such as one for each available
+            # backend.
             before, cases = map(cases_of, discovery.discover(builds, suite))
             return cls(cases, _by_name(before), _by_name(cases))
         cases = cases_of(session.discover(head, suite))
@@ -37,7 +38,7 @@ class SuiteEdits:
         return cls(cases, discovery.own_cases(base), after, rewritten=not is_later)
 
     def gone(self, results: Sequence[CaseResult]) -> list[Case]:
-        """BASE's cases that are not run. One that was matched by its position is only respelt."""
+        """List BASE's cases that are not run, except those matched by position under a new name."""
         unlisted = [result for result in results if result.case.name not in self.before]
         varying = {result.case.benchmark["name"] for result in unlisted if result.was_compared}
         respelt = {_position(r.case) for r in unlisted if r.case.benchmark["name"] in varying}
@@ -48,7 +49,11 @@ class SuiteEdits:
     def with_new_skips(
         self, session: Session, base: Build, results: Sequence[CaseResult]
     ) -> list[CaseResult]:
-        """Both sides obey a skip that the change adds, so BASE's own copy has to tell of it."""
+        """Mark a case as removed if the change adds a skip to it.
+
+        Both sides run the new suite and so both skip. Only running BASE's own copy shows that the
+        case used to run.
+        """
         skipped = (r.case.name for r in results if r.verdict is Verdict.SKIPPED and not r.is_lost)
         own = [self.before[name] for name in skipped if self.rewritten and name in self.before]
         if not own:
@@ -77,7 +82,7 @@ class SuiteEdits:
         return self._changes(case, lambda old, new: is_rate(old.unit) != is_rate(new.unit))
 
     def former_unit(self, case: Case) -> str | None:
-        """If the same code now claims a unit in which the other direction is better."""
+        """Return BASE's unit if the same code now has a unit with the opposite direction."""
         is_relabelled = self.reverses(case) and not self._changes(case, _recoded)
         return self.before[case.name].unit if is_relabelled else None
 
