@@ -268,6 +268,12 @@ SUBTLE = {
         "len(list(toy.pkgutil.iter_modules(toy.__path__)))",
     ),
     "a package in a module's place": ("from . import a", ("toy/a/__init__.py", None, ""), "1"),
+    "a docstring that a function reads": (
+        "def rule(): 'a'\ndef f(): return len(rule.__doc__)",
+        ("'a'", "'abc'"),
+        "toy.f()",
+    ),
+    "a docstring that is read on import": ("'a'\nN = len(__doc__)", ("'a'", "'abc'"), "toy.N"),
     "an annotation": (
         "import typing\nT = int\ndef f(x: 'T'): pass",
         ("T = int", "T = float"),

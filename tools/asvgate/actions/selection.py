@@ -142,7 +142,7 @@ class Selector:
                 for is_head in (False, True)
             )
             # One that holds for a side tells what reaches the case on the way to the other.
-            return None if base and head else tuple(base or head)
+            return None if base and head else tuple(dict.fromkeys(base or head))
 
         return {task.case: reached(task) for task in tasks}
 

@@ -167,7 +167,7 @@ class Statement:
 
 @dataclass(frozen=True)
 class Outline:
-    """A module by definition. Layout, comments and docstrings make no difference to the digests."""
+    """A module by definition. Layout, comments and unread docstrings do not change its digests."""
 
     functions: tuple[Function, ...] = ()
     statements: tuple[Statement, ...] = ()

@@ -21,6 +21,8 @@ pickle.dump(outline_of(sys.stdin.buffer.read()), sys.stdout.buffer, 5)
 """
 _FILE_NAME = re.compile(r"[\w.-]+\.\w+$")
 _REFLECTION = {"globals", "vars", "locals", "eval", "exec", "__globals__", "f_globals"}
+_DOCSTRING_READERS = {"__doc__", "getdoc", "lex", "yacc"}
+"""The last two are PLY's, which takes a grammar from the docstrings of its caller's module."""
 _WRAPPERS = {
     *("staticmethod", "classmethod", "property", "setter", "getter", "deleter", "abstractmethod"),
     *("cached_property", "cache", "lru_cache", "contextmanager", "asynccontextmanager", "wraps"),
@@ -52,8 +54,11 @@ def outline_of(source: bytes) -> Outline | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             module = ast.parse(source)
-        calls = (node for node in ast.walk(module) if isinstance(node, ast.Call))
+        nodes = list(ast.walk(module))
+        calls = (node for node in nodes if isinstance(node, ast.Call))
         handed = {_last_name(each) for call in calls for each in call.args}
+        if any(map(_reads_docstrings, nodes)):
+            _assign_docstrings(nodes)
         functions = tuple(_functions(module.body, "", handed))
         statements = tuple(_statements(module.body))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -98,7 +103,7 @@ def _functions(nodes: Iterable[ast.AST], scope: str, handed: set[str]) -> Iterat
             yield from _functions(node.body, f"{scope}{node.name}.", handed)
         elif isinstance(node, _Def):
             yield _function(node, scope)
-            node.body = []
+            node.body = [each for each in node.body[:1] if "__doc__" in _targets(each)]
             if node.name not in handed and all(
                 _last_name(d) in _WRAPPERS for d in node.decorator_list
             ):
@@ -290,6 +295,19 @@ def _last_name(node: ast.AST) -> str:
     if isinstance(node, ast.Call):
         return _last_name(node.func)
     return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
+
+
+def _reads_docstrings(node: ast.AST) -> bool:
+    is_read = isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load)
+    return is_read and _last_name(node) in _DOCSTRING_READERS
+
+
+def _assign_docstrings(nodes: Iterable[ast.AST]) -> None:
+    """Rewrites each docstring as an assignment to `__doc__`, so that it counts as code."""
+    for node in nodes:
+        if isinstance(node, ast.Module | ast.ClassDef | _Def) and (text := ast.get_docstring(node)):
+            assignment = ast.Assign([ast.Name("__doc__", ast.Store())], ast.Constant(text))
+            node.body[0] = ast.copy_location(assignment, node.body[0])
 
 
 def _without_docstrings(body: list[ast.stmt]) -> list[ast.stmt]:
