@@ -64,6 +64,16 @@ def test_a_dearer_launch_fails_though_the_kernel_hides_it(commit):
     assert (case.before, case.ratio) == pytest.approx((10e-6, 2))
 
 
+def test_accepting_a_slower_kernel_does_not_excuse_a_dearer_launch(toy, commit):
+    commit(), commit(device=6_000_000)
+    api.accept("main~1", reason="It does more", threshold=0.2)
+    assert compare().verdict == "accepted"
+    commit(device=6_000_000, host=20)
+    (case,) = api.compare("main~2", all=True, explain=False, threshold=0.2).cases
+    assert case.verdict == "slower"
+    assert "accepted for the `host` clock" in case.note
+
+
 def test_the_history_stores_the_hosts_time_as_the_runner_would(toy, commit):
     commit()
     api.run(rounds=1)

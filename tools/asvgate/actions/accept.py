@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Unpack, get_args
 
 from asvgate.actions.check import environment_names, on_branch
 from asvgate.actions.compare import judge_revisions
@@ -26,6 +26,7 @@ from asvgate.model.errors import CannotMeasure, Exit, UsageError
 from asvgate.model.history import Finding, FindingGroup, History, State
 from asvgate.model.masking import environment_masker
 from asvgate.model.numbers import magnitude
+from asvgate.model.samples import Clock
 from asvgate.model.settings import Acceptance
 from asvgate.output.reports.comparison import comparison_report
 from asvgate.output.reports.history_json import finding_json
@@ -148,5 +149,15 @@ def _entry(slowdown: Mapping[str, Any], reason: str) -> Acceptance:
     entry = partial(Acceptance, slowdown["name"], slowdown["good"], slowdown["bad"], reason)
     if (ratio := slowdown["ratio"]) and ratio > 0:
         uncertainty = uncertainty_of(ratio, slowdown.get("uncertainty") or 0)
-        return entry(ratio=float(f"{ratio:.4g}"), uncertainty=uncertainty)
+        clocks = slowdown.get("clocks") or {}
+        lesser = {
+            f"{clock}_ratio": _rounded(max(clocks[clock]["ratio"] or ratio, 1))
+            for clock in get_args(Clock)
+            if clocks and clock != clocks["worse"]
+        }
+        return entry(ratio=_rounded(ratio), uncertainty=uncertainty, **lesser)
     return entry(value=float(slowdown["after"]))
+
+
+def _rounded(ratio: float) -> float:
+    return float(f"{ratio:.4g}")

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from asvgate.judge.criterion import is_worse
-from asvgate.model.samples import Measurement, Round
+from asvgate.model.samples import Clock, Measurement, Round
 from asvgate.model.settings import Acceptance, Criterion
 from asvgate.model.verdicts import CaseResult, Decision, Doubt, Verdict
 
@@ -40,22 +40,32 @@ def accepted_among(entries: Sequence[Placed], commits: Collection[str]) -> Accep
         if covered and claimed.isdisjoint(covered):
             standing.append(entry)
             claimed |= covered
-    if ratios := [each.ratio for each in standing if each.ratio is not None]:
-        doubt = math.hypot(*(each.uncertainty or 0.0 for each in standing))
-        return replace(standing[0], ratio=math.prod(ratios), value=None, uncertainty=doubt)
-    return standing[0] if standing else None
+    if not any(each.ratio for each in standing):
+        return standing[0] if standing else None
+    return replace(
+        standing[0],
+        ratio=math.prod(each.ratio or 1 for each in standing),
+        host_ratio=math.prod(each.ratio_on("host") or 1 for each in standing),
+        complete_ratio=math.prod(each.ratio_on("complete") or 1 for each in standing),
+        value=None,
+        uncertainty=math.hypot(*(each.uncertainty or 0.0 for each in standing)),
+    )
 
 
-def expected(entry: Acceptance, criterion: Criterion, before: float) -> float:
+def expected(
+    entry: Acceptance, criterion: Criterion, before: float, clock: Clock = "host"
+) -> float:
     """The worst value that the entry accepts. The threshold counts from there."""
-    if entry.ratio is None:
+    if (ratio := entry.ratio_on(clock)) is None:
         return entry.value or 0.0
-    value, leeway = before * entry.ratio, 1 + (entry.uncertainty or 0.0)
+    value, leeway = before * ratio, 1 + (entry.uncertainty or 0.0)
     return value / leeway if criterion.higher_is_better == (value > 0) else value * leeway
 
 
-def excuses(entry: Acceptance, criterion: Criterion, before: float, after: float) -> bool:
-    return not is_worse(criterion, expected(entry, criterion, before), after)
+def excuses(
+    entry: Acceptance, criterion: Criterion, before: float, after: float, clock: Clock = "host"
+) -> bool:
+    return not is_worse(criterion, expected(entry, criterion, before, clock), after)
 
 
 def weigh_excess(
@@ -64,14 +74,20 @@ def weigh_excess(
     """Holds the second side against a first one that has been slowed as the entry accepts."""
     from asvgate.judge.weighing import weigh  # It loads SciPy, which `check` does without.
 
-    slow = partial(expected, entry, criterion)
+    def slowed(found: Measurement, clock: Clock) -> Measurement:
+        slow = partial(expected, entry, criterion, clock=clock)
+        mean = found.mean and slow(found.mean)
+        return Measurement(tuple(map(slow, found.samples)), found.number, mean)
 
-    def slowed(found: Measurement) -> Measurement:
-        mean, complete = found.mean and slow(found.mean), found.complete and slowed(found.complete)
-        return Measurement(tuple(map(slow, found.samples)), found.number, mean, complete)
+    def held(taken: Round) -> Round:
+        before, after = taken.sides
+        if before:
+            has_two = any(each and each.complete for each in taken.sides)
+            complete = slowed(before.complete or before, "complete") if has_two else None
+            before = replace(slowed(before, "host"), complete=complete)
+        return replace(taken, sides=(before, after))
 
-    held = [replace(r, sides=(r.sides[0] and slowed(r.sides[0]), r.sides[1])) for r in rounds]
-    found = weigh(held, (0, 1), criterion, family)
+    found = weigh(list(map(held, rounds)), (0, 1), criterion, family)
     # Whether it is even less than was accepted is worth no pairs.
     return replace(found, need=None) if found.decision.verdict is Verdict.SAME else found
 
@@ -80,10 +96,15 @@ def ruling(
     slower: CaseResult, entry: Acceptance, criterion: Criterion, excess: Decision | None = None
 ) -> CaseResult:
     """A slower case's verdict under its entry. With no `excess` weighed, its estimate decides."""
-    estimate, past = slower.estimate, f"past the {entry.size} that was accepted ({entry.reason})"
+    clocks = excess.clocks if excess else slower.clocks
+    clock = clocks.worse if clocks else "host"
+    size = replace(entry, ratio=entry.ratio_on(clock)).size
+    where = "" if size == entry.size else f" for the `{clock}` clock"
+    past = f"past the {size} that was accepted{where} ({entry.reason})"
     accepted = replace(slower, verdict=Verdict.ACCEPTED, note=entry.reason)
     if excess is None:
-        is_within = excuses(entry, criterion, estimate.before or 0.0, estimate.after or 0.0)
+        before, after = slower.estimate.before or 0.0, slower.estimate.after or 0.0
+        is_within = excuses(entry, criterion, before, after, clock)
         return accepted if is_within else replace(slower, note=past)
     if excess.verdict is Verdict.SLOWER:
         return replace(slower, note=past)

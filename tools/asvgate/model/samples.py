@@ -5,9 +5,12 @@ import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
-from typing import Any
+from typing import Any, Literal
 
 from asvgate.model.cases import Case
+
+Clock = Literal["host", "complete"]
+"""The time that the suite's runner reads, and the time until the GPU has done the work."""
 
 
 @dataclass(frozen=True)

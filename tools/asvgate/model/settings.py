@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from asvgate.model.cases import GPU_MEMORY
 from asvgate.model.numbers import Finite, change
+from asvgate.model.samples import Clock
 from asvgate.model.units import is_rate
 
 FORMAT = 1
@@ -89,6 +90,9 @@ class Acceptance:
     """The accepted value itself, where there is no ratio."""
     uncertainty: Finite | None = None
     """The fraction by which the ratio may have been measured too kindly."""
+    host_ratio: Finite | None = None
+    complete_ratio: Finite | None = None
+    """If the case leaves work on the GPU, the ratio of the clock that slowed less than `ratio`."""
 
     def __post_init__(self) -> None:
         _require(bool(self.reason.strip()), "reason cannot be empty")
@@ -97,6 +101,13 @@ class Acceptance:
         if self.uncertainty is not None:
             _require(self.ratio is not None, "uncertainty goes with ratio, not with value")
             _require(self.uncertainty >= 0, "uncertainty cannot be negative")
+        for key in ("host_ratio", "complete_ratio"):
+            if (ratio := getattr(self, key)) is not None:
+                _require(self.ratio is not None, f"{key} goes with ratio, not with value")
+                _require(ratio > 0, f"{key} must be above zero")
+
+    def ratio_on(self, clock: Clock) -> float | None:
+        return (self.host_ratio if clock == "host" else self.complete_ratio) or self.ratio
 
     @property
     def size(self) -> str:

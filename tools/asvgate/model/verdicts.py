@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
-from typing import Literal
 
 from asvgate.model.cases import Case
 from asvgate.model.errors import Exit
 from asvgate.model.explanation import Explanation
 from asvgate.model.footprints import Change
+from asvgate.model.samples import Clock
 
 
 class Verdict(StrEnum):
@@ -47,7 +47,7 @@ class Clocks:
     """The time on the host, as the suite's runner measures it."""
     complete: Estimate
     """The time until the GPU has finished the work."""
-    worse: Literal["host", "complete"]
+    worse: Clock
 
 
 @dataclass(frozen=True)
