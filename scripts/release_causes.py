@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from asvgate.actions.explaining import Explaining, explanations
 from asvgate.actions.history import judge_project
 from asvgate.actions.pairs.comparison import build_both
 from asvgate.actions.request import load_project
+from asvgate.explaining.cases import Explaining, explanations
 from asvgate.measure.session import Session, open_session
 from asvgate.model.cases import Selection, cases_of
 from asvgate.model.history import History

@@ -4,9 +4,17 @@ import random
 from collections import defaultdict
 from typing import NamedTuple
 
-from asvgate.judge.explaining.explanation import conclude
+from asvgate.explaining.causes.explanation import conclude
+from asvgate.explaining.traces import (
+    OUTSIDE,
+    Cost,
+    Owner,
+    Profile,
+    SourceLine,
+    Trace,
+    TracedFunction,
+)
 from asvgate.model.cases import Case
-from asvgate.model.traces import OUTSIDE, Cost, Owner, Profile, SourceLine, Trace, TracedFunction
 from asvgate.model.verdicts import CaseResult, Estimate, Verdict
 
 US = 1e-6

@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from asvgate import api
-from asvgate.actions.explaining import Explaining, _worth_explaining
+from asvgate.explaining.cases import Explaining, _worth_explaining
 from asvgate.model.cases import Case
 from asvgate.model.explanation import Explanation
 from asvgate.model.verdicts import CaseResult, Estimate, Verdict

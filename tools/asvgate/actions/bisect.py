@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
 
-from asvgate.actions.explaining import Explaining, explained_across
 from asvgate.actions.job import Job, Judging
 from asvgate.actions.pairs.comparison import HEAD, build_both, compare_builds
 from asvgate.actions.pairs.halves import halved, split
@@ -13,6 +12,7 @@ from asvgate.actions.request import (
     Texts,
 )
 from asvgate.actions.selection import unaffected
+from asvgate.explaining.cases import Explaining, explained_across
 from asvgate.judge.search import Ending, Split, narrow
 from asvgate.measure.session import Build, Session
 from asvgate.model.bisection import Bisection, Culprit, is_worse

@@ -114,8 +114,8 @@ def _confirm(
     project: Project, history: History, machine: str | None, specs: Sequence[str], explain: bool
 ) -> tuple[list[str], bool]:
     """What to tell of the confirmation, and whether it could not be done."""
-    from asvgate.actions.explaining import Explaining
     from asvgate.actions.recording.confirmation import confirm
+    from asvgate.explaining.cases import Explaining
 
     try:
         return confirm(project, history, machine, specs, explaining=Explaining(explain)), False

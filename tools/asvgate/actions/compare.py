@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Unpack
 
-from asvgate.actions.explaining import Explaining, explanations
 from asvgate.actions.gpu_memory import gpu_memory_cases, judge_gpu_memory
 from asvgate.actions.job import Job, Judging
 from asvgate.actions.pairs.comparison import BASE, Pairing, Terms, build_both
@@ -23,6 +22,7 @@ from asvgate.actions.request import (
 )
 from asvgate.actions.selection import Selector
 from asvgate.actions.stored import judge_stored
+from asvgate.explaining.cases import Explaining, explanations
 from asvgate.measure.builds import Build
 from asvgate.measure.session import Environment, Session, Suite
 from asvgate.model import stopping

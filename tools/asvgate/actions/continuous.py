@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Unpack
 
 from asvgate.actions.compare import judge_revisions
-from asvgate.actions.explaining import Explaining
 from asvgate.actions.job import Job, Judging
 from asvgate.actions.policy.criteria import without_excluded
 from asvgate.actions.request import (
@@ -15,6 +14,7 @@ from asvgate.actions.request import (
     Request,
     Texts,
 )
+from asvgate.explaining.cases import Explaining
 from asvgate.measure.builds import Build
 from asvgate.measure.session import Session, Suite
 from asvgate.model import stopping

@@ -3,7 +3,6 @@
 from typing import Unpack
 
 from asvgate.actions.compare import judge_revisions
-from asvgate.actions.explaining import Explaining
 from asvgate.actions.job import Job, Judging
 from asvgate.actions.request import (
     Location,
@@ -11,6 +10,7 @@ from asvgate.actions.request import (
     Texts,
     texts,
 )
+from asvgate.explaining.cases import Explaining
 from asvgate.model.errors import UsageError
 from asvgate.output.reports.explanation import explanation_report
 from asvgate.output.results import CompareResult

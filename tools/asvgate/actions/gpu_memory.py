@@ -6,11 +6,11 @@ from dataclasses import replace
 from asvgate.actions.policy.conclusion import acceptance
 from asvgate.actions.policy.criteria import criteria_of
 from asvgate.actions.policy.settings_edits import settings_at
+from asvgate.explaining.causes.memory import account_for_gpu_memory
+from asvgate.explaining.tracing.tracing import Tracer, Tracing
 from asvgate.judge.acceptance import ruling
-from asvgate.judge.explaining.memory import account_for_gpu_memory
 from asvgate.judge.gpu_memory import judge_peaks
 from asvgate.measure.session import Build, Session, Suite
-from asvgate.measure.tracing.tracing import Tracer, Tracing
 from asvgate.model.cases import GPU_MEMORY, Case
 from asvgate.model.progress import say
 from asvgate.model.verdicts import CaseResult, Doubt, Verdict

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from asvgate.actions.explaining import Explaining, explained_across
 from asvgate.actions.pairs.comparison import compare_builds
 from asvgate.actions.recording.discovery import discover
 from asvgate.actions.recording.methods import is_same_method, next_catalogue
+from asvgate.explaining.cases import Explaining, explained_across
 from asvgate.judge.history.settling import NOT_SLOWER, Ends, settle, unsettled
 from asvgate.measure.machine.identity import Hardware, machine_record
 from asvgate.measure.session import Session, open_session
