@@ -68,8 +68,11 @@ def test_two_gpus_under_one_name_are_refused(tmp_path):
     for model in ("A100", "H100"):
         folder_of(tmp_path / model, [Reading("x", (), 1.0)])
         write_machine(tmp_path / model, {"machine": MACHINE, "gpu": model})
+        write_catalogue(tmp_path / model, {model: {}})
+    before = snapshot(tmp_path / "A100")
     with pytest.raises(CannotMeasure, match="cannot share"):
         merged(tmp_path / "A100", tmp_path / "H100")
+    assert snapshot(tmp_path / "A100") == before
 
 
 def test_a_damaged_source_is_named_and_the_rest_is_merged(toy):

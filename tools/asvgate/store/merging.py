@@ -29,6 +29,7 @@ def merge_result(target: Path, result: ResultFile) -> int:
 
 def merge_folder(source: Path, target: Path, merge: Merge) -> None:
     """`source` is only read. What cannot be read is added to `merge.problems`."""
+    _merge_machines(source, target)
     _merge_catalogues(source, target, merge)
     for path in sidecar_files(source):
         _copy_sidecar(path, target, merge)
@@ -36,7 +37,6 @@ def merge_folder(source: Path, target: Path, merge: Merge) -> None:
         if isinstance(item, Problem):
             merge.problems.append(item)
         else:
-            _merge_machine(item, target)
             merge.displaced += merge_result(target, item)
             merge.files += 1
 
@@ -53,17 +53,20 @@ def _copy_sidecar(path: Path, target: Path, merge: Merge) -> None:
         write_atomically(target / records[0].machine / path.name, read_bounded(path))
 
 
-def _merge_machine(result: ResultFile, target: Path) -> None:
-    assert result.path is not None
-    incoming = _machine_record(result.path.parent) or {}
-    present = _machine_record(target / result.machine)
-    if present is None:
-        write_machine(target, incoming | {"machine": result.machine})
-    elif len({record["gpu"] for record in (present, incoming) if record.get("gpu")}) > 1:
-        raise CannotMeasure(
-            f"{result.path} is from {incoming['gpu']}, but {target / result.machine} holds "
-            f"results from {present['gpu']}. Two models cannot share a machine's name."
-        )
+def _merge_machines(source: Path, target: Path) -> None:
+    """Check all machines before writing any, so that a refused merge changes nothing."""
+    results = (item for item in read_folder(source) if not isinstance(item, Problem))
+    new: dict[str, dict[str, str]] = {}
+    for name, folder in sorted({(r.machine, r.path.parent) for r in results if r.path}):
+        incoming = _machine_record(folder) or {}
+        present = _machine_record(target / name) or new.setdefault(name, incoming)
+        if len({record["gpu"] for record in (present, incoming) if record.get("gpu")}) > 1:
+            raise CannotMeasure(
+                f"{folder} is from {incoming['gpu']}, but {target / name} holds "
+                f"results from {present['gpu']}. Two models cannot share a machine's name."
+            )
+    for name, record in new.items():
+        write_machine(target, record | {"machine": name})
 
 
 def _machine_record(folder: Path) -> dict[str, str] | None:
