@@ -179,3 +179,20 @@ def test_an_exclusion_counts_from_the_change_after_the_one_that_adds_it(toy):
     toy.enter()
     ends = ("main~2", "main~1"), ("main~1", "main")
     assert [api.compare(*each, explain=False).status for each in ends] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "narrows"),
+    [
+        (["toy"], ["toy", ":!toy/hot"], True),
+        (["toy", ":!toy/hot"], ["toy"], False),
+        ([":!docs"], [":!docs", "toy"], True),
+        (["toy"], ["toy", "more"], False),
+    ],
+)
+def test_only_paths_that_cover_less_are_called_narrower(toy, before, after, narrows):
+    toy.write("asvgate.toml", f"paths = {before}")
+    base = toy.commit_costs(a=1.0)
+    toy.write("asvgate.toml", f"paths = {after}")
+    notices = edited_settings(load(toy), Revisions(base, toy.commit()), [])
+    assert ("narrows" in " ".join(notices)) == narrows

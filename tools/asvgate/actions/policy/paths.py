@@ -1,13 +1,9 @@
 """Whether `paths` lets a change go unmeasured."""
 
-import re
-
-from asvgate.actions.policy.settings_edits import settings_at
+from asvgate.actions.policy.settings_edits import is_exclusion, settings_at
 from asvgate.model.errors import CannotMeasure, UsageError
 from asvgate.project.project import Project
 from asvgate.project.revisions import Revisions
-
-_EXCLUDES = re.compile(r":(/*[!^]|\((?:[^)]*,)?exclude[,)])")
 
 
 def is_unchanged(project: Project, revisions: Revisions) -> bool:
@@ -37,7 +33,7 @@ def _refuse_slips(project: Project, commit: str) -> None:
     """Reject an entry of `paths` that matches no included file. It would switch the gate off."""
     git, paths = project.git, project.settings.paths
     nothing = git.run("hash-object", "-t", "tree", "--stdin")
-    excluded = [path for path in paths if _EXCLUDES.match(path)]
+    excluded = list(filter(is_exclusion, paths))
     for path in [path for path in paths if path not in excluded] or ["."]:
         if not git.differs(nothing, commit, [path, *excluded]):
             rest = " that is not excluded" if git.differs(nothing, commit, [path]) else ""

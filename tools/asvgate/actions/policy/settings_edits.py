@@ -1,5 +1,6 @@
 """Reports the edits of asvgate.toml and asv.conf.json by which a change loosens its own gate."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -79,7 +80,7 @@ def _loosenings(before: Settings, after: Settings, cases: Sequence[Case]) -> lis
     usual = LEAST_BUDGET_SECONDS if before.time_budget is None else before.time_budget
     if after.time_budget is not None and after.time_budget < usual:
         found.append(f"cuts time_budget from {usual:g} to {after.time_budget:g} s")
-    if after.paths and (not before.paths or set(before.paths) - set(after.paths)):
+    if _narrows(before.paths, after.paths):
         found.append("narrows the paths that are measured")
     if added := [each for each in after.exclude if each not in before.exclude]:
         found.append(f"excludes the cases that match {' or '.join(added)}")
@@ -96,3 +97,14 @@ def _loosenings(before: Settings, after: Settings, cases: Sequence[Case]) -> lis
     if declared := set(after.break_) - set(before.break_):
         found.append(f"declares {count(len(declared), 'break')} in the history")
     return found
+
+
+def is_exclusion(pathspec: str) -> bool:
+    return bool(re.match(r":(/*[!^]|\((?:[^)]*,)?exclude[,)])", pathspec))
+
+
+def _narrows(before: Sequence[str], after: Sequence[str]) -> bool:
+    """Whether `paths` may cover fewer files. A list that includes nothing covers every file."""
+    was, now = ({each for each in paths if not is_exclusion(each)} for paths in (before, after))
+    includes_less = bool(now) and not (was and was <= now)
+    return includes_less or any(map(is_exclusion, set(after) - set(before)))
