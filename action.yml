@@ -6,45 +6,69 @@ branding:
 
 inputs:
   base:
-    description: The commit or branch to compare with. By default, what the change was made to.
+    description: >-
+      The commit or branch to compare with. The default, `:github`, is a pull request's base branch,
+      or what the default branch was before a push.
     default: ":github"
   verb:
     description: >-
-      `continuous` runs asv and confirms in pairs what moved; `compare` only pairs; `merge` joins
-      the reports of shards.
+      The asvgate command to run. `compare` measures both commits in turns. `continuous` does the
+      same after asv has measured them, and says where asv disagrees. `merge` joins the reports of
+      jobs that each compared a part of the cases.
     default: continuous
   config:
-    description: The project's asv.conf.json, if it is not at the root, in benchmarks/ or in asv/.
+    description: >-
+      The path of the project's asv.conf.json. It is found without this if it lies at the root of
+      the repository or in a folder such as benchmarks/ or asv/.
   bench:
-    description: Only the cases that match this regular expression.
+    description: >-
+      A regular expression. Only the benchmark cases whose names match are compared.
   threshold:
-    description: The smallest slowdown that fails, as a fraction.
+    description: >-
+      A case fails if it is slower by more than this fraction: 0.05 is 5%. By default, `threshold`
+      in asvgate.toml, or else 0.05.
   allow-inconclusive:
-    description: Pass if cases were measured, but are too noisy to rule a slowdown out.
+    description: >-
+      If `true`, the job passes when its only problem is cases that are too noisy to judge.
     default: "false"
   options:
-    description: More options, separated by spaces, such as `--quick` or `--pull-request --strict`.
+    description: >-
+      More options for `compare` or `continuous`, separated by spaces, such as `--all --strict`.
+      Quotes are not understood, so a value cannot hold a space.
   shards:
-    description: For `merge`, a folder that holds each shard's report as a folder.
+    description: >-
+      For `merge`, the folder into which the other jobs' reports were downloaded, each in a folder
+      of its own.
     default: shards
   executable:
-    description: An asvgate that is installed already. By default the action installs its own.
+    description: >-
+      The path of an `asvgate` command that is already installed. By default the action installs its
+      own. Set it if the benchmarks use packages of your job's Python, with `borrow` or a thin
+      environment.
   cache:
-    description: Keep the environments, and what each case depends on, between runs.
+    description: >-
+      If `true`, later runs reuse the built environments, and the record of what each case depends
+      on.
     default: "true"
   comment:
-    description: Keep the report as a comment. It needs `pull-requests:write`, so forks get none.
+    description: >-
+      If `true`, the report is posted as a comment on the pull request, and later runs replace it.
+      The job needs the permission `pull-requests: write`. Pull requests from forks get no comment.
     default: "false"
   key:
-    description: Tells apart the comments and reports of several gates.
+    description: >-
+      A name for this gate's comment, report folder and cache. If you use the action several times,
+      give each use its own.
     default: gate
   token:
-    description: For the comment.
+    description: >-
+      The GitHub token with which the comment is posted.
     default: ${{ github.token }}
 
 outputs:
   report:
-    description: The folder that holds comment.md, verdict.json and junit.xml.
+    description: >-
+      The folder that holds the report in three forms: comment.md, verdict.json and junit.xml.
     value: ${{ runner.temp }}/asvgate-${{ inputs.key }}
 
 runs:

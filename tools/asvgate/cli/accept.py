@@ -11,19 +11,30 @@ from asvgate.cli.delivery import recount
 
 
 def command(
-    reason: Annotated[str, Option(metavar="TEXT", help="Why the slowdown is worth it.")],
-    base: Annotated[str | None, Argument(metavar="BASE", help="Measure against this.")] = None,
+    reason: Annotated[
+        str, Option(metavar="TEXT", help="Why the slowdown is worth it. Reports show this text.")
+    ],
+    base: Annotated[
+        str | None, Argument(metavar="BASE", help="Measure the slowdowns from this commit to HEAD.")
+    ] = None,
     head: options.Head = None,
     verdict: Annotated[
         Path | None,
-        Option("--from", metavar="FILE", help="Take the slowdowns from a --json file instead."),
+        Option(
+            "--from",
+            metavar="FILE",
+            help="Read the slowdowns from the --json file of a comparison, and measure nothing.",
+        ),
     ] = None,
     group: Annotated[
         str | None,
-        Option(metavar="COMMIT", help="Take them from the history: its open group at this commit."),
+        Option(
+            metavar="COMMIT",
+            help="Accept the open slowdowns that `asvgate check` reports at this commit.",
+        ),
     ] = None,
     branch: Annotated[
-        str | None, Option(metavar="NAME", help="With --group, the branch whose history it is.")
+        str | None, Option(metavar="NAME", help="With --group, the branch whose history to read.")
     ] = None,
     config: options.Config = None,
     bench: options.Bench = None,
@@ -32,7 +43,16 @@ def command(
     time_budget: options.TimeBudget = None,
     **asv: Any,
 ) -> None:
-    """Record intended slowdowns in asvgate.toml, so that they pass and stay visible."""
+    """Record that a slowdown is intended, so that it passes.
+
+        asvgate accept main -b parse --reason "Checks bounds now"
+        asvgate accept --from verdict.json --reason "Checks bounds now"
+
+    It adds an [[accept]] entry to asvgate.toml for each slower case. Commit that file with the
+    change. Reports then call the case `accepted`, and a further slowdown still fails.
+
+    Give one of BASE, --from and --group, to say where the slowdowns are taken from.
+    """
     recount(
         api.accept(
             base,

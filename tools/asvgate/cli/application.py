@@ -1,6 +1,7 @@
 """Finds the verb, runs it, and turns every error into a message and an exit status."""
 
 import importlib
+import inspect
 import sys
 import traceback
 from collections.abc import Callable
@@ -15,7 +16,7 @@ from asvgate.model.platforms import require_posix
 from asvgate.model.progress import listening
 from asvgate.output.console import ConsoleListener, tell
 
-# Each is the function `command` in the module of that name.
+# Each verb is the function `command` in the module of that name. Its docstring is its help.
 VERBS: list[str] = [
     "init",
     "continuous",
@@ -39,13 +40,25 @@ VERBS: list[str] = [
 def _options(
     show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Measure, judge and publish a Python project's performance.
+    """Find out whether a change makes a Python project slower, and why.
 
-    Exit status: 0 passed, 1 regression, 2 wrong usage, 3 could not measure, or inconclusive.
+        asvgate init            # once, in the project's git repository
+        asvgate compare main    # is this branch slower than main?
+
+    `run`, `check` and `publish` keep a history of the project's speed. `asvgate COMMAND --help`
+    describes a command.
+
+    Exit status: 0 if it passes, 1 if something is slower, 2 for wrong usage or configuration, and
+    3 if something could not be measured or is too noisy to judge.
     """
     if show_version:
         print(f"asvgate {version('asvgate')}")
         raise typer.Exit
+
+
+def _help(command: Callable[..., None]) -> str:
+    """Its docstring. An indented paragraph is an example, which `\\b` keeps from being wrapped."""
+    return inspect.cleandoc(command.__doc__ or "").replace("\n\n    ", "\n\n\b\n    ")
 
 
 def build_application(arguments: list[str]) -> typer.Typer:
@@ -56,13 +69,14 @@ def build_application(arguments: list[str]) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    application.callback(invoke_without_command=True)(_options)
-    # A verb loads only its own libraries, which keeps the start quick.
+    application.callback(invoke_without_command=True, help=_help(_options))(_options)
+    # Import only the verb that was named, so that the command starts quickly.
     named = [verb for verb in VERBS if verb in arguments[:1]]
     for verb in [] if arguments == ["--version"] else named or VERBS:
         module = importlib.import_module(f"asvgate.cli.{verb.replace('import', 'import_')}")
-        purpose = module.command.__doc__.partition(". ")[0].rstrip(".") + "."
-        application.command(verb, short_help=purpose)(with_asv_flags(verb, module.command))
+        text = _help(module.command)
+        register = application.command(verb, help=text, short_help=text.partition("\n")[0])
+        register(with_asv_flags(verb, module.command))
     anything = {"ignore_unknown_options": True, "allow_extra_args": True}
     application.command("machine", hidden=True, context_settings=anything)(machine)
     return application
@@ -86,5 +100,5 @@ def _reported(error: Exception) -> Exit:
         tell(f"asvgate: {error}", "red")
     else:
         tell(traceback.format_exc() + "asvgate: this is a bug in asvgate; nothing was judged.")
-    # Python would exit 1, which here means a regression.
+    # An uncaught exception would exit 1, which here means that something is slower.
     return error.status if isinstance(error, GateError) else Exit.UNMEASURED

@@ -1,6 +1,7 @@
 """The flags of asv's own verbs, so that a line written for asv works with `asvgate` in its place.
 
-A verb that takes `**asv` gets those that mean something here as keywords for the API.
+Some of them mean something here, and reach a verb's `**asv` as keywords for the API. The others are
+accepted, hidden from the help, and ignored with a notice.
 """
 
 import functools
@@ -28,68 +29,118 @@ def _valued(kind: Any, *names: str, value: str = "", about: str = "") -> Any:
 
 _COMPARING, _ALL = ("compare", "continuous"), ("compare", "continuous", "bisect", "run")
 _FOLLOW_UPS = ("explain", "accept")
-"""A report suggests these with the flags that it was made with."""
+"""A report suggests these verbs with the flags of its own run, so they must take those too."""
 _HONOURED = {
     "environments": ((*_ALL, *_FOLLOW_UPS), Environments),
     "factor": (
         (*_COMPARING, "bisect", *_FOLLOW_UPS),
-        _valued(float, "--factor", "-f", value="F", about="The threshold as a ratio, such as 1.1."),
+        _valued(
+            float,
+            "--factor",
+            "-f",
+            value="F",
+            about="The threshold as asv writes it: 1.1 fails a case that is more than 10% slower. "
+            "Give this or --threshold.",
+        ),
     ),
     "quick": (
         (*_COMPARING, "run"),
-        _flag("--quick", "-q", about="Run each case once. Only failures count; nothing is stored."),
+        _flag(
+            "--quick",
+            "-q",
+            about="Run each case once, only to see whether it works. Speed is not judged, and "
+            "nothing is stored.",
+        ),
     ),
     "attributes": (
         (*_ALL, *_FOLLOW_UPS),
         _valued(
-            list[str], "--attribute", "-a", value="NAME=VALUE", about="Set in every benchmark."
+            list[str],
+            "--attribute",
+            "-a",
+            value="NAME=VALUE",
+            about="Set an asv attribute on every benchmark, such as timeout=120. May be repeated.",
         ),
     ),
     "cpu_affinity": (
         (*_ALL, *_FOLLOW_UPS),
-        _valued(str, "--cpu-affinity", value="CORES", about="Run on these, such as 0,2-3."),
+        _valued(
+            str,
+            "--cpu-affinity",
+            value="CORES",
+            about="Run the benchmarks on these CPU cores, such as 0,2-3.",
+        ),
     ),
     "launch_method": (
         (*_ALL, *_FOLLOW_UPS),
-        _valued(str, "--launch-method", value="HOW", about="auto, spawn or forkserver."),
+        _valued(
+            str,
+            "--launch-method",
+            value="HOW",
+            about="How benchmark processes are started, as in asv: auto, spawn or forkserver. By "
+            "default, as asv.conf.json says.",
+        ),
     ),
-    "python": (_ALL, _valued(list[str], "--python", value="X.Y", about="The same as -E :X.Y.")),
+    "python": (
+        _ALL,
+        _valued(
+            list[str],
+            "--python",
+            value="X.Y",
+            about="Use this version of Python. It is short for -E :X.Y.",
+        ),
+    ),
     "show_output": (_ALL, _flag("--show-stderr", "-e", about="Show what the benchmarks print.")),
-    "invert": (("bisect",), _flag("--invert", "-i", about="Find where a value fell.")),
+    "invert": (
+        ("bisect",),
+        _flag("--invert", "-i", about="Look for the commits where a value fell instead."),
+    ),
     "steps": (
         ("run",),
-        _valued(int, "--steps", "-s", value="N", about="Only N commits, spread over the range."),
+        _valued(
+            int, "--steps", "-s", value="N", about="Measure only N commits, spread over the range."
+        ),
     ),
     "date_period": (
         ("run",),
-        _valued(str, "--date-period", value="TIME", about="Only one commit each 1d, 1w, 1M, ..."),
+        _valued(
+            str,
+            "--date-period",
+            value="TIME",
+            about="Measure only commits that lie at least this far apart, such as 1d, 2w or 1M.",
+        ),
     ),
-    "dry_run": (("run",), _flag("--dry-run", "-n", about="Store nothing.")),
+    "dry_run": (("run",), _flag("--dry-run", "-n", about="Measure, but store nothing.")),
 }
-_VERBOSE = _flag("--verbose", "-v", about="Show everything, build logs too.")
+_VERBOSE = _flag("--verbose", "-v", about="Show every row of the report, and the build logs.")
 
 _SAMPLES = "--record-samples --no-record-samples"
-# The verbs, why the flags have no effect, and the flags. One that ends in = takes a value.
+# Each row has the verbs, the reason why the flags have no effect, and the flags.
+# A flag that ends in = takes a value.
 _NEEDLESS = (
-    (_COMPARING, "one table, worst first", "--split/-s --sort= --only-changed --no-only-changed"),
-    (_COMPARING, "no verdict rests on one reading", "--no-stats"),
+    (
+        _COMPARING,
+        "the report is one table, with the worst case first",
+        "--split/-s --sort= --only-changed --no-only-changed",
+    ),
+    (_COMPARING, "every verdict uses statistics", "--no-stats"),
     (_COMPARING, "nothing is stored", f"{_SAMPLES} --append-samples"),
     (("run",), "samples are always stored", _SAMPLES),
     (
         ("run",),
-        "what is stored is not measured again",
+        "stored results are never measured again",
         "--append-samples --skip-existing/-k --skip-existing-successful --skip-existing-failed "
         "--skip-existing-commits",
     ),
-    (("run",), "`asvgate explain` profiles", "--profile/-p"),
-    (("run",), "the last line tells where the time went", "--durations="),
+    (("run",), "use `asvgate explain --profiles DIR`", "--profile/-p"),
+    (("run",), "the report's last line says where the time went", "--durations="),
     (("run",), "each commit is built, and stored under its own hash", "--set-commit-hash="),
     (("run",), "a remote `repo` is always fetched", "--no-pull"),
     (("bisect",), "nothing is stored", "--skip-save"),
-    (("bisect", "run"), "builds are scheduled for you", "--parallel/-j="),
+    (("bisect", "run"), "asvgate schedules the builds itself", "--parallel/-j="),
     (
         _ALL,
-        "commits always take turns",
+        "the commits are always measured in turns",
         "--interleave-rounds --no-interleave-rounds --interleave-processes "
         "--no-interleave-processes",
     ),
@@ -97,6 +148,7 @@ _NEEDLESS = (
 
 
 def with_asv_flags(verb: str, command: Command) -> Command:
+    """Add `--verbose` to a command, and the flags that asv has for this verb."""
     own = inspect.signature(command).parameters
     honoured = {name: kind for name, (verbs, kind) in _HONOURED.items() if verb in verbs}
     needless = {
@@ -114,7 +166,7 @@ def with_asv_flags(verb: str, command: Command) -> Command:
                 reasons.setdefault(why, []).append(flag.split("/")[0].rstrip("="))
         if reasons:
             listed = "; ".join(f"{', '.join(flags)} ({why})" for why, flags in reasons.items())
-            say(f"Taken from asv, with no effect here: {listed}.", "yellow")
+            say(f"These flags of asv have no effect here: {listed}.", "yellow")
         for python in given.pop("python", None) or ():
             spec = "existing:same" if python == "same" else f":{python}"
             given["environments"] = [*(given["environments"] or ()), spec]
@@ -140,13 +192,16 @@ def with_asv_flags(verb: str, command: Command) -> Command:
 
 
 def machine() -> None:
-    """Scripts written for asv begin with `asv machine --yes`."""
-    say("Taken from asv, with no effect here: machine (its hardware names it).", "yellow")
+    """Do nothing. This verb exists because scripts written for asv begin with `asv machine`."""
+    say("`machine` has no effect here: asvgate names a machine after its GPU or CPU.", "yellow")
 
 
 def in_our_order(arguments: list[str]) -> list[str]:
-    """asv takes `-v` and `--config` before the verb too, calls `bisect` `find`, and lets two
-    flags go without their value."""
+    """Rewrite a command line in asv's style, so that our parser takes it.
+
+    asv allows `-v` and `--config` before the verb, has `find` for `bisect`, and lets `--parallel`
+    and `--durations` go without a value.
+    """
     rest, early = list(arguments), list[str]()
     while rest and re.fullmatch(r"-v|--verbose|--config(=.*)?", rest[0]):
         taken = 2 if rest[0] == "--config" else 1

@@ -21,7 +21,13 @@ def command(
     machine: options.Machine = None,
     json: options.Json = None,
 ) -> None:
-    """Write this machine's budgets to asvgate.toml: the mean plus three standard deviations."""
+    """Measure this machine, and write budgets for it to asvgate.toml.
+
+        asvgate calibrate -b launch
+
+    A budget is an absolute limit for one case on one kind of machine, which `asvgate check`
+    enforces. Each is set three standard deviations worse than the mean of the measured values.
+    """
     work = partial(
         api.calibrate,
         commit,

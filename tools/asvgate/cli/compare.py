@@ -12,22 +12,38 @@ from asvgate.cli.delivery import deliver
 
 def command(
     base: Annotated[
-        str | None, Argument(metavar="BASE", help="The commit or branch to compare with.")
+        str | None,
+        Argument(metavar="BASE", help="The commit or branch to compare with, such as main."),
     ] = None,
     head: options.Head = None,
     worktree: options.Worktree = False,
     stored: Annotated[
-        bool, Option("--stored", help="Judge result files; measure nothing.")
+        bool,
+        Option(
+            "--stored",
+            help="Compare the results that are already stored for the two commits, and measure "
+            "nothing.",
+        ),
     ] = False,
     pairs: Annotated[
-        int, Option(metavar="N", min=0, help="Take at least this many pairs, for tight intervals.")
+        int,
+        Option(
+            metavar="N",
+            min=0,
+            help="Measure each case in at least N pairs of processes, to get a narrower interval.",
+        ),
     ] = 0,
     base_python: Annotated[
         str | None,
-        Option(metavar="FILE", help="An interpreter with BASE installed; builds nothing."),
+        Option(
+            metavar="FILE",
+            help="A Python in which the old version is already installed. Give it with "
+            "--head-python. Nothing is built then, and BASE may be left out.",
+        ),
     ] = None,
     head_python: Annotated[
-        str | None, Option(metavar="FILE", help="Likewise for HEAD. With both, BASE is optional.")
+        str | None,
+        Option(metavar="FILE", help="A Python in which the new version is already installed."),
     ] = None,
     strict: options.Strict = False,
     allow_inconclusive: options.AllowInconclusive = False,
@@ -36,17 +52,24 @@ def command(
     force: options.Force = False,
     every: options.All = False,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Tell which cases would be timed, and why; time none.")
+        bool,
+        Option(
+            "--dry-run", help="List the cases that would be timed, and why, without timing them."
+        ),
     ] = False,
     config: options.Config = None,
     bench: options.Bench = None,
     exclude: Annotated[
         list[str] | None,
-        Option(metavar="REGEX", help="Leave out the cases that match. May be repeated."),
+        Option(metavar="REGEX", help="Leave out the cases whose names match. May be repeated."),
     ] = None,
     shard: Annotated[
         str | None,
-        Option(metavar="I/N", help="Only the I-th of N parts of the cases; see `merge`."),
+        Option(
+            metavar="I/N",
+            help="Split the cases into N parts, and compare only part I. `asvgate merge` joins "
+            "the parts' --json files into one verdict.",
+        ),
     ] = None,
     machine: options.Machine = None,
     threshold: options.Threshold = None,
@@ -58,7 +81,20 @@ def command(
     junit: options.Junit = None,
     **asv: Any,
 ) -> None:
-    """Measure two commits in pairs, and fail if HEAD is slower."""
+    """Measure two commits, and fail if the second is slower.
+
+        asvgate compare main
+        asvgate compare v1.0 v1.1 -b parse
+        asvgate compare main --worktree
+
+    It builds BASE and HEAD, and times the cases that the change can affect. The other cases are
+    reported as `unaffected`. Timing is done in pairs: one process of each commit, sampled in turns.
+    Pairs are added until each case has a verdict or the time budget is spent. No results are
+    stored.
+
+    Exit status: 0 if it passes, 1 if a case is slower, 2 for wrong usage, and 3 if a case could not
+    be measured or is too noisy to judge.
+    """
     work = partial(
         api.compare,
         base,

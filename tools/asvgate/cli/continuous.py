@@ -29,7 +29,17 @@ def command(
     junit: options.Junit = None,
     **asv: Any,
 ) -> None:
-    """Have asv measure both commits, then answer its reading in pairs."""
+    """Like `compare`, but let asv measure both commits first.
+
+        asvgate continuous main HEAD --factor 1.1
+
+    This takes the place of `asv continuous`, and accepts its flags. asv times one commit and then
+    the other, and asvgate then measures the same cases in pairs. The verdicts come from the pairs,
+    and the report says where asv disagrees. If the suite is not written for asv, the first step is
+    left out.
+
+    The exit statuses are those of `compare`.
+    """
     work = partial(
         api.continuous,
         base,

@@ -29,14 +29,15 @@ def deliver(
     brief: bool = False,
     one_screen: bool = False,
 ) -> NoReturn:
-    """The files are written when the work fails too, with `empty` as the JSON's keys.
+    """Do the work, write and print its report, and exit with its status.
 
-    A later CI step that posts or parses them then shows the cause, never an earlier run's verdict.
+    If the work fails, the files get the error, and the JSON also gets the keys in `empty`. A later
+    CI step that reads them then shows that error, and never an earlier run's verdict.
     """
     formats = ((json_file, strict_json), (markdown_file, markdown), (junit_file, junit))
     files = [(path, module.render) for path, module in formats if path is not None]
     for path, _ in files:
-        _write(path, "")  # An unwritable path is better found before minutes of measuring.
+        _write(path, "")  # Find an unwritable path now, and not after minutes of measuring.
     try:
         report = work().report
     except (GateError, Stopped) as cause:
@@ -55,7 +56,7 @@ def deliver(
 
 
 def recount(result: Result) -> None:
-    """For a verb that has no verdict, and only tells what it did."""
+    """Print what a verb did, if it is one that gives no verdict."""
     for notice in result.notices:
         tell(notice, "yellow")
     show(result.summary)
@@ -71,9 +72,9 @@ def _export(report: Report, files: list[tuple[Path, Callable[[Report], str]]]) -
 
 
 def _write(path: Path, text: str) -> None:
-    # In place, since the path may be a device or the file that a runner made for its summary.
+    # Write in place, without renaming: the path may be a device, or a CI runner's summary file.
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
     except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+        raise UsageError(f"Cannot write the report to {path}: {error.strerror}.") from None

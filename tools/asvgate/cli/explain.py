@@ -22,7 +22,15 @@ def command(
     junit: options.Junit = None,
     **asv: Any,
 ) -> None:
-    """Say what the cases of -b do differently on HEAD. Exits 0 unless it could not."""
+    """Show what the chosen cases do differently on two commits.
+
+        asvgate explain main -b parse
+
+    It measures and traces the cases that -b chooses, whether or not they are slower, and lists the
+    function calls, GPU work and memory that differ. -b is required; `-b .` chooses all cases.
+
+    Exit status: 0 even if a case is slower, and 3 if a case could not be traced.
+    """
     work = partial(
         api.explain,
         base,

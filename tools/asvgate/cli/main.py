@@ -1,4 +1,7 @@
-"""The `asvgate` command. It imports next to nothing until a signal would end it quietly."""
+"""The `asvgate` command.
+
+It sets its signal handlers before the slow imports, so that an early Ctrl-C prints no traceback.
+"""
 
 import os
 import signal
@@ -10,7 +13,7 @@ _SECONDS_TO_CLEAN_UP = 5
 
 
 class _Stop:
-    """Unwinds at the first signal, which stops workers and writes the reports."""
+    """Raises `Stopped` at the first signal, so that workers are ended and reports are written."""
 
     status = 0
 
@@ -18,7 +21,8 @@ class _Stop:
         if self.status:
             return
         self.status = 128 + number
-        # In a finaliser the exception is dropped, and a library may swallow it or be slow to end.
+        # The exception is lost if it is raised in a finaliser, and a library may swallow it or be
+        # slow to end. The alarm ends the process in any case.
         sys.unraisablehook = lambda _: None
         signal.signal(signal.SIGALRM, lambda *_: os._exit(self.status))
         signal.alarm(_SECONDS_TO_CLEAN_UP)

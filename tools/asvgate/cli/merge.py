@@ -17,23 +17,40 @@ def command(
         list[Path],
         Argument(
             metavar="SOURCE...",
-            help="The JSON files of `compare --shard`, or results folders. They are only read.",
+            help="The --json files of `compare --shard`, or results folders. They are not changed.",
         ),
     ],
     output: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="DIR", help="Where folders go; the project's results."),
+        Option(
+            "--output",
+            "-o",
+            metavar="DIR",
+            help="The folder to join results folders into. By default, the project's results_dir.",
+        ),
     ] = None,
     config: options.Config = None,
     json: options.Json = None,
     markdown: options.Markdown = None,
     junit: options.Junit = None,
 ) -> None:
-    """Join shards: their comparisons into one verdict, or their results folders."""
+    """Join the work of several jobs into one verdict or one results folder.
+
+        asvgate merge 1.json 2.json --markdown comment.md
+        asvgate merge results-a results-b -o results
+
+    Given the --json files of `compare --shard`, it reports and exits as one `compare` of all the
+    cases would. A missing shard gives exit status 3, unless another is slower. Given asv results
+    folders, it joins them without losing a value.
+    """
     work = partial(api.merge, *sources, output=output, config=config)
     written = [path.resolve() for path in (json, markdown, junit) if path]
-    if any(path.resolve() in written for path in sources):
-        raise api.UsageError("A shard's file would be overwritten: name another for the report.")
+    for path in sources:
+        if path.resolve() in written:
+            raise api.UsageError(
+                f"{path} is a shard's file, and the report would overwrite it. "
+                "Name another file for the report."
+            )
     if not are_reports(sources) and not written:
         recount(work())
         return

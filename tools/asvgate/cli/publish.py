@@ -13,24 +13,51 @@ from asvgate.cli.delivery import recount
 def command(
     output: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="DIR", help="Where to; by default, asv's html_dir."),
+        Option(
+            "--output",
+            "-o",
+            metavar="DIR",
+            help="The folder to write to. By default, html_dir of asv.conf.json.",
+        ),
     ] = None,
     no_explorer: Annotated[
-        bool, Option("--no-explorer", help="Renew our pages, and leave asv's explorer as it is.")
+        bool,
+        Option(
+            "--no-explorer",
+            help="Write only asvgate's own pages, and leave asv's explorer as it is.",
+        ),
     ] = False,
     offline: Annotated[
-        bool, Option("--offline", help="Bundle the explorer's scripts, fetched with npm.")
+        bool,
+        Option(
+            "--offline",
+            help="Fetch the explorer's scripts with npm and put them in the site, so that it "
+            "works without the internet.",
+        ),
     ] = False,
     tarballs: Annotated[
-        Path | None, Option(metavar="DIR", help="Bundle them from these npm tarballs instead.")
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="Like --offline, but take the scripts from the npm tarballs in this folder.",
+        ),
     ] = None,
     branch: Annotated[
-        str | None, Option(metavar="NAME", help="The branch to show; the first configured one.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The branch to show. By default, the first of `branches` in asv.conf.json.",
+        ),
     ] = None,
     config: options.Config = None,
     threshold: options.Threshold = None,
 ) -> None:
-    """Write the site: our pages, and asv's explorer under asv/."""
+    """Write the stored history as a static web site.
+
+        asvgate publish -o site
+
+    The site has asvgate's own pages, and asv's usual pages (the explorer) in the folder asv/.
+    """
     recount(
         api.publish(
             output,

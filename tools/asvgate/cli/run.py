@@ -17,15 +17,18 @@ def command(
         str | None,
         Argument(
             metavar="RANGE",
-            help="As in asv: A..B, COMMIT^!, ALL, TAGS, ...; by default, recent ones.",
+            help="The commits, written as for `asv run`: A..B, COMMIT^! for one commit, ALL, "
+            "TAGS and so on. By default, the 20 newest and any others since the last one "
+            "stored.",
         ),
     ] = None,
     last: Annotated[
-        int | None, Option(metavar="N", min=1, help="Only the N newest that can affect speed.")
+        int | None,
+        Option(metavar="N", min=1, help="Measure only the N newest commits that can affect speed."),
     ] = None,
     rounds: options.Rounds = ROUNDS,
     shard: Annotated[
-        str, Option(metavar="I/N", help="Only the I-th of N parts of the cases.")
+        str, Option(metavar="I/N", help="Split the cases into N parts, and measure only part I.")
     ] = "1/1",
     retry: options.Retry = False,
     config: options.Config = None,
@@ -37,7 +40,14 @@ def command(
     junit: options.Junit = None,
     **asv: Any,
 ) -> None:
-    """Record the commits and cases that the history lacks."""
+    """Measure commits, and store the results as a history.
+
+        asvgate run
+        asvgate run v1.0..main
+
+    It measures only what is not yet stored for this machine, so it is safe to run again. The
+    results go to asv's results_dir, where `asvgate check` and `asvgate publish` read them.
+    """
     work = partial(
         api.run,
         revisions,
