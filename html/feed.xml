@@ -8,7 +8,7 @@
 <updated>2026-12-25T17:20:07Z</updated>
 <entry>
 <id>urn:uuid:ff9e4e28-a935-5a7b-a99a-0c46d965177a</id>
-<title>2 open, 2 pending, 13 fixed at 83f68eae: Stream uploads with twelve threads again</title>
+<title>2 open cases, 2 pending cases, 13 fixed cases at 83f68eae: Stream uploads with twelve threads again</title>
 <link href="commits/83f68eae4a7efbda5b1dedceab9759c51a435b70.html"/>
 <updated>2026-12-25T17:20:07Z</updated>
 <content type="text">
@@ -38,7 +38,7 @@ fixed: 13 cases on NVIDIA-H100-80GB-HBM3, in b8ca9504..83f68eae. Each call now m
 </entry>
 <entry>
 <id>urn:uuid:64c5263e-c3a3-596a-8ac0-de595420f168</id>
-<title>2 pending at 56bce1a3: Give the right bytes across libraries, streams and graphs</title>
+<title>2 pending cases at 56bce1a3: Give the right bytes across libraries, streams and graphs</title>
 <link href="commits/56bce1a3d366959984a870200ea4f16e961d4d5b.html"/>
 <updated>2026-12-25T13:31:38Z</updated>
 <content type="text">

@@ -3,7 +3,7 @@
 const TERMS = {
   "case": "One benchmark with one combination of its parameters.",
   "finding": "A case got worse by more than its threshold, and stayed so for a while.",
-  "regression": "The open findings that one cause explains, over cases and machines. Its range is the commits that all of them have in common.",
+  "regression": "A group of findings that one cause explains, over cases and machines. Its range is the commits that all of them have in common.",
   "threshold": "How much worse a case may get before that counts; asvgate.toml sets it.",
   "open": "Slower, and still so. It fails asvgate check.",
   "pending": "It may be noise, or there is another explanation. It fails nothing, and asvgate check --confirm settles it.",
@@ -844,6 +844,7 @@ function findingLine({ machine: { section } }, finding) {
     "p",
     { class: "note" },
     term(finding.state, finding.state, `pill ${finding.tone}`),
+    finding.remains != null && [" ", change(finding.remains), " ", term("remains"), " of"],
     [" ", change(finding.ratio) || "worse", " (", term(finding.source), ")"],
     [" from ", commitLink(good), " to ", commitLink(bad)],
     finding.why && `. ${finding.why}`,
@@ -1463,6 +1464,7 @@ function search(section, cases, text) {
       (word) => known.includes(word) || (word.length > 3 && commit.key.startsWith(word)),
     );
   };
+  const machineWords = (series) => (section.machines.length > 1 ? series.machine.name : "");
   const showCase = (series) => [
     caseLink(series),
     " ",
@@ -1481,7 +1483,7 @@ function search(section, cases, text) {
   return [
     {
       heading: `${section.title}: cases`,
-      items: cases.filter((series) => matches(wordsOf(series))),
+      items: cases.filter((series) => matches(`${wordsOf(series)} ${machineWords(series)}`)),
       show: showCase,
     },
     {

@@ -1,4 +1,4 @@
-"""From a project to its site."""
+"""`asvgate publish`: judges a project's stored results and writes its static site."""
 
 import contextlib
 import dataclasses
@@ -41,31 +41,45 @@ def publish(
     config: Location | None = None,
     threshold: float | None = None,
 ) -> PublishResult:
-    """Write the site: our pages, and asv's explorer under asv/."""
+    """Write the site into `output`, or else into asv's `html_dir`.
+
+    The site is asvgate's own pages and, unless `explorer` is false, asv's explorer under `asv/`.
+    `offline` and `tarballs` copy the explorer's scripts into the site, from npm or from a folder.
+    """
     if not explorer and (offline or tarballs):
-        raise UsageError("--offline and --tarballs are for the explorer: leave out --no-explorer.")
+        raise UsageError(
+            "--offline and --tarballs bundle the scripts of asv's explorer, and --no-explorer "
+            "does not build it. Leave out one or the other."
+        )
     project = following(load_project(config, threshold), branch)
     target = Path(output or default_folder(project)).resolve()
     scripts = fetch_scripts(Path(tarballs) if tarballs else None) if offline or tarballs else None
     sections = write_site(project, target, scripts, explorer)
     problems = [problem for section in sections for problem in section.problems]
+    heading = "The site was published without these files, which could not be read:"
     return PublishResult.done(
         "publish",
         *(f"{section.title}: {verdict_of(section.history).headline}." for section in sections),
         f"The site is at {(target / 'index.html').as_uri()}",
         notices=[notice for section in sections for notice in section.notices],
-        error="\n  ".join(["It lacks what could not be read:", *problems]) if problems else None,
+        error="\n  ".join([heading, *problems]) if problems else None,
         folder=str(target),
     )
 
 
 def default_folder(project: Project) -> Path:
-    """An `html_dir` that ends in `asv` is the explorer's own folder, for plain asv's sake."""
+    """asv's `html_dir`, or its parent if it ends in `asv`.
+
+    With such a setting, plain `asv publish` renews the explorer and leaves the other pages alone.
+    """
     return project.html_dir.parent if project.html_dir.name == EXPLORER else project.html_dir
 
 
 def following(project: Project, branch: str | None) -> Project:
-    """With that branch in place of the configured ones. A shallow clone may have only HEAD."""
+    """The project, with `branch` in place of its configured branches.
+
+    If none is given and a shallow clone lacks the configured one, HEAD is followed.
+    """
     if branch is None and (git := _repository(project)) and git.is_shallow:
         branch = None if git.find(project.branch) else "HEAD"
     if branch is None:
@@ -76,11 +90,14 @@ def following(project: Project, branch: str | None) -> Project:
 def write_site(
     project: Project, target: Path, scripts: Mapping[str, bytes] | None, explorer: bool = True
 ) -> list[Section]:
-    """Returns the project's own section, then those of its release histories."""
+    """Replace the site in `target`. Returns the project's section, then its release histories'."""
     if target.exists() and not target.is_dir():
-        raise UsageError(f"Cannot publish into {target}, which is a file.")
+        raise UsageError(f"Cannot publish into {target}, which is a file. Name a folder with -o.")
     if target.is_relative_to(project.results_dir):
-        raise UsageError(f"Cannot publish into {target}: asv would read the site as results.")
+        raise UsageError(
+            f"Cannot publish into {target}: it is inside the results folder, where asv would read "
+            "the site as results. Name another folder with -o."
+        )
     git, tracked = _repository(project), tracked_releases(project)
     if git:
         git.resolve(project.branch)
@@ -103,7 +120,7 @@ def write_site(
 
 
 def _repository(project: Project) -> Git | None:
-    """None in a source archive, whose results go by date."""
+    """None if there are no commits, as in a source archive. Results are then ordered by date."""
     try:
         project.git.resolve("HEAD")
     except GateError:
@@ -136,6 +153,7 @@ def _section(project: Project, folder: str, start: Path) -> Section:
 
 
 def _pins(project: Project, history: History) -> dict[int, dict[str, str]]:
+    """The pinned versions at each commit that changed the pins file, by the commit's position."""
     path = pins_file(project.config)
     if path is None or history.by_date:
         return {}

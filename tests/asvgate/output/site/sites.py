@@ -90,7 +90,9 @@ def build_showcase(toy):
     }.items():
         past.describe(name)
         for at, value in enumerate(values):
-            past.put(at, [Reading(name, (), value, "1", 1.8e12, low=0.9 * value, high=1.1 * value)])
+            low, high = (0.95, 1.05) if name == "suite.time_pending" else (0.9, 1.1)
+            interval = {"low": low * value, "high": high * value}
+            past.put(at, [Reading(name, (), value, "1", 1.8e12, **interval)])
     calls = (DriverCallChange("cuStreamSynchronize", 0, 100),)
     why = Explanation("Each call now waits for the GPU 100 more times.", cuda=calls)
     confirm(past, "suite.time_open", 7, 8, 1.5, before=2e-3, after=3e-3, explanation=why)

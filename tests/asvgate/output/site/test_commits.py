@@ -58,7 +58,7 @@ def test_a_commit_that_only_a_finding_names_has_a_page_that_says_so(toy):
     past.store([1.0] * 4 + [...] + [2.0] * 5)
     site = drawn(past)
     assert "No machine has values for this commit" in words(commit_page(site, past.commits[4]))
-    assert f"since {past.commits[3][:8]}, 2 commits" in words(commit_page(site, past.commits[5]))
+    assert f"Since {past.commits[3][:8]}, 2 commits" in words(commit_page(site, past.commits[5]))
 
 
 def test_conditions_name_each_values_own_card_and_the_pins(toy):
@@ -97,3 +97,12 @@ def test_a_move_since_an_older_commit_links_to_the_comparison_with_that_one(toy)
     past.store([2.0, ..., ..., 1.0], "suite.time_rare")
     page = commit_page(drawn(past), past.commits[3]).read_text()
     assert f"base={past.commits[0]}&amp;head={past.commits[3]}" in page
+    assert f"base={past.commits[2]}" not in page
+
+
+def test_a_link_to_a_comparison_names_only_commits_that_were_measured(toy):
+    past = Past(toy, 10, {at: {"src/a": str(at)} for at in range(10) if at != 4})
+    past.settings(paths=["src"])
+    past.store([1.0] * 4 + [...] + [2.0] * 5)
+    page = commit_page(drawn(past), past.commits[5]).read_text()
+    assert re.findall(r"base=(\w+)", page) == [past.commits[3]]

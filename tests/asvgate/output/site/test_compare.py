@@ -39,16 +39,16 @@ def test_two_commits_are_chosen_sorted_and_filtered_and_the_address_keeps_it(pag
     expect(row).to_contain_text("1 ms900 µs to 1.1 ms1.5 ms1.35 to 1.65 ms+50.0%+22.7% to +83.3%")
     expect(page.locator("tr:has-text('time_broken')")).to_contain_text("across a break")
     expect(page.locator("tr:has-text('time_lanes')").first).to_contain_text("only after")
-    # Two, 1.5, 1.2, one and a half, for a rate that doubled. Only two have their intervals apart.
-    expect(page.locator(".tiles b")).to_have_text(["+12.5%", "2", "0", "4"])
+    # 1.5, 1.2 twice, 1, and 0.5 for a rate that doubled. Only two have their intervals apart.
+    expect(page.locator(".tiles b")).to_have_text(["+1.6%", "2", "0", "4"])
 
     page.click("th >> text=Change")
     page.fill("[name=filter]", "suite.t e_")
     page.check("[name=apart]")
     page.reload()
-    expect(names(page)).to_have_text(["suite.time_pending", "suite.time_open"])
-    page.click("th >> text=Change")
     expect(names(page)).to_have_text(["suite.time_open", "suite.time_pending"])
+    page.click("th >> text=Change")
+    expect(names(page)).to_have_text(["suite.time_pending", "suite.time_open"])
     page.click("#swap")
     expect(row).to_contain_text("-33.3%")
     older, newer = (showcase.commits[at][:8] for at in (3, 15))

@@ -90,6 +90,8 @@ def test_a_maintainers_note_stands_with_its_group_and_no_other(toy):
     page = drawn(past) / "findings.html"
     assert page.read_text().count(f'A &lt;b&gt;lock&lt;/b&gt;. <a href="{WEB}7">') == 1
     assert "Elsewhere" not in words(page)
+    for name in ("index.html", "feed.xml", "data/rig/cases.js"):
+        assert "lock" in (page.parent / name).read_text().replace("block", ""), name
     assert "A <b>lock</b>." in past.report().rows[0].note
 
 

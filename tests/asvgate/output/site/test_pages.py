@@ -37,7 +37,7 @@ ATOM = {"": "http://www.w3.org/2005/Atom"}
 def test_the_front_page_says_what_is_slower_since_when_where_and_how_fresh(showcase):
     said, bad, tip = words(showcase.site / "index.html"), showcase.commits[8], showcase.commits[-1]
     assert "1 open regression" in said
-    assert f"suite.time_open, +50.0% at {bad[:8]} on rig" in said
+    assert f"suite.time_open, +50.0% (in pairs) at {bad[:8]} on rig" in said
     assert f"newest {tip[:8]} measured 2027-01-15 08:00" in said
     assert re.search(r"laptop no regression .* 12 commits behind", said)
 
@@ -64,11 +64,12 @@ def test_a_broken_budget_is_on_the_front_page(toy):
 
 
 def test_a_release_history_goes_by_version_and_leaves_the_verdict_alone(showcase):
-    assert "0.6.0 suite.time_free +25.0% open" in words(showcase.site / "index.html")
+    assert "+25.0% levels suite.time_free At 0.6.0" in words(showcase.site / "index.html")
     folder = showcase.site / "releases/widget"
     said = words(folder / "index.html")
     assert '<td>1 s<td class="up">4 s<b>4x</b>' in (folder / "index.html").read_text()
     assert "suite.time_call 8 µs 8 µs 8 µs 2 µs0.25x 2 µs" in said
+    said = words(folder / "findings.html")
     assert "0.5.0 0.6.0 -b '^suite\\.time_free$' --config releases/widget/asv.conf.json" in said
 
 
@@ -78,12 +79,51 @@ def test_the_table_of_releases_gives_the_paired_change_first_and_labels_both(toy
     confirm(past, CASE, 3, 4, 1.085)
     for at, commit in enumerate(past.commits):
         toy.git("tag", f"v{at}", commit)
-    assert "2.75 s 4.15 s+8.5%in pairs+50.9% storedopen 4.15 s" in words(drawn(past) / "index.html")
+    said = words(drawn(past) / "index.html")
+    assert "2.75 s 4.15 s+8.5%in pairs(+50.9% stored)open 4.15 s" in said
+
+
+def test_the_table_of_releases_leads_with_what_remains_and_gives_a_gain_once(toy):
+    past = Past(toy, 18)
+    past.store([1.0] * 6 + [7.0] * 6 + [1.3] * 6)
+    confirm(past, CASE, 5, 6, 7.2)
+    for at, commit in enumerate(past.commits):
+        toy.git("tag", f"v{at}", commit)
+    said = words(drawn(past) / "index.html")
+    assert "7 s+30.0%remains(7.2x in pairs, 7x stored)open" in said
+    assert said.count("0.186x") == 1
+
+
+def test_the_front_page_leads_with_a_short_row_for_each_of_the_worst_groups(toy):
+    past = Past(toy, 30)
+    for number in range(10):
+        values = [1.0] * (5 + 2 * number) + [2 - number / 20] * (25 - 2 * number)
+        past.store(values, f"suite.time_{number}")
+    past.store([1.0], "suite.time_0", machine="new")
+    said = words(drawn(past) / "index.html")
+    rows = said[said.index("Slower") : said.index("Measured on")]
+    assert re.findall(r"suite\.time_(\d)", rows) == [*"01234567"]
+    assert f"+95.0% levels suite.time_1 At {past.commits[7][:8]} Change 7 · 1 case on rig" in rows
+    assert "And 2 more open." in rows
+    assert "new nothing to compare" in said
+
+
+def test_a_chart_says_what_each_name_is(toy):
+    past = Past(toy, 1)
+    chart = {
+        "x": "by",
+        "baseline": "c",
+        "meanings": {"c": "A C loop.", "py": "A call.", "x": "No."},
+    }
+    record(past, CASE, len, params=[["'py'", "'c'"]], param_names=["by"], chart=chart)
+    said = words(drawn(past) / "index.html")
+    assert "c: A C loop. What each is py: A call." in said
+    assert "No." not in said
 
 
 def test_a_release_history_publishes_on_its_own(showcase, tmp_path):
     publish(showcase.toy, "--config", "releases/widget/asv.conf.json", "-o", tmp_path / "alone")
-    assert "+25.0% at 0.6.0 on rig" in words(tmp_path / "alone/index.html")
+    assert "+25.0% (levels) at 0.6.0 on rig" in words(tmp_path / "alone/index.html")
     assert [*json.loads((tmp_path / "alone/asv/index.json").read_text())["tags"]] == VERSIONS
 
 
@@ -123,7 +163,7 @@ def test_the_feed_has_an_entry_for_each_commit_with_findings(showcase, nasty):
     entries = ElementTree.parse(showcase.site / "feed.xml").findall("entry", ATOM)
     titles = [entry.findtext("title", None, ATOM) for entry in entries]
     assert titles == [
-        f"1 {state} at {showcase.commits[at][:8]}: Change {at}"
+        f"1 {state} case at {showcase.commits[at][:8]}: Change {at}"
         for state, at in (("pending", 14), ("open", 8), ("accepted", 5), ("fixed", 4))
     ]
     assert len({entry.findtext("id", None, ATOM) for entry in entries}) == 4
@@ -166,6 +206,7 @@ def test_a_case_that_fails_at_the_tip_is_never_green(toy):
     [
         ({"x": "sise"}, "its x is 'sise', not one of: size"),
         ({"x": "size", "y": "rate"}, "needs `bytes_moved`"),
+        ({"x": "size", "meanings": "small"}, "its meanings are not a dict"),
         ("bars", "it is not a dict"),
     ],
 )

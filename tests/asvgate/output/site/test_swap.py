@@ -85,14 +85,6 @@ def test_an_explorer_without_a_manifest_is_renewed_and_the_users_files_in_it_sta
     assert tree(site).keys() == {*tree(toy.scratch / "fresh"), *theirs, "asv/vendor"}
 
 
-def test_a_stand_in_without_a_manifest_gives_way_to_the_explorer(tmp_path):
-    with drafting(tmp_path):
-        pass
-    (tmp_path / "asv" / MANIFEST).unlink()
-    swap_in(tmp_path, {})
-    assert (tmp_path / "asv/index.html").read_text() == "explorer"
-
-
 # Publishes into copies of a site. The nth is killed just before its nth change to a file.
 KILLED_AT_EACH_STEP = """
 import itertools, os, pathlib, shutil, signal, sys

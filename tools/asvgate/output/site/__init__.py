@@ -1,8 +1,11 @@
-"""The published site. Python decides what is said, and the browser draws every chart.
+"""The published site. Python decides what each page says, and the browser draws the charts.
 
-section, moves, conditions, findings, budgets, panels, releases   what the pages say of a history
-pages, templates, styles      the pages
-data, scripts                 the values, and the scripts that draw, compare and search them
-explorer                      asv's explorer, built beside them
-swap                          the finished draft replaces the old site
+A *section* is the set of pages for one history: the project's own, or one package's releases.
+A *position* is a commit's index in that history, oldest first.
+
+section, moves, commits, findings, ...   turn a judged history into what the pages say
+pages, templates, styles                 write the pages
+data, tiles, scripts                     store the values, and draw, compare and search them
+explorer                                 builds asv's own site under asv/
+swap                                     replaces the old site with the finished one
 """

@@ -1,4 +1,4 @@
-"""Where things are: the site's own files, and commits on the web."""
+"""Names for the site's files and anchors, and the web addresses of commits."""
 
 import functools
 import os
@@ -14,7 +14,10 @@ _LONGEST = 80
 
 @functools.cache
 def slug(name: str) -> str:
-    """A name for a file or an anchor. Two names differ in it even where case does not count."""
+    """`name` in a form that is safe as a file name or an anchor.
+
+    If it had to be altered, a checksum is added, so that two names never share a file.
+    """
     plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:_LONGEST]
     if plain == name and plain not in ("", "index"):
         return plain
@@ -22,13 +25,16 @@ def slug(name: str) -> str:
 
 
 def web_address(configured: object) -> str | None:
-    """Anything but an ordinary address, such as asv's default `#`, counts as none."""
+    """The setting if it is an http or https address. Anything else, such as asv's `#`, is None."""
     fits = isinstance(configured, str) and re.fullmatch(r"https?://[^\s\"<>]+", configured)
     return str(configured) if fits else None
 
 
 def commit_url(project: Project, git: Git | None) -> str | None:
-    """What a hash is appended to: `show_commit_url`, or the repository that a workflow is in."""
+    """The address that shows a commit once its hash is appended.
+
+    It is asv's `show_commit_url`, or in a GitHub workflow that of the checked-out repository.
+    """
     if configured := web_address(project.config["show_commit_url"]):
         return configured
     workspace, server, repository = (

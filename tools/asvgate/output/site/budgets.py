@@ -1,4 +1,4 @@
-"""Budgets in the units in which they were set, with the room that each has left."""
+"""The rows of the budgets page: each limit, its newest value, and the margin between them."""
 
 from dataclasses import dataclass
 
@@ -42,7 +42,7 @@ def budgets_by_machine(section: Section) -> dict[str, list[BudgetLine]]:
 
 
 def limit_for(budget: Budget, case: Case) -> float | None:
-    """In the case's own unit, to draw among its values."""
+    """The limit in the case's own unit, for a chart to draw. None if it cannot be converted."""
     if budget.max is not None:
         return budget.max
     if case.unit == "GB/s":

@@ -11,28 +11,42 @@ from asvgate.output.site.section import Machine, Section
 
 @dataclass(frozen=True)
 class Visit:
-    """What one machine made of a commit."""
+    """One machine's results for one commit."""
 
     machine: Machine
     previous: int | None
-    """The position that it measured last before this one."""
+    """The position of the last commit before this one that the machine measured."""
     conditions: Conditions | None
     """None if no case has a value here."""
     earlier: Conditions | None
+    """The conditions at `previous`."""
     moves: Sequence[Move]
     losses: Sequence[tuple[Series, Gap]]
     """The cases that failed here, or were skipped for the first time since they had a value."""
     breaks: Sequence[tuple[Series, str]]
 
+    @property
+    def comparisons(self) -> list[tuple[tuple[int, int], list[Move]]]:
+        """The moves, by the two commits that each is measured between; the newest base first.
+
+        Not every case is measured at every commit, so one commit's moves may have several bases.
+        """
+        found: dict[tuple[int, int], list[Move]] = {}
+        for move in self.moves:
+            found.setdefault(move.compared, []).append(move)
+        return sorted(found.items(), key=lambda each: each[0], reverse=True)
+
 
 @dataclass(frozen=True)
 class CommitStory:
+    """What a commit's page shows."""
+
     position: int
     visits: Sequence[Visit]
     groups: Sequence[FindingGroup]
-    """Those whose range ends here."""
+    """The groups of findings whose range of commits ends here."""
     fixes: Sequence[Finding]
-    """The findings of earlier commits that end here."""
+    """The findings of earlier commits that this one fixed."""
     changed_at: int
     """The date of this commit, or of the last that fixed one of its findings."""
 

@@ -1,4 +1,7 @@
-"""What values were measured under. One machine's may come from several cards or drivers."""
+"""The conditions of a measurement, such as the GPU, the driver and the libraries' versions.
+
+One machine's values may come from several cards or drivers, even at one commit.
+"""
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,17 +19,17 @@ class Conditions:
     cases: int
     shared: Mapping[str, str]
     variants: Sequence[tuple[Mapping[str, str], Sequence[Series]]]
-    """What differs among the values, and whose it is; the commonest first."""
+    """Each set of conditions that only some series had, with those series; commonest first."""
 
 
 def newest_conditions(machine: Machine) -> Conditions:
-    """Those of each case's newest value."""
+    """The conditions of each case's newest value."""
     tables = _Tables()
     return _merged((tables.of(each.conditions[-1][1]), [each]) for each in machine.measured)
 
 
 def conditions_by_commit(machine: Machine) -> dict[int, Conditions]:
-    """By position. Cases that were always measured together are looked at once."""
+    """By position. For speed, series that were always measured together are handled as one."""
     tables = _Tables()
     cohorts: dict[tuple[bytes, tuple[tuple[int, int], ...]], list[Series]] = {}
     for each in machine.measured:
@@ -43,7 +46,7 @@ def conditions_by_commit(machine: Machine) -> dict[int, Conditions]:
 
 
 class _Tables:
-    """Gives one object for equal conditions, and reads each mapping once."""
+    """Interns conditions: equal ones become one object, which can be compared by identity."""
 
     def __init__(self) -> None:
         self._by_identity: dict[int, _Table] = {}

@@ -1,4 +1,7 @@
-"""What the scripts read. Each file is a script, since a page opened from file:// cannot fetch."""
+"""The data files that the site's scripts read.
+
+Each is written as a script, because a page that is opened from file:// may not fetch JSON.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -13,7 +16,7 @@ from asvgate.output.console import printable
 from asvgate.output.site import tiles, wording
 from asvgate.output.site.addresses import slug
 from asvgate.output.site.budgets import limit_for
-from asvgate.output.site.findings import figures_of
+from asvgate.output.site.findings import figures_of, notes_on, size_today
 from asvgate.output.site.panels import Panel, Point, panels_of
 from asvgate.output.site.releases import movers, short_titles
 from asvgate.output.site.section import Machine, Section, anchor_of, key_of, page_of
@@ -21,7 +24,10 @@ from asvgate.output.site.verdict import shade_of, tone_of
 
 
 def data_files(section: Section) -> Iterator[tuple[str, bytes]]:
-    """By name under the section's folder. The scripts number commits as `Section.listed` does."""
+    """Each file's name under the section's folder, and its content.
+
+    In these files a commit is known by its index in `Section.listed`.
+    """
     numbers = {position: at for at, position in enumerate(section.listed)}
     yield "data/section.js", _script(_as_text(_section(section, numbers)))
     for machine in section.machines:
@@ -34,7 +40,7 @@ def data_files(section: Section) -> Iterator[tuple[str, bytes]]:
 
 
 def _script(entries: Mapping[str, Any]) -> bytes:
-    """An entry a line, for git's sake."""
+    """One entry on each line, which keeps the diffs of a committed site small."""
     encode = msgspec.json.encode
     lines = b",\n".join(b"%s:%s" % (encode(key), encode(each)) for key, each in entries.items())
     return b"asvgate({\n%s\n});\n" % lines
@@ -49,7 +55,7 @@ def _as_text(value: Any) -> Any:
 
 
 def _quoted(*words: str) -> str:
-    """Only Python quotes for the shell. The scripts join what it has quoted."""
+    """The words, quoted for a shell. The scripts only join these, and never quote by themselves."""
     return command_line(*words).removeprefix("asvgate").lstrip()
 
 
@@ -107,18 +113,24 @@ def _series(section: Section, series: Series, numbers: Mapping[int, int]) -> dic
 
 def _finding(section: Section, finding: Finding, numbers: Mapping[int, int]) -> dict[str, Any]:
     good, bad = (numbers[section.position[each]] for each in (finding.good, finding.bad))
-    figures = figures_of(section, finding)[0]
-    ratio = None if figures.ratio is None else float(tiles.rounded(np.array(figures.ratio)))
+    figures, today = figures_of(section, finding)[0], size_today(section, finding)
+    causes = [note.text for note in notes_on(section, finding)]
+    causes += [finding.explanation.summary] if finding.explanation else []
     return {
         "state": str(finding.state),
         "tone": str(tone_of(finding.state)),
         "shade": str(shade_of(finding)),
         "good": good,
         "bad": bad,
-        "ratio": ratio,
+        "ratio": _rounded(figures.ratio),
+        "remains": None if today == figures else _rounded(today.ratio),
         "source": str(figures.source),
-        "why": finding.explanation and finding.explanation.summary,
+        "why": " ".join(causes) or None,
     }
+
+
+def _rounded(ratio: float | None) -> float | None:
+    return None if ratio is None else float(tiles.rounded(np.array(ratio)))
 
 
 def _panels(section: Section, machine: Machine, numbers: Mapping[int, int]) -> dict[str, Any]:

@@ -1,19 +1,23 @@
-"""A finding's figures, each set from one measurement, and the commands that follow it up."""
+"""What the pages say of a finding: its sizes, its notes, and the commands that follow it up."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 
 from asvgate.model.cases import exactly
-from asvgate.model.history import Finding, FindingGroup, State
+from asvgate.model.history import Finding, FindingGroup, Series, State
+from asvgate.model.settings import Note
 from asvgate.output.commands import command_line
 from asvgate.output.reports.advice import accepting, bisecting
-from asvgate.output.site.section import Section
+from asvgate.output.site.addresses import slug
+from asvgate.output.site.section import Section, key_of
+from asvgate.output.site.tiles import rounded
 
 
 class Basis(StrEnum):
-    """Each is a term that the site explains."""
+    """How a change was measured. Each value is explained in `terms.TERMS`."""
 
     PAIRS = "in pairs"
     STORED = "stored values"
@@ -24,6 +28,8 @@ class Basis(StrEnum):
 
 @dataclass(frozen=True)
 class Figures:
+    """A value before and after a change, and their ratio, all from the same measurement."""
+
     source: Basis
     unit: str
     before: float | None
@@ -45,7 +51,7 @@ def standing_of(finding: Finding) -> list[Figures]:
 
 
 def figures_of(section: Section, finding: Finding) -> list[Figures]:
-    """Of the step itself. The best measurement comes first."""
+    """The size that the step first had, by each way in which it was measured; the best first."""
     levels = Figures.of(Basis.LEVELS, finding.unit, finding.before, finding.after)
     if (paired := finding.paired) is None:
         return [levels]
@@ -54,9 +60,43 @@ def figures_of(section: Section, finding: Finding) -> list[Figures]:
         return [pairs, levels]
     if paired.before is not None:
         return [pairs]
-    # A confirmed finding's `after` is worked out from the pairs' ratio: nothing read it.
-    good, bad = finding.series.corrected[list(ends_of(section, finding))].tolist()
-    return [pairs, Figures.of(Basis.STORED, finding.unit, good, bad)]
+    # A confirmed finding's `after` is computed from the pairs' ratio, so show measured values.
+    return [pairs, stored_figures(finding.series, *ends_of(section, finding))]
+
+
+def size_today(section: Section, finding: Finding) -> Figures:
+    """The figure to lead with: what remains of the step, or its best measurement if all does."""
+    remains = (each for each in standing_of(finding) if each.source is Basis.LEFT)
+    return next(remains, None) or figures_of(section, finding)[0]
+
+
+def stored_figures(series: Series, before: int, after: int) -> Figures:
+    """The values at these two indices, rounded as they are for the page that compares commits."""
+    values = rounded(series.values[[before, after]]) / rounded(series.host[[before, after]])
+    return Figures.of(Basis.STORED, series.unit_at(after), *values.tolist())
+
+
+def range_of(section: Section, group: FindingGroup) -> Finding | FindingGroup:
+    """Whose range of commits to give beside the size of the group's worst finding.
+
+    The group's range is the narrowest. But the worst case may have got worse over several of its
+    own measured commits, and its size would then be too large for that range.
+    """
+    worst = group.worst
+    first, last = ends_of(section, worst)
+    return worst if worst.is_drift or last - first > 1 else group
+
+
+def notes_on(section: Section, finding: Finding) -> list[Note]:
+    """The maintainer's notes on the finding's group that apply to its case."""
+    notes = section.group_of(finding).notes
+    return [note for note in notes if re.search(note.bench, finding.series.case.name)]
+
+
+def anchor_of_group(group: FindingGroup) -> str:
+    """The `id` of the group's card, for links to it."""
+    series, ends = group.worst.series, (group.worst.good, group.worst.bad)
+    return f"group-{slug(' '.join([series.machine, key_of(series), *ends]))[-8:]}"
 
 
 def ends_of(section: Section, finding: Finding) -> tuple[int, int]:
@@ -74,7 +114,7 @@ def remark_on(finding: Finding) -> str:
 
 
 def group_command(section: Section, group: FindingGroup) -> tuple[str, str] | None:
-    """What there is to do about the whole group, and its line."""
+    """The next thing to do about the whole group: its purpose, and the command."""
     if section.history.by_date or group.state not in (State.OPEN, State.PENDING):
         return None
     options = [*_environment(section, group.worst), *section.options]
@@ -86,7 +126,7 @@ def group_command(section: Section, group: FindingGroup) -> tuple[str, str] | No
 
 
 def commands_for(section: Section, finding: Finding) -> list[tuple[str, str]]:
-    """The same for one case."""
+    """The commands that follow up one finding, each with its purpose."""
     if section.history.by_date:
         return []
     ends = map(section.label, (finding.good, finding.bad))

@@ -1,4 +1,7 @@
-"""What each commit moved, for better and for worse."""
+"""The cases that changed at each commit, for better or for worse.
+
+Such a change is a *move*. Only a finding is a verdict; any other move may be a passing spike.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +13,7 @@ from asvgate.judge.scatter import leaps
 from asvgate.model.history import Finding, Floats, Series, State
 from asvgate.model.numbers import magnitude
 from asvgate.model.verdicts import Verdict
-from asvgate.output.site.findings import Basis, Figures, ends_of, figures_of
+from asvgate.output.site.findings import Basis, Figures, ends_of, figures_of, stored_figures
 from asvgate.output.site.section import Machine, Section
 
 
@@ -22,11 +25,24 @@ class Move:
     """With `since`, positions of commits."""
     is_worse: bool
     figures: Figures
+    """The best measurement of the move."""
+    ends: tuple[int, int]
+    """The indices of the series' values on either side. A finding's own commits may have none."""
     finding: Finding | None = None
+
+    @property
+    def stored(self) -> Figures:
+        return stored_figures(self.series, *self.ends)
+
+    @property
+    def compared(self) -> tuple[int, int]:
+        """The positions of the two commits whose comparison shows this move."""
+        base, head = self.series.positions[list(self.ends)].tolist()
+        return base, head
 
 
 def verdict_between(series: Series, before: int, after: int) -> Verdict:
-    """The judge's word on two of a series' values, with the host's drift taken out."""
+    """Compare the series' values at two indices, allowing for a change in the host's speed."""
     pair = [before, after]
     stored = np.array([series.values[pair], series.lows[pair], series.highs[pair]])
 
@@ -38,7 +54,7 @@ def verdict_between(series: Series, before: int, after: int) -> Verdict:
 
 
 def moves_on(section: Section, machine: Machine) -> dict[int, list[Move]]:
-    """By the position of the commit at which they show; the largest first."""
+    """The machine's moves by the position of the commit at which they show; the largest first."""
     moves = (move for series in machine.measured for move in _moves_of(section, series))
     found: dict[int, list[Move]] = {}
     for move in sorted(moves, key=lambda move: -magnitude(move.figures.ratio)):
@@ -47,26 +63,30 @@ def moves_on(section: Section, machine: Machine) -> dict[int, list[Move]]:
 
 
 def _moves_of(section: Section, series: Series) -> Iterator[Move]:
-    """A finding speaks for its step, even to say that pairs did not bear it out."""
-    told = set()
-    for finding in section.findings(series):
-        if finding.is_drift:
-            continue
-        told.add(ends_of(section, finding)[1])
-        if finding.state is not State.REFUTED:
+    """Each step once: as a finding if there is one, else as two stored values, else as two levels.
+
+    A step that pairs refuted is no move, whatever the stored values say.
+    """
+    told, positions = set[int](), series.positions.tolist()
+    steps = [finding for finding in section.findings(series) if not finding.is_drift]
+    ended = set[str]()
+    for finding in sorted(steps, key=lambda each: not each.confirmed):
+        ends = ends_of(section, finding)
+        told.add(ends[1])
+        if finding.state is not State.REFUTED and finding.bad not in ended:
+            ended.add(finding.bad)
             since, until = section.position[finding.good], section.position[finding.bad]
-            yield Move(series, since, until, True, figures_of(section, finding)[0], finding)
-    values, positions = series.corrected, series.positions.tolist()
+            yield Move(series, since, until, True, figures_of(section, finding)[0], ends, finding)
+    gains = set[int]()
     comparable = np.diff(series.stretches) == 0
-    for at in (np.flatnonzero(comparable & leaps(values)) + 1).tolist():
+    for at in (np.flatnonzero(comparable & leaps(series.corrected)) + 1).tolist():
         verdict = verdict_between(series, at - 1, at)
         if at not in told and verdict in (Verdict.SLOWER, Verdict.FASTER):
-            told.add(at)
-            figures = Figures.of(
-                Basis.STORED, series.unit_at(at), *values[at - 1 : at + 1].tolist()
-            )
-            yield Move(series, positions[at - 1], positions[at], verdict is Verdict.SLOWER, figures)
+            is_worse, ends = verdict is Verdict.SLOWER, (at - 1, at)
+            (told if is_worse else gains).add(at)
+            figures = stored_figures(series, *ends)
+            yield Move(series, positions[at - 1], positions[at], is_worse, figures, ends)
     for last, at, before, after in series.improvements:
-        if at not in told:
+        if at not in told and gains.isdisjoint(range(last + 1, at + 1)):
             figures = Figures.of(Basis.LEVELS, series.unit_at(at), before, after)
-            yield Move(series, positions[last], positions[at], False, figures)
+            yield Move(series, positions[last], positions[at], False, figures, (last, at))

@@ -1,6 +1,7 @@
-"""Writes our own pages. They hold no clock and no local path, so equal data gives equal files.
+"""Writes asvgate's own pages from the templates.
 
-A page that a new commit need not change holds no newest value: its charts read those as data.
+No page holds the time of publishing or a local path, so the same results give the same files.
+Charts read their values from data files, so a new commit changes only a few pages.
 """
 
 import json
@@ -114,6 +115,11 @@ def _templates(sections: Sequence[Section]) -> jinja2.Environment:
         *(
             findings.group_command,
             findings.pairing_command,
+            findings.size_today,
+            findings.range_of,
+            wording.breakable,
+            findings.notes_on,
+            findings.anchor_of_group,
             panels.gallery,
             panels.panels_of,
             releases.release_table,

@@ -1,4 +1,4 @@
-"""Cases side by side at one recent commit, grouped as the suite's `chart` attributes declare."""
+"""Charts that set a benchmark's cases side by side at one commit, as its `chart` declares."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,14 @@ from asvgate.model.cases import Case
 from asvgate.model.history import Series
 from asvgate.output.site.budgets import limit_for
 from asvgate.output.site.section import Benchmark, Machine, Section
-from asvgate.output.site.wording import as_number, parameter, parameter_names, title, unquoted
+from asvgate.output.site.wording import (
+    as_number,
+    meanings_of,
+    parameter,
+    parameter_names,
+    title,
+    unquoted,
+)
 
 _MOST_BARS = 8
 _MOST_LINES = 8
@@ -47,7 +54,7 @@ class Layout:
 class Point:
     series: Series
     name: str
-    """Of its bar or its curve."""
+    """The label of its bar or its curve."""
     x: str
     value: float
     interval: Sequence[float] | None
@@ -77,6 +84,14 @@ class Panel:
     def is_cached(self) -> bool:
         return all(point.is_cached for point in self.points)
 
+    @property
+    def key_to_names(self) -> list[tuple[str, str, bool]]:
+        """Each compared name that the chart explains, its meaning, and if it is the baseline."""
+        at = self.layout.x if self.layout.series is None else self.layout.series
+        found = {unquoted(each.series.case.params[at]): each.is_baseline for each in self.points}
+        meanings = meanings_of(self.benchmark.series[0].case)
+        return [(name, meanings[name], found[name]) for name in found if name in meanings]
+
     def speed_up(self, point: Point) -> float | None:
         """How many times as fast as the baseline it is."""
         rivals = [each for each in self.points if each.x == point.x or self.layout.series is None]
@@ -87,7 +102,10 @@ class Panel:
 
 
 def layout_of(case: Case) -> Layout | None:
-    """The declared one; failing that, a curve over a numeric parameter. Raises ValueError."""
+    """The benchmark's declared chart, or else a curve over a numeric parameter, or else None.
+
+    Raises ValueError if the declaration is wrong.
+    """
     names, axes = parameter_names(case), case.benchmark.get("params") or []
     if (chart := case.benchmark.get("chart")) is None:
         numeric = [at for at, axis in enumerate(axes) if len(axis) > 2 and _are_numbers(axis)]
@@ -98,6 +116,8 @@ def layout_of(case: Case) -> Layout | None:
         return Layout(title(case), Kind.LINES, measure, numeric[-1], next(iter(others), None))
     if not isinstance(chart, dict):
         raise ValueError("it is not a dict")
+    if not isinstance(chart.get("meanings", {}), dict):
+        raise ValueError("its meanings are not a dict from a parameter's value to a sentence")
     choices: dict[str, Sequence[str | None]] = {
         "kind": [*Kind, None],
         "y": [*Measure, None],
@@ -164,7 +184,10 @@ def panels_of(section: Section, machine: Machine, benchmark: Benchmark) -> list[
 
 
 def gallery(section: Section, machine: Machine) -> list[list[Panel]]:
-    """The comparisons that are declared or hold a budget, widest first; failing those, a few."""
+    """The charts for an overview, by benchmark, starting with those that compare most names.
+
+    They are the ones that are declared or show a budget. If there is none, a few others stand in.
+    """
     groups = [found for each in machine.benchmarks if (found := panels_of(section, machine, each))]
     chosen = [
         panels
@@ -178,9 +201,10 @@ def gallery(section: Section, machine: Machine) -> list[list[Panel]]:
 
 
 def _fullest_commit(benchmark: Benchmark) -> tuple[int, dict[Series, int]]:
-    """Values of different commits would not compare, and the newest may have only a few cases.
+    """Choose the commit to draw: the recent one at which most of the cases have a value.
 
-    Returns a position, and the index of each series' value there.
+    Values of different commits would not compare, and the newest commit may have only a few.
+    Returns its position, and the index of each series' value there.
     """
     silent = {series for series, _ in benchmark.silent}
     alive = [each for each in benchmark.measured if not each.retired and each not in silent]

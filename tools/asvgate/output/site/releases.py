@@ -17,7 +17,7 @@ class Cell:
     text: str
     move: Move | None = None
     ratio: float | None = None
-    """Between the table's own two values, whatever pairs made of the move."""
+    """The move's ratio by the stored values, which pairs may have measured otherwise."""
 
 
 def release_table(
@@ -30,9 +30,8 @@ def release_table(
         values = dict(zip(series.positions.tolist(), series.corrected.tolist(), strict=True))
         for index, (at, value) in enumerate(values.items()):
             move = moves.get((series, at))
-            before = values.get(move.since) if move else None
             text = quantity(value, series.unit_at(index))
-            cells[at] = Cell(text, move, value / before if before else None)
+            cells[at] = Cell(text, move, move.stored.ratio if move else None)
         yield series, title, [cells.get(at, Cell("")) for at in positions]
 
 
@@ -43,7 +42,7 @@ def movers(machine: Machine) -> list[Series]:
 
 
 def short_titles(machine: Machine) -> Mapping[Series, str]:
-    """Without a lead, such as `cuda.core: `, that all of them share."""
+    """Each case's title, without a prefix such as `cuda.core: ` that all of them share."""
     titles = {series: full_title(series.case) for series in machine.measured}
     leads = {title.partition(": ")[:2] for title in titles.values()}
     lead = "".join(leads.pop()) if len(leads) == 1 else ""

@@ -43,7 +43,7 @@ class Benchmark:
 
     @property
     def silent(self) -> list[tuple[Series, int]]:
-        """Those that failed or were skipped when last tried, and since which position they have."""
+        """The series that gave no value when last tried, and the position where that began."""
         found = []
         for each in self.series:
             last = each.positions.max(initial=-1)
@@ -57,7 +57,7 @@ class Machine:
     summary: MachineSummary
     benchmarks: Sequence[Benchmark]
     positions: Sequence[int]
-    """Of the commits that were measured on it: the columns of all its charts."""
+    """The positions of the commits measured on it. They are the columns of all its charts."""
 
     @property
     def name(self) -> str:
@@ -91,13 +91,15 @@ class Machine:
 
 @dataclass(frozen=True, eq=False)
 class Section:
+    """The pages of one history: the project's own, or that of one package's releases."""
+
     title: str
     history: History
     folder: str = ""
     """Under the site's root, with a slash at its end."""
     commit_url: str | None = None
     options: Sequence[str] = ()
-    """What the suggested commands need to find this history."""
+    """The options, such as `--config`, with which a suggested command finds this history."""
     pinned: str | None = None
     notices: Sequence[str] = ()
     problems: Sequence[str] = ()
@@ -109,7 +111,7 @@ class Section:
 
     @cached_property
     def machines(self) -> list[Machine]:
-        """The pinned one first, then the one that has most to show."""
+        """The machine that the `pinned` setting names comes first, then those with most cases."""
 
         def rank(machine: Machine) -> tuple[bool, int, int]:
             is_pinned = names_model(self.pinned or "", machine.name)
@@ -124,14 +126,14 @@ class Section:
 
     @cached_property
     def listed(self) -> list[int]:
-        """Those that get a page: the measured ones, and any other that a finding names."""
+        """The positions of the commits that get a page: those measured or named by a finding."""
         ends = {c for f in self.history.findings for c in (f.good, f.bad, f.fixed_by) if c}
         ends |= {commit for group in self.history.groups for commit in (group.good, group.bad)}
         return sorted({*self.measured, *(self.position[commit] for commit in ends)})
 
     @cached_property
     def is_releases(self) -> bool:
-        """It is a package's, or every measured commit is tagged: people go by versions."""
+        """Whether to name commits by version: in a release history, or if all have tags."""
         is_tagged = len(self.measured) > 1 and all(self.commit(at).tags for at in self.measured)
         return is_tagged or bool(self.folder)
 
@@ -148,18 +150,18 @@ class Section:
         return self.history.commits[self.position[which] if isinstance(which, str) else which]
 
     def label(self, which: str | int) -> str:
-        """It names one commit, to a reader and to git."""
+        """The commit's tag or short hash, which git accepts too."""
         commit = self.commit(which)
         if self.is_releases and commit.tags:
             return commit.tags[0]
         return commit.hash[: 8 if self._prefixes[commit.hash[:8]] == 1 else 14]
 
     def key(self, which: str | int) -> str:
-        """What stands for a commit in addresses."""
+        """The commit's name in file names and links."""
         return slug(self.commit(which).hash)
 
     def page(self, which: str | int) -> str:
-        """Under the section's folder."""
+        """The path of the commit's page, under the section's folder."""
         return f"commits/{self.key(which)}.html"
 
     def machine(self, name: str) -> Machine:
@@ -213,12 +215,12 @@ class Section:
 
 
 def page_of(series: Series) -> str:
-    """Under the section's folder."""
+    """The path of the page of the series' benchmark, under the section's folder."""
     return f"machines/{slug(series.machine)}/{slug(series.case.benchmark['name'])}.html"
 
 
 def key_of(series: Series) -> str:
-    """Names it among its machine's, to the scripts."""
+    """The name by which the scripts tell the series from the others of its machine."""
     return f"{series.env} {series.case.name}"
 
 

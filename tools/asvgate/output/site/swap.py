@@ -1,7 +1,8 @@
-"""A site is built in a draft folder and moved in by renames. Only our own files are touched.
+"""Replaces the old site with a new one, and touches no file that asvgate did not write.
 
-A manifest lists the files that are ours. It names each before it arrives and until it has gone,
-so a publish that is killed at any moment leaves nothing that the next takes for the user's.
+The site is built in a draft folder and moved in by renames. A manifest lists the files that
+asvgate wrote. A file is listed before it arrives and until it has gone, so even after a killed
+publish the next one can tell its own files from the user's.
 """
 
 import os
@@ -21,10 +22,6 @@ EXPLORER = "asv"
 MANIFEST = "asvgate-files.txt"
 _FRONT = "index.html"
 _DRAFT = ".asvgate-draft"
-_STAND_IN = b"""\
-<!doctype html><html lang="en"><meta charset="utf-8"><title>No explorer</title>
-<p>This site was published without asv's explorer. <code>asvgate publish</code> adds it.
-"""
 
 
 @dataclass(frozen=True)
@@ -74,15 +71,12 @@ def _alone_in(folder: Path) -> Iterator[None]:
 
 
 def _plan(draft: Path, target: Path) -> list[_Part]:
-    """A draft without an explorer leaves the old one, and no dead link."""
+    """Work out which files to replace. A draft without an explorer leaves the old one in place."""
     pages = {name for name in _files_in(draft) if not name.startswith(f"{EXPLORER}/")}
     # Plain asv may have published here. Our front page takes the place of its own.
     old = _listed(target) | ({_FRONT} if _is_explorer(target) else set())
     parts = [_Part(draft, target, old, pages)]
     built, explorer = draft / EXPLORER, target / EXPLORER
-    if not built.is_dir() and not os.path.lexists(explorer / _FRONT):
-        built.mkdir()
-        (built / _FRONT).write_bytes(_STAND_IN)
     if files := _files_in(built):
         old = _listed(explorer) | _unlisted(explorer, files)
         parts.insert(0, _Part(built, explorer, old, files))
@@ -102,13 +96,8 @@ def _listed(folder: Path) -> set[str]:
 
 
 def _unlisted(explorer: Path, drafted: set[str]) -> set[str]:
-    """The files of an explorer without a manifest, as release 0.1.0 and plain asv write it."""
-    front = explorer / _FRONT
-    if (explorer / MANIFEST).exists():
-        return set()
-    if front.is_file() and front.read_bytes() == _STAND_IN:
-        return {_FRONT}
-    if not _is_explorer(explorer):
+    """The files of an explorer without a manifest, as plain `asv publish` writes it."""
+    if (explorer / MANIFEST).exists() or not _is_explorer(explorer):
         return set()
     from_asv = [name for name in drafted if not name.startswith(f"{scripts.FOLDER}/")]
     return _inside(explorer, [*from_asv, *graph_files(explorer), *scripts.bundled(explorer)])
@@ -119,7 +108,7 @@ def _is_explorer(folder: Path) -> bool:
 
 
 def _inside(folder: Path, names: Iterable[str]) -> set[str]:
-    """A list that was read from a file cannot claim a folder, or anything outside `folder`."""
+    """Only the names of files inside `folder`, so that a damaged list can delete nothing else."""
     root = folder.resolve()
     places = {name: (root / name).resolve() for name in names if "\0" not in name}
     return {name for name, at in places.items() if root in at.parents and not at.is_dir()}
@@ -193,7 +182,7 @@ def _swap(parts: list[_Part], attic: Path) -> None:
 
 
 def _differing(part: _Part) -> list[str]:
-    """A file that stays as it is keeps its date, so that a copy of the site need not fetch it."""
+    """The files to remove or replace. The others keep their dates, so a mirror can skip them."""
     changed = [name for name in part.new if _bytes(part.target / name) != _bytes(part.draft / name)]
     # The front page comes last, so that it never links to what is not there yet.
     return [*sorted(part.old - part.new), *sorted(changed, key=lambda name: (name == _FRONT, name))]

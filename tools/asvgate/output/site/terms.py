@@ -1,4 +1,4 @@
-"""The site's own words. Wherever one appears, it leads to its meaning."""
+"""The site's glossary. Wherever a page uses one of these terms, it links to the meaning."""
 
 import re
 
@@ -9,7 +9,7 @@ from asvgate.output.console import printable
 TERMS = {
     "case": "One benchmark with one combination of its parameters.",
     "finding": "A case got worse by more than its threshold, and stayed so for a while.",
-    "regression": "The open findings that one cause explains, over cases and machines. Its range "
+    "regression": "A group of findings that one cause explains, over cases and machines. Its range "
     "is the commits that all of them have in common.",
     "threshold": "How much worse a case may get before that counts; asvgate.toml sets it.",
     "open": "Slower, and still so. It fails asvgate check.",
@@ -48,11 +48,13 @@ TERMS = {
     "unmeasured": "The machine has results, but none for this budget's case.",
     "absent": "No machine of this kind has stored results, so the budget is not yet measured.",
 }
-_IN_NOTES = re.compile(r"\b(anchor|yardstick|pending|in pairs|interval|break|pin)(?:s|'s)?\b")
+_IN_NOTES = re.compile(
+    r"\b(anchor|yardstick|pending|in pairs|interval|break|pin|regression)(?:s|'s)?\b"
+)
 
 
 def term(name: str, top: str, words: str = "", classes: str = "") -> Markup:
-    """`top` leads from the page to its section's folder."""
+    """A link to the term's meaning. `top` is the path from the page to its section's folder."""
     link = Markup('<a class="{}" href="{}terms.html#{}">{}</a>')
     return link.format(f"term {classes}".strip(), top, name.replace(" ", "-"), words or name)
 

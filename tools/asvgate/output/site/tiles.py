@@ -1,7 +1,7 @@
 """A machine's values, cut into tiles of some commits by some benchmarks.
 
-A history reads one row of tiles and a comparison two columns. A new commit changes only the last
-column, and no value is stored twice.
+Each tile is one data file, so a page loads only what it shows: a benchmark's page one row of tiles,
+and a comparison two columns. A new commit changes only the last column.
 """
 
 import zlib
@@ -18,7 +18,6 @@ WIDTH = 128
 """The measured commits in a tile."""
 _ROWS = 8
 _DIGITS = 6
-_HOST_DIGITS = 4
 _LAST_EXACT_POWER = 22
 _LONGEST_REASON = 200
 
@@ -26,12 +25,12 @@ Piece = dict[str, Any]
 
 
 def row_of(series: Series) -> int:
-    """By name alone, so that it holds while the suite grows."""
+    """The series' row of tiles. It depends on the name alone, so new benchmarks move nothing."""
     return zlib.crc32(series.case.benchmark["name"].encode(errors="replace")) % _ROWS
 
 
 def tiles_of(machine: Machine) -> Iterator[tuple[str, dict[str, Piece]]]:
-    """Each tile's name, and its piece of each series. An empty one is there to be asked for too."""
+    """Each tile's name, and its piece of each series. Empty tiles too, since pages request them."""
     columns = np.array(machine.positions)
     rows: dict[int, list[Series]] = {}
     for series in machine.measured:
@@ -51,12 +50,12 @@ def rounded(values: Floats, digits: int = _DIGITS) -> Floats:
 
 
 def _pieces(series: Series, columns: np.ndarray) -> dict[int, Piece]:
-    """By tile. A list is left out where it would say only what a reader assumes."""
+    """The series' part of each tile. A list that holds only default values is left out."""
     at = np.searchsorted(columns, series.positions)
     lists = {
         "low": (rounded(series.lows), ~np.isnan(series.lows)),
         "high": (rounded(series.highs), ~np.isnan(series.highs)),
-        "host": (host := rounded(series.host, _HOST_DIGITS), host != 1),
+        "host": (host := rounded(series.host), host != 1),
         "stretch": (series.stretches, series.stretches != 0),
     }
     values, found = rounded(series.values), dict[int, Piece]()

@@ -43,7 +43,7 @@ def tone_of(state: State | BudgetState) -> Tone:
 
 
 def shade_of(finding: Finding) -> Tone:
-    """For its step and its figures: a slowdown is never green, even once it is fixed."""
+    """The colour of a finding's figures. A slowdown is never green, even once it is fixed."""
     return Tone.QUIET if finding.state is State.FIXED else tone_of(finding.state)
 
 
@@ -67,6 +67,7 @@ def verdict_of(history: History) -> Banner:
 
 
 def verdict_on(history: History, machine: str) -> Banner:
+    """The verdict for one machine alone. A single value of each case clears nothing."""
     own = dataclasses.replace(
         history,
         series=tuple(each for each in history.series if each.machine == machine),
@@ -74,7 +75,10 @@ def verdict_on(history: History, machine: str) -> Banner:
         budgets=tuple(b for b in history.budgets if b.series and b.series.machine == machine),
         problems=tuple(each for each in history.problems if each.path.parent.name == machine),
     )
-    return verdict_of(own)
+    banner = verdict_of(own)
+    if banner.tone is Tone.GOOD and all(len(each.values) < 2 for each in own.series):
+        return Banner(Tone.QUIET, "Nothing to compare yet", "nothing to compare", banner.silent)
+    return banner
 
 
 def _counted(numbers: dict[str, int]) -> list[str]:

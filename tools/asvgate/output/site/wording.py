@@ -4,9 +4,12 @@ import math
 import re
 from datetime import UTC, datetime
 
+from markupsafe import Markup
+
 from asvgate.model.cases import Case
 from asvgate.model.history import Series
 from asvgate.model.numbers import quantity, rate
+from asvgate.output.console import printable
 
 
 def parameter_names(case: Case) -> list[str]:
@@ -16,7 +19,7 @@ def parameter_names(case: Case) -> list[str]:
 
 
 def unquoted(stored: str) -> str:
-    """asv stores a parameter's `repr`."""
+    """A parameter's value without the quotes of the `repr` in which asv stores it."""
     found = re.fullmatch(r"""u?'(.+)'|u?"(.+)"|<class '(.+)'>""", stored, re.DOTALL)
     return str(found[found.lastindex or 0]) if found else stored
 
@@ -67,9 +70,22 @@ def full_title(case: Case) -> str:
     return f"{title(case)} ({parameters(case)})" if case.params else title(case)
 
 
+def breakable(name: str) -> Markup:
+    """A dotted name that a narrow screen may wrap after a dot, and not in the middle of a word."""
+    return Markup("<wbr>").join(re.split(r"(?<=\w\.)(?=[A-Za-z_])", printable(name)))
+
+
+def meanings_of(case: Case) -> dict[str, str]:
+    """What the benchmark's `chart` says that the values of its parameters stand for."""
+    chart = case.benchmark.get("chart")
+    given = chart.get("meanings") if isinstance(chart, dict) else None
+    return {str(key): str(text) for key, text in given.items()} if isinstance(given, dict) else {}
+
+
 def search_words(case: Case) -> str:
-    """All that a reader may know a case by. No timing is among them."""
+    """The words by which search finds a case: all that its pages call it, but no timing."""
     chart = case.benchmark.get("chart")
     headings = [chart.get(key) for key in ("title", "label")] if isinstance(chart, dict) else []
     names = [case.name, case.benchmark.get("pretty_name"), parameters(case), *headings]
+    names += map(meanings_of(case).get, map(unquoted, case.params))
     return " ".join(str(name) for name in names if name)

@@ -80,7 +80,7 @@ def _build(job: dict[str, Any]) -> None:
 
 
 def _add_script(explorer: Path) -> None:
-    """Ours runs before asv's own, which stay as they are."""
+    """Load visit.js ahead of asv's own scripts, which are not altered."""
     shutil.copyfile(Path(__file__).with_name(_SCRIPT), explorer / _SCRIPT)
     page = explorer / "index.html"
     tag = f'</title>\n    <script src="{_SCRIPT}"></script>'
@@ -88,7 +88,7 @@ def _add_script(explorer: Path) -> None:
 
 
 def _end_with_parent(lifeline: int) -> None:
-    """Left behind by a kill, it would go on writing into the next run's draft."""
+    """Exit when the parent does. Otherwise this would write on into the next publish's draft."""
     os.read(lifeline, 1)
     os.killpg(0, signal.SIGKILL)
 

@@ -1,6 +1,6 @@
-"""Tells the result files that asv can publish as they are, which nearly all are.
+"""Recognises the result files that need no cleaning before asv reads them, which is nearly all.
 
-Reading one in full and writing it again would take half as long as asv's own publishing.
+These are copied as they are. Parsing and rewriting each would add half of asv's own time.
 """
 
 import json
@@ -63,7 +63,7 @@ _DECODER = msgspec.json.Decoder(OrdinaryFile)
 
 
 def read_ordinary(path: Path) -> tuple[OrdinaryFile, bytes] | None:
-    """With its content. None for anything else, which our own parser must read or refuse."""
+    """The parsed file and its bytes, or None if it is unusual and needs the full parser."""
     try:
         if not path.is_file() or path.stat().st_size > MAX_BYTES:
             return None

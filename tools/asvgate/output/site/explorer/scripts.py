@@ -72,7 +72,7 @@ _ADVICE = f"Run this in an empty folder, and name that with --tarballs:\n  {' '.
 
 
 def fetch_scripts(tarballs: Path | None) -> dict[str, bytes]:
-    """By path under `FOLDER`. Without a folder of tarballs, npm fetches them."""
+    """The scripts, by path under `FOLDER`. They come from `tarballs`, or else npm fetches them."""
     if tarballs is not None:
         return _unpack(tarballs)
     if shutil.which("npm") is None:
@@ -116,7 +116,9 @@ def _unpack(folder: Path) -> dict[str, bytes]:
         if not (path := folder / package.tarball).is_file():
             raise UsageError(f"{folder} lacks {package.tarball}. {_ADVICE}")
         if hashlib.sha256(path.read_bytes()).hexdigest() != package.sha256:
-            raise UsageError(f"{path} is not the published {package.spec}: its checksum differs.")
+            raise UsageError(
+                f"{path} is not the published {package.spec}: its checksum differs. {_ADVICE}"
+            )
         with tarfile.open(path) as archive:
             for name, copy in package.copies.items():
                 member = archive.extractfile(f"package/{name}")

@@ -1,7 +1,7 @@
-"""A copy of the results that asv can publish whole, and whose names its explorer shows as text.
+"""Makes a cleaned copy of the results, from which asv builds its explorer.
 
-asv passes over format 1 and over files outside their machine's folder, runs out of memory on an
-infinite value, and pastes names into its pages as HTML.
+Given the originals, asv would ignore files in format 1 and files outside their machine's folder,
+run out of memory on an infinite value, and paste names into its pages as HTML.
 """
 
 import contextlib
@@ -43,7 +43,10 @@ def _inert_name(benchmark: str) -> str:
 
 
 def stage(source: Path, target: Path) -> list[Commit]:
-    """Returns the measured commits, by date. Unreadable files are for the judge to name."""
+    """Write the cleaned copy into `target`, and return the measured commits by date.
+
+    Unreadable files are skipped in silence, because judging the history reports them.
+    """
     catalogue = None
     with contextlib.suppress(ValueError):
         catalogue = read_catalogue(source)

@@ -6,6 +6,7 @@ function findingLine({ machine: { section } }, finding) {
     "p",
     { class: "note" },
     term(finding.state, finding.state, `pill ${finding.tone}`),
+    finding.remains != null && [" ", change(finding.remains), " ", term("remains"), " of"],
     [" ", change(finding.ratio) || "worse", " (", term(finding.source), ")"],
     [" from ", commitLink(good), " to ", commitLink(bad)],
     finding.why && `. ${finding.why}`,

@@ -82,6 +82,7 @@ function search(section, cases, text) {
       (word) => known.includes(word) || (word.length > 3 && commit.key.startsWith(word)),
     );
   };
+  const machineWords = (series) => (section.machines.length > 1 ? series.machine.name : "");
   const showCase = (series) => [
     caseLink(series),
     " ",
@@ -100,7 +101,7 @@ function search(section, cases, text) {
   return [
     {
       heading: `${section.title}: cases`,
-      items: cases.filter((series) => matches(wordsOf(series))),
+      items: cases.filter((series) => matches(`${wordsOf(series)} ${machineWords(series)}`)),
       show: showCase,
     },
     {

@@ -13,12 +13,15 @@
 {% set commit = section.commit(story.position) %}
 <entry>
 <id>{{ urn(section.title, section.folder, commit.hash) }}</id>
-<title>{% for group in story.groups %}{{ group.cases | length }} {{ group.state }}{{ ", " if not loop.last }}{% endfor %} at {{ section.label(story.position) }}: {{ commit.subject }}</title>
+<title>{% for group in story.groups %}{{ count(group.cases | length, group.state ~ " case") }}{{ ", " if not loop.last }}{% endfor %} at {{ section.label(story.position) }}: {{ commit.subject }}</title>
 <link href="{{ section.page(story.position) }}"/>
 <updated>{{ moment(story.changed_at, stamp) }}</updated>
 <content type="text">
 {% for group in story.groups %}
 {{ group.state }}: {{ count(group.cases | length, "case") }} on {{ group.machines | join(", ") }}, in {{ section.label(group.good) }}..{{ section.label(group.bad) }}. {{ group.explanation.summary if group.explanation }}
+{% for note in group.notes %}
+{{ note.text }} {{ note.link or "" }}
+{% endfor %}
 {% for finding in group.findings[:20] %}
 {% set figures = figures_of(section, finding)[0] %}
 - {{ finding.series.case.name }} on {{ finding.series.machine }}: {% if finding.left is not none %}{{ change(finding.ratio_left) or "some" }} remains of {% endif %}{{ change(figures.ratio) or "a change for the worse" }} ({{ figures.source }})
