@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Iterator, NamedTuple
 
 from . import cupti, device_memory, gpu
-from .calls import CallRecorder, profiler_costs
+from .calls import CallRecorder
 from .memory import HeldMemory, PeakMemory
 from .names import Names, module_files
 from .raw import RawBody, trace_in_child
@@ -119,9 +119,10 @@ def _trace_rounds(
     if early and orders.warm and cupti.driver(load=False):
         # First, so that both sides have made as many calls, in case each one leaks.
         _trace_device_memory(subject, notebook, early)
-    rounds = rounds_under(CallRecorder(notebook.names), False, orders.stretch)
+    calls = CallRecorder(notebook.names)
+    rounds = rounds_under(calls, False, orders.stretch)
     spy = _find_spy(notebook, orders.programs)
-    notebook.save(calls=_listed(rounds), costs=profiler_costs(), stage="CUDA")
+    notebook.save(calls=_listed(rounds), costs=calls.costs(), stage="CUDA")
     if spy and orders.sampled:
         # Before CUPTI, whose hooks would be among the frames.
         _trace_native(subject, notebook, spy, rounds[0], orders)
@@ -138,7 +139,7 @@ def _trace_once(subject: Any, notebook: _Notebook, early: gpu.GpuRecorder | None
         both = _Both(device or contextlib.nullcontext(), calls)
         with _device_memory(notebook, early):
             subject.call(lambda: both)
-        notebook.save(calls=_listed([calls.take()]), costs=profiler_costs(), stage="CUDA")
+        notebook.save(calls=_listed([calls.take()]), costs=calls.costs(), stage="CUDA")
         if device:
             notebook.save(gpu=_listed([device.take()]))
 
