@@ -199,3 +199,73 @@ def test_results_stored_with_a_password_continue_their_series(toy, old, new):
     ends = {"after": past.commits[5], "commit": past.commits[6]}
     past.settings("accept", case=f"{CASE}({old})", **ends, reason="Meant", ratio=2.0)
     assert [each["name"] for each in toy.judge("check").json["accepted"]] == [finding["name"]]
+
+
+LOADING = """
+import os, toy
+
+def load(name):
+    os.environ[f"{name}_TOKEN"] = "pUedam"[::-1] + name
+    return os.environ[f"{name}_TOKEN"]
+
+def track_parameter(token):
+    assert token.endswith("Import")
+    return toy.use(token)
+
+track_parameter.params = [load("Import")]
+
+class Crash:
+    def setup(self):
+        token = load("Setup")
+        del os.environ["Setup_TOKEN"]
+        toy.use(token, crash=True)
+
+    def track_it(self):
+        return 1
+
+def track_call():
+    assert type(os.putenv) is type(len), "the measured code pays for the watching"
+    return toy.use(load("Call"))
+"""
+USING = """
+import os
+
+def use(token, crash=False):
+    print("sent", token, flush=True)
+    if crash:
+        os._exit(3)
+    raise OSError(f"401 for {token}")
+"""
+
+
+@pytest.mark.parametrize("launch_method", ["forkserver", "spawn"])
+def test_a_secret_that_the_suite_loads_itself_is_masked(untraced_toy, launch_method):
+    toy = untraced_toy
+    toy.configure(launch_method=launch_method)
+    toy.commit(library="def use(token, crash=False): return 1", suite=LOADING)
+    toy.commit(library=USING)
+
+    recorded = toy.asvgate("run", "HEAD^!", "--rounds", 1, "--show-stderr")
+    compared = toy.asvgate("compare", "HEAD^", "--show-stderr", *reports(toy))
+
+    assert "madeUp" not in recorded.text + compared.text
+    assert holding(toy, "madeUp") == []
+    for shown in ("track_parameter('****')", "401 for ****", "sent ****", "status 3"):
+        assert shown in compared.text
+
+
+def test_a_secret_that_a_conftest_loads_is_masked(untraced_toy):
+    toy = untraced_toy
+    toy.git("clean", "-qfd", "benchmarks")
+    toy.write("asvgate.toml", 'runner = "pytest-benchmark"')
+    toy.env |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "pytest_benchmark.plugin"}
+    toy.write("benchmarks/conftest.py", f"import os\nos.environ['API_TOKEN'] = '{PASSWORD}'")
+    test = "def test_x(benchmark): raise OSError('401 for ' + os.environ['API_TOKEN'])"
+    toy.write("benchmarks/test_a.py", f"import os\n{test}")
+    toy.commit(library="")
+
+    outcome = toy.asvgate("run", "HEAD^!", "--rounds", 1, "--show-stderr")
+
+    assert PASSWORD not in outcome.text
+    assert holding(toy, "401 for ****")
+    assert holding(toy, PASSWORD) == []

@@ -1,6 +1,7 @@
 import base64
 import html
 import json
+import os
 import re
 import reprlib
 import shlex
@@ -15,6 +16,8 @@ from hypothesis import strategies as st
 
 from asvgate.measure.redactor import OUTPUT_BYTES_READ, OUTPUT_CHARACTERS, Redactor
 from asvgate.model.masking import Masker
+from asvgate.runners import messages
+from asvgate.runners.protocol import Contents
 
 TOKEN = "madeUpT0ken0123456789"
 ENCODINGS = [
@@ -128,6 +131,15 @@ def test_cutting_long_output_leaves_no_part_of_a_secret(kept, filler):
     for cut in (OUTPUT_CHARACTERS, OUTPUT_BYTES_READ):
         log = TOKEN + " " + (filler * (cut // len(filler) - 2)).ljust(cut - kept - 1)
         assert not re.search(r"\w", redactor.output(log.encode()[-OUTPUT_BYTES_READ:]))
+
+
+def test_a_name_is_masked_by_what_its_own_listing_set_and_not_by_what_ran_before():
+    redactor = Redactor(Masker([]))
+    os.write(redactor.variables_file, messages.encode(["CACHE_KEY", "resnet_50"]))
+    assert redactor.output(b"resnet_50") == "****"
+
+    listed = messages.Listed(Contents([], ["resnet_50", TOKEN]), [("API_TOKEN", TOKEN)])
+    assert redactor.reply(listed).left_out == ["resnet_50", "****"]
 
 
 def test_paths_are_relative_to_the_innermost_root(monkeypatch):

@@ -61,12 +61,12 @@ class Process:
         with self._theirs as theirs:
             popen = reaper.start(
                 [executable, "-S", str(_LAUNCH), executable, str(_START), str(theirs.fileno())],
-                env=variables,
+                env={**variables, messages.VARIABLES_FILE: str(redactor.variables_file)},
                 cwd=cwd,
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,
-                pass_fds=[theirs.fileno()],
+                pass_fds=[theirs.fileno(), redactor.variables_file],
             )
         self._pid, self._reap = popen.pid, lambda: reaper.end(popen)
         return self

@@ -57,6 +57,12 @@ class Masker:
         """Return a masker with more roots. Paths are made relative to the innermost root."""
         return Masker(self._variables, [*self._roots, *roots])
 
+    def knowing(self, variables: Iterable[Sequence[str]]) -> "Masker":
+        """Return a masker that also knows the secrets among these names and values."""
+        new = {(name, value) for name, value in variables}.difference(self._variables)
+        secret = [pair for pair in new if _secrets_of(*pair)]
+        return Masker([*self._variables, *secret], self._roots) if secret else self
+
     def text(self, text: str) -> str:
         """Mask a process's output or error: secrets, pieces of them, and this machine's paths."""
         starts = range(len(text) if self._fragments else 0)

@@ -9,9 +9,11 @@ import json
 from typing import Any, NamedTuple
 
 from . import protocol
-from .protocol import Choice, Place, Sample, Traits
+from .protocol import Choice, Contents, Place, Sample, Traits
 
 _TAG = "asvgate message"
+VARIABLES_FILE = "ASVGATE_VARIABLES_FILE"
+"""Holds the descriptor of a file, to which a process adds `[name, value]` when it sets one."""
 
 
 class Preload(NamedTuple):
@@ -46,6 +48,12 @@ class Reap(NamedTuple):
 
 class Discover(NamedTuple):
     pass
+
+
+class Listed(NamedTuple):
+    contents: Contents
+    variables: list[tuple[str, str]]
+    """The environment variables that importing the suite has set."""
 
 
 class Share(NamedTuple):

@@ -29,6 +29,7 @@ def main(descriptor: int) -> None:
     if not isinstance(preload, Preload):
         return
     faulthandler.enable()
+    variables = process.Variables()
     process.volunteer_for_oom()
     if preload.cores:
         os.sched_setaffinity(0, preload.cores)
@@ -44,7 +45,7 @@ def main(descriptor: int) -> None:
         if preload.modules:
             runner.preload(preload.modules)
     process.restore_random_addresses()
-    server = Server(runner, process.StrayImports(preload), rehearsal)
+    server = Server(runner, process.StrayImports(preload), variables, rehearsal)
     channel.send(_can_fork(preload.is_server))
     while True:
         request = channel.receive()

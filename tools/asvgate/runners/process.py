@@ -11,8 +11,12 @@ import time
 import types
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from .messages import Preload
+from .messages import VARIABLES_FILE, Preload, encode
+
+_PUTENV_HOME: Any = os.environ if hasattr(os.environ, "putenv") else os
+"""Where `os.environ` finds the function that sets a variable. On Python 3.8 it has its own."""
 
 
 def is_alone() -> bool:
@@ -69,6 +73,50 @@ def on_core(core: int | None) -> Iterator[None]:
         yield
     finally:
         os.sched_setaffinity(0, allowed)
+
+
+class Variables:
+    """Tells asvgate of each environment variable that is set here, since it may be a secret.
+
+    It does so at once and in a file, which serves every thread and fork, and outlasts a crash.
+    """
+
+    def __init__(self) -> None:
+        self._file = int(os.environ.pop(VARIABLES_FILE))
+        os.set_inheritable(self._file, False)
+        self._identity = os.fstat(self._file)
+        self._current: dict[bytes, bytes] = os.environ._data  # type: ignore[attr-defined]
+        self._last = self._current.copy()
+        self.told: set[tuple[str, str]] = set()
+        # An audit hook would be simpler, but it slows other calls down and cannot be removed.
+        self._putenv = _PUTENV_HOME.putenv
+
+        def putenv(name: Any, value: Any) -> None:
+            self._putenv(name, value)
+            self._tell(name, value)
+
+        _PUTENV_HOME.putenv = putenv
+
+    @contextlib.contextmanager
+    def told_afterwards(self) -> Iterator[None]:
+        """For code that is measured, and so must run as it would without asvgate."""
+        watching, _PUTENV_HOME.putenv = _PUTENV_HOME.putenv, self._putenv
+        try:
+            yield
+        finally:
+            _PUTENV_HOME.putenv = watching
+            if self._current != self._last:
+                before, self._last = self._last, self._current.copy()
+                for name, value in self._last.items() - before.items():
+                    self._tell(name, value)
+
+    def _tell(self, name: bytes | str, value: bytes | str) -> None:
+        if (variable := (os.fsdecode(name), os.fsdecode(value))) not in self.told:
+            self.told.add(variable)
+            with contextlib.suppress(OSError):
+                # A daemon that the suite forks may have closed the file, and opened another.
+                if os.path.samestat(os.fstat(self._file), self._identity):
+                    os.write(self._file, encode(variable))
 
 
 class StrayImports:

@@ -33,8 +33,15 @@ class _OutOfPatience(BaseException):
 
 
 class Server:
-    def __init__(self, runner: Runner, imports: process.StrayImports, rehearsal: Any) -> None:
+    def __init__(
+        self,
+        runner: Runner,
+        imports: process.StrayImports,
+        variables: process.Variables,
+        rehearsal: Any,
+    ) -> None:
         self._runner, self._imports, self._rehearsal = runner, imports, rehearsal
+        self._variables = variables
         self._patience, self._is_postponed = 0.0, False
 
     def answer(self, channel: Channel, request: Any) -> Any:
@@ -42,7 +49,7 @@ class Server:
         pid, probed = os.getpid(), None
         try:
             if isinstance(request, messages.Discover):
-                return self._runner.discover()
+                return messages.Listed(self._runner.discover(), sorted(self._variables.told))
             if isinstance(request, messages.Share):
                 return files_written(lambda: self._run(request, lambda _: None), request.cwd)
             if isinstance(request, messages.Open):
@@ -51,7 +58,10 @@ class Server:
             elif isinstance(request, messages.Probe):
                 script = request.script and runpy.run_path(request.script, None, "_asvgate_probe")
                 probe = script["probe"] if script else self._rehearsal.probe
-                probed = probe(lambda hold: self._run(request.request, hold), **request.arguments)
+                unseen = self._variables.told_afterwards()
+                probed = probe(
+                    lambda hold: self._run(request.request, unseen(hold)), **request.arguments
+                )
         except BaseException as error:
             if os.getpid() != pid:
                 _end_child(error)
@@ -84,7 +94,7 @@ class Server:
         meter = _Meter()
         while isinstance(request := channel.receive(), (messages.Take, messages.Prepare)):
             if isinstance(request, messages.Take):
-                with self._postponing():
+                with self._variables.told_afterwards(), self._postponing():
                     sampled = meter.take(body, request)
                 channel.send(sampled)
             else:
