@@ -1,6 +1,7 @@
 """Builds the explorer in a process of its own, while our pages are drawn."""
 
 import contextlib
+import gc
 import json
 import os
 import shutil
@@ -94,6 +95,8 @@ def _end_with_parent(lifeline: int) -> None:
 
 
 if __name__ == "__main__":
+    # asv keeps every value that it reads, so frequent collections cost time and free little.
+    gc.set_threshold(200_000)
     request = json.loads(sys.stdin.readline())
     threading.Thread(target=_end_with_parent, args=(os.dup(0),), daemon=True).start()
     try:
