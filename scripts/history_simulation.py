@@ -27,7 +27,7 @@ from asvgate.actions.recording.pooling import SAMPLES
 from asvgate.actions.run import ROUNDS
 from asvgate.judge.history.settling import Ends, settle, unsettled
 from asvgate.judge.sequential import LOOKS, MOST_PAIRS, decide
-from asvgate.model.cases import Case, cases_of
+from asvgate.model.cases import Case, Selection, cases_of, exactly
 from asvgate.model.history import Floats, History, Series, State
 from asvgate.model.samples import Evidence, Measurement, Round
 from asvgate.model.verdicts import CaseResult, Verdict
@@ -181,8 +181,8 @@ class Simulation:
     def outcome(self) -> Counter[str]:
         """Of the recorded history, judged before and after confirming."""
         tally = Counter({"histories": 1, "steps": len(self.steps)})
+        history = judge_project(self.project)
         for when in ("before", "after"):
-            history = judge_project(self.project)
             opened = history.in_state(State.OPEN)
             named = {(f.series.case.name, f.bad) for f in opened if f.commits == 1}
             exact = len(named & self.steps.items())
@@ -190,8 +190,11 @@ class Simulation:
             tally[f"pending {when}"] = len(history.in_state(State.PENDING))
             tally[f"exact {when}"] = exact
             tally[f"innocent {when}"] = len(named) - exact
-            if when == "before":
+            if when == "before" and (asked := unsettled(history)):
                 self.confirm(history)
+                # Pairs change only the series that they measured, so the rest need no second fit.
+                names = {exactly(each.series.case.name) for each in asked}
+                history = judge_project(self.project, Selection(tuple(names)))
         return tally
 
 
