@@ -172,7 +172,8 @@ class Finding:
 
     @property
     def certainty(self) -> float:
-        return (1 + math.tanh(self.odds / 2)) / 2
+        """The probability that the change is real. It is 1 once pairs have confirmed it."""
+        return 1.0 if self.confirmed else (1 + math.tanh(self.odds / 2)) / 2
 
     @property
     def ratio_now(self) -> float | None:

@@ -211,3 +211,59 @@ def test_a_confirmed_step_that_hides_in_the_noise_is_fixed_by_its_values(toy, ne
     past.store([*noisy([1] * 9, 0.03), 1, 1.04, newest])
     past.answer(9, 10, 1.06)
     assert past.findings() == [(state, 9, 10)]
+
+
+def test_the_newest_value_alone_can_fix_a_confirmed_step(toy):
+    past = Past(toy, 10)
+    past.store([0.91, 0.92, 0.945, 0.954, 0.94, 0.93, 1.004, 1.002, 0.998, 0.929])
+    past.answer(5, 6, 1.08)
+    (finding,) = past.history().findings
+    assert (finding.state, finding.fixed_by, finding.certainty) == ("fixed", past.commits[9], 1)
+
+
+@pytest.mark.parametrize(
+    ("newest", "anchor", "state"),
+    [(1.18, 1.16, "fixed"), (1.24, 1.16, "open"), (1.2, 1.5, "open")],
+    ids=["fixed", "not fixed", "unlucky anchor"],
+)
+def test_a_confirmed_step_is_fixed_by_a_commit_that_is_as_quick_as_an_older_anchor(
+    toy, newest, anchor, state
+):
+    past, others = Past(toy, 16), [f"suite.time_{n}" for n in range(6)]
+    past.store_all({name: [1] * 15 + [1.12] for name in others})
+    past.store([*noisy([1] * 14, 0.005), 1.07])
+    past.store([newest], start=15, started_at=30)
+    past.anchored(range(15), None, dict.fromkeys([CASE, *others]))
+    past.anchored([15], 13, {CASE: anchor, **dict.fromkeys(others, 1.12)}, at=30)
+    past.answer(13, 14, 1.07, at=20)
+    assert [str(each.state) for each in past.history().findings if each.confirmed] == [state]
+
+
+def test_a_confirmed_slowdown_of_one_commit_stays_fixed_after_a_later_step(toy):
+    past = Past(toy, 30)
+    past.store([1] * 6 + [1.2] + [1] * 6 + [2] * 17)
+    past.answer(5, 6, 1.2)
+    assert past.findings() == [("fixed", 5, 6), ("open", 12, 13)]
+
+
+def test_a_step_that_pairs_move_far_back_is_not_fixed_by_the_values_between(toy):
+    past = Past(toy, 20)
+    past.store([1] * 19 + [1.26])
+    past.answer(18, 19, 1.1, measured=(11, 12))
+    assert past.findings() == [("open", 11, 12)]
+
+
+def test_a_confirmed_step_is_not_counted_again_in_a_wider_range(toy):
+    past = Past(toy, 16)
+    past.store([0.73] * 4 + [2.95, 0.86, 0.84] + [1.02] * 9)
+    past.answer(3, 4, 4)
+    past.answer(6, 7, 1.2)
+    assert past.findings() == [("open", 3, 4), ("open", 6, 7)]
+
+
+def test_one_slow_process_does_not_hide_a_step_at_the_newest_commit(toy):
+    past = Past(toy, 12)
+    past.store([1] * 11, low=0.995, high=1.005)
+    past.store([1.12], start=11, low=1.115, high=1.6)
+    past.batch(range(12))
+    assert past.findings() == [("pending", 10, 11)]

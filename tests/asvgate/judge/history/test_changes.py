@@ -152,3 +152,13 @@ def test_a_fix_shows_at_once_and_a_dip_is_none():
 def test_a_long_history_is_cut_where_it_changes():
     levels = np.repeat(1.2 ** np.arange(8), 130)
     assert [step.bad for step in lasting(noisy(levels))] == list(range(130, 1040, 130))
+
+
+def test_one_zero_does_not_hide_a_step_among_the_smallest_values():
+    values = [0] + [1000] * 30 + [1] * 10 + [2] * 10
+    assert [step.bad for step in lasting(values)][-1:] == [41]
+
+
+def test_each_drift_that_was_undone_is_fixed():
+    sawtooth = noisy([1 + 0.01 * (at % 20) for at in range(100)], 0.002)
+    assert [drift.good // 20 for drift in lasting(sawtooth)] == [4]

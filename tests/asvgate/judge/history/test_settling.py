@@ -142,3 +142,12 @@ def test_a_declared_break_is_not_looked_behind(toy):
     past.store([2] * 8, start=12, version="2")
     past.settings("break", commit=past.commits[12], reason="Another card")
     assert confirmed(past, {}) == []
+
+
+def test_a_small_step_at_the_groups_commit_does_not_stand_for_a_large_one_elsewhere(toy):
+    past, truths = Past(toy, 24), {name: [1] * 9 + [9] * 15 for name in CASES}
+    truths[CASE] = [1] * 9 + [1.06] * 5 + [1.5] * 10
+    for name, values in truths.items():
+        past.store([... if 6 <= at < 18 else each for at, each in enumerate(values)], name)
+    confirmed(past, truths)
+    assert open_groups(past) == [(9, 1, 12), (14, 1, 1)]

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from asvgate.judge.history.changes import Rise
-from asvgate.judge.history.levels import Level
+from asvgate.judge.history.changes import Rise, is_back
+from asvgate.judge.history.levels import BRIEF, Account, Level
 from asvgate.model.history import Series
 from asvgate.model.records import Confirmation
 
@@ -50,7 +50,7 @@ def with_answers(
         elif 0 <= good < bad < len(series.values):
             own = [each for each in changes if _covers(*asked, each) or _covers(good, bad, each)]
             near = [each for each in changes if _covers(good - _NEARBY, bad + _NEARBY, each)]
-            own = own or [each for each in near if _is_as_large(each, answer)][:1]
+            own = own or [each for each in near if _explains(answer, good, bad, each)][:1]
             rest = [each for each in rest if replace(each, answer=None) not in own]
             if found := _confirmed(series, stretches, good, bad, own, answer):
                 confirmed[tuple(answer.measured)] = found
@@ -62,9 +62,12 @@ def _covers(good: int, bad: int, change: Rise) -> bool:
     return 2 * (min(bad, change.bad) - max(good, change.good)) >= change.bad - change.good
 
 
-def _is_as_large(change: Rise, answer: Confirmation) -> bool:
-    confirmed = change.before * ((answer.ratio or 1) - 1)
-    return abs(change.after - change.before - confirmed) <= abs(confirmed) / 2
+def _explains(answer: Confirmation, good: int, bad: int, change: Rise) -> bool:
+    """Say whether a confirmed step is about as large as a change, or is larger and inside it."""
+    seen, confirmed = change.after - change.before, change.before * ((answer.ratio or 1) - 1)
+    is_inside = change.good <= good and bad <= change.bad and not change.is_drift
+    is_larger = is_inside and abs(confirmed) >= abs(seen)
+    return is_larger or abs(seen - confirmed) <= abs(confirmed) / 2
 
 
 def _still_refutes(
@@ -92,20 +95,41 @@ def _confirmed(
     if first != last and not is_bridged:
         return None
     stretch = present if is_bridged else last
-    if seen and seen[0].stretch == stretch:
+    # The model's levels describe this step only if the pairs did not move it far back.
+    if seen and seen[0].stretch == stretch and seen[0].good <= bad + _NEARBY:
         is_drift = seen[0].is_drift and bad > good + 1
         return replace(seen[0], good=good, bad=bad, is_drift=is_drift, answer=answer)
     levels = stretches[stretch]
     level = next((each for each in levels if each.members[-1] >= bad), levels[-1]).value
     before, after = series.corrected[[good, bad]].tolist()
-    ratio, fixed_at = answer.ratio or 1, None
-    # Where the values never showed the step, only a fall from where they are undoes it.
-    if first != stretch or abs(after - before * ratio) >= abs(after - before):
-        before, after = (level / ratio, level) if answer.ratio else (before, after)
-    if first == stretch:  # A step that made no level of its own ends with the values themselves.
-        later = bad + 1 + np.flatnonzero(series.stretches[bad + 1 :] == stretch)
-        values = series.corrected[later]
-        is_back = np.abs(values - before) < np.abs(values - before * ratio)
-        backs = (at for at in np.flatnonzero(is_back) if is_back[at:].mean() > 0.5)
-        fixed_at = next((int(later[at]) for at in backs), None)
-    return Rise(stretch, good, bad, before, after, -math.inf, answer=answer, fixed_at=fixed_at)
+    ratio = answer.ratio or 1
+    # If the values never showed the step, it is taken to end at their level.
+    if answer.ratio and (first != stretch or abs(after - before * ratio) >= abs(after - before)):
+        before, after = level / ratio, level
+    return Rise(stretch, good, bad, before, after, -math.inf, answer=answer)
+
+
+def ended_by_values(series: Series, account: Account, change: Rise) -> Rise:
+    """Mark a confirmed slowdown as fixed if the values after it are back at the old level.
+
+    The model needs strong evidence for a change of unknown size. Here pairs have given the size,
+    so it is enough that most values, from some commit to the newest, are nearer the old level.
+    A fix is most likely once the slowdown is known, so values that were recorded after the pairs
+    are compared directly with their anchors.
+    """
+    answer = change.answer
+    if not (answer and answer.slower) or change.fixed_at is not None:
+        return change
+    later = change.bad + 1 + np.flatnonzero(series.stretches[change.bad + 1 :] == change.stretch)
+    values = np.where(series.started_at > answer.at, account.against_anchors(), series.corrected)
+    votes = np.array(
+        [1 if is_back(change, each, series.criterion) else -1 for each in values[later]]
+    )
+    # A slowdown of one commit lies inside a level, and a later step must not bring it back.
+    own = next((e for e in account.stretches[change.stretch] if change.bad in e.members), None)
+    if own and (inside := votes[later <= own.members[-1]]).sum() > BRIEF:
+        votes = inside
+    leads = votes[::-1].cumsum()[::-1]
+    if leads.max(initial=0) <= 0:
+        return change
+    return replace(change, fixed_at=int(later[leads.argmax()]), now=None, left=None)

@@ -126,18 +126,29 @@ def followed_up(
     """
     found = list(changes)
     for at, (old, new) in enumerate(itertools.pairwise(levels), 1):
-        is_newest = at == len(levels) - 1 and (new.odds > _UNLIKELY or len(old.members) <= BRIEF)
+        held = _held(old, levels[at : at + _LASTING + 1], criterion)
+        is_newest = held[-1] is levels[-1] and (new.odds > _UNLIKELY or len(old.members) <= BRIEF)
         is_certain = any(each.odds >= CERTAIN for each in levels[at : at + 2])
-        if not (is_newest or is_certain or len(new.members) > _LASTING):
+        if not (is_newest or is_certain or sum(len(each.members) for each in held) > _LASTING):
             continue
         start, scale = int(new.members[0]), new.value / old.value if old.value else 1
         standing = [n for n, each in enumerate(found) if each.bad < start and not each.fixed_at]
-        undone = [n for n in standing if _is_back(found[n], new.value, criterion)]
+        undone = [n for n in standing if is_back(found[n], new.value, criterion)]
         undone = undone or [n for n in standing if _is_revert(found[n], scale, criterion)][-1:]
         for n in standing:
             fixed = replace(found[n], fixed_at=start, now=None, left=None)
             found[n] = fixed if n in undone else _moved(found[n], new, criterion)
     return found
+
+
+def _held(old: Level, later: Sequence[Level], criterion: Criterion) -> Sequence[Level]:
+    """Return the level after `old`. If that is a gain, add the next levels that keep the gain."""
+    new = later[0]
+    if not is_worse(criterion, new.value, old.value):
+        return [new]
+    return list(
+        itertools.takewhile(lambda e: abs(e.value - new.value) < abs(e.value - old.value), later)
+    )
 
 
 def _moved(change: Rise, level: Level, criterion: Criterion) -> Rise:
@@ -150,7 +161,7 @@ def _moved(change: Rise, level: Level, criterion: Criterion) -> Rise:
     return replace(change, now=None)
 
 
-def _is_back(change: Rise, value: float, criterion: Criterion) -> bool:
+def is_back(change: Rise, value: float, criterion: Criterion) -> bool:
     is_nearer = abs(value - change.before) < abs(value - change.after)
     return is_nearer and not is_worse(criterion, change.before, value)
 

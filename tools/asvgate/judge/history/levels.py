@@ -124,8 +124,9 @@ class Account:
         """`prior` is the log odds of a change at one commit."""
         self._observed, self._corrected, self._noise = observed, corrected, noise
         self._second, self._bimodal, self.prior = second, bimodal, prior
-        self._stretches = series.stretches
+        self._series, self._stretches = series, series.stretches
         self._levels, self._labels = corrected.copy(), np.arange(len(corrected))
+        self._starts = corrected.copy()
         parts = [np.flatnonzero(series.stretches == each) for each in np.unique(series.stretches)]
         tested = [self._tested(self._proposed(members)) for members in parts]
 
@@ -133,6 +134,12 @@ class Account:
         """The factor by which the host inflated each value."""
         if observed.anchors.max() >= 0:
             readings = observed.readings(np.arange(len(corrected)))
+            firsts, labels = np.unique(self._labels, return_inverse=True)
+            if len(firsts) > 1:
+                # Each test saw only two segments, so their levels need not agree with each other.
+                starts = self._levels[None, firsts]
+                found = fit(readings, labels[None, readings.commits], starts, noise)
+                self._levels = found.levels[0, labels]
             residuals = readings.logs - self._levels[readings.commits]
             hosts = observed.common + batch_levels(readings, residuals, self._noise)
             self._corrected = observed.logs - hosts[observed.batches]
@@ -146,6 +153,27 @@ class Account:
         """That two levels differ, whatever lies between them."""
         evidence = self._compared(before.members, after.members).evidence
         return self._odds(before.members, after.members, evidence)
+
+    def against_anchors(self) -> Floats:
+        """Return each value as a direct comparison with the anchor of its batch gives it.
+
+        The fitted hosts lean towards no change, which hides a small step in a batch of one commit.
+        Where the comparison is more than the threshold away from the fit, the anchor was probably
+        unlucky, and the fit is used.
+        """
+        series, observed = self._series, self._observed
+        found = series.values / self.host
+        heights = found.copy()
+        for level in itertools.chain(*self.stretches):
+            heights[level.members] = level.value
+        at = np.flatnonzero(observed.anchors[observed.batches] >= 0)
+        batches, sign = observed.batches[at], -1 if series.criterion.higher_is_better else 1
+        anchors, moves = observed.anchors[batches], (observed.moves + observed.widths / 2)[batches]
+        gaps = observed.logs[at] - observed.logs[anchors] - moves
+        direct = heights[anchors] * np.exp(sign * gaps)
+        is_near = np.abs(direct / found[at] - 1) <= series.criterion.threshold
+        found[at[is_near]] = direct[is_near]
+        return found
 
     def is_gradual(self, before: Level, after: Level) -> bool:
         """Whether a line fits the values around a change about as well as a step does."""
@@ -164,6 +192,7 @@ class Account:
         segments = np.split(members, list(found)[1:])
         for each, level in zip(segments, found.values(), strict=True):
             self._set(each, level)
+            self._starts[each] = level
         return segments
 
     def _tested(self, segments: list[Integers]) -> list[tuple[Integers, float, int, int]]:
@@ -215,7 +244,9 @@ class Account:
         others, numbers = np.unique(labels[~is_own], return_inverse=True)
         labels[~is_own] = 2 + numbers
         labels = np.where(is_own, readings.commits >= firsts[:, None], labels)
-        levels = np.tile(self._levels[[before[0], after[0], *others]], (len(firsts), 1))
+        # The fit has several peaks. Starting from an earlier test's result would hand on a bad one.
+        starts = [median(self._starts[each]) for each in (before[-_WINDOW:], after[:_WINDOW])]
+        levels = np.tile(np.r_[starts, self._levels[others]], (len(firsts), 1))
         return fit(readings, labels, levels, self._noise)
 
     def _odds(self, before: Integers, after: Integers, evidence: float) -> float:

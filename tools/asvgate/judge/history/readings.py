@@ -55,14 +55,15 @@ class Observed:
         values = series.values
         sign = -1 if series.criterion.higher_is_better else 1
         is_positive = values.min() > 0
-        # Where a value is zero or less, only the order and the rough size of a move have a meaning.
-        size = values if is_positive else median(np.abs(values[values != 0])) or 1
-        logs = sign * (np.log(values) if is_positive else np.arcsinh(values / size))
+        logs, size = (np.log(values), values) if is_positive else _near_logarithms(values)
         widths = np.nan_to_num((series.highs - series.lows) / size)
         batches = series.batches if is_positive else np.full(len(values), -1)
-        # Only in a batch is it known that an interval spans the processes.
         narrow = float(np.sort(widths)[len(widths) // 4])
-        excess = np.maximum(widths - 2 * narrow, 0) * (batches >= 0)
+        # Bad luck only slows a process, so a value is in doubt by its distance from the best one.
+        best = series.highs if series.criterion.higher_is_better else series.lows
+        doubts = np.nan_to_num(np.abs(values - best) / size)
+        # Only the interval of a value from a batch is known to span its processes.
+        excess = np.maximum(doubts - 2 * narrow, 0) * (batches >= 0)
 
         present, numbers = np.unique(batches, return_inverse=True)
         wanted, moves, spans, common = (each[present] for each in anchors)
@@ -75,7 +76,7 @@ class Observed:
         )
         return cls(
             _WIDTH * narrow,
-            logs,
+            sign * logs,
             (_WIDTH * excess) ** 2,
             numbers,
             np.where(is_read, at, -1),
@@ -137,6 +138,17 @@ def median(values: Floats) -> float:
     """NumPy's own takes ten times as long on a short array. It is 0 of no values."""
     ordered = np.sort(values) if len(values) else np.zeros(1)
     return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
+
+
+def _near_logarithms(values: Floats) -> tuple[Floats, Floats]:
+    """Stand in for logarithms where some values are zero or less. Also return each value's size.
+
+    arcsinh is linear near zero and logarithmic far from it. Without negative values it is scaled
+    so that every ratio among the others counts in full, however small they are.
+    """
+    sizes = np.abs(values[values != 0])
+    unit = (sizes.min() / 2 if values.min() == 0 and len(sizes) else median(sizes)) or 1
+    return np.arcsinh(values / unit), np.hypot(values, unit)
 
 
 def _chained(moves: Floats, parents: Integers) -> Floats:

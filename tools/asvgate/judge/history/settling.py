@@ -86,7 +86,7 @@ def _inquire(finding: Finding, hint: Ends, window: "_Window") -> _Inquiry:
     """`hint` is where the finding's group lies."""
     ends, commits = (finding.good, finding.bad), window.commits
     is_hinted = hint != ends and set(hint) <= set(commits) and not finding.is_drift
-    if is_hinted and (result := (yield from _ask(hint))).verdict is Verdict.SLOWER:
+    if is_hinted and _shows(result := (yield from _ask(hint)), finding):
         ends = hint
     else:
         result = yield from _ask(ends)
@@ -119,6 +119,12 @@ def _inquire(finding: Finding, hint: Ends, window: "_Window") -> _Inquiry:
             break  # It is spread over both halves, as drift is.
         ((ends, result),) = slower
     return Settlement(finding, ends, result)
+
+
+def _shows(result: CaseResult, finding: Finding) -> bool:
+    """Say whether a comparison shows at least half of a finding. Less may have another cause."""
+    is_large = magnitude(result.estimate.ratio) >= magnitude(finding.ratio) / 2
+    return result.verdict is Verdict.SLOWER and is_large
 
 
 def _ask(ends: Ends) -> Generator[Ends, CaseResult, CaseResult]:
