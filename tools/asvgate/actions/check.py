@@ -45,11 +45,11 @@ def check(
     folder, selection = Path(results) if results else None, selection_of(bench)
     specs = texts(environments)
     if folder and confirm:
-        raise UsageError("--confirm stores its answers, and --results DIR is only read.")
+        raise UsageError("--confirm stores its answers, and --results DIR is only read. Omit one.")
     if folder and not folder.is_dir():
         raise UsageError(f"--results {folder} is not a folder.")
     if here and machine:
-        raise UsageError("--here stands for this machine's --machine: give one of them.")
+        raise UsageError("--here and --machine both choose a machine: give one of them.")
     machine = _this_machine() if here else machine
     chosen = [
         ("--machine", machine),
@@ -88,7 +88,7 @@ def check(
 
 
 def on_branch(project: Project, branch: str | None) -> Project:
-    """asv's patterns may name a branch."""
+    """Return the project with this branch's settings, since asv's patterns may name a branch."""
     if branch in (None, "HEAD"):
         return project
     inherited = replace(project.settings.inherited, branch=str(branch))
@@ -96,7 +96,7 @@ def on_branch(project: Project, branch: str | None) -> Project:
 
 
 def environment_names(project: Project, specs: Sequence[str]) -> set[str]:
-    """An environment's own name need not be available here, since judging builds nothing."""
+    """Resolve `-E` values to names. A full name is taken as given, since nothing is built."""
     names = {spec for spec in specs if "-py" in spec and ":" not in spec}
     if others := [spec for spec in specs if spec not in names]:
         names |= {environment.name for environment in list_environments(project, others)}
@@ -113,7 +113,7 @@ def _this_machine() -> str:
 def _confirm(
     project: Project, history: History, machine: str | None, specs: Sequence[str], explain: bool
 ) -> tuple[list[str], bool]:
-    """What to tell of the confirmation, and whether it could not be done."""
+    """Confirm the findings. Return the notices, and whether measuring was impossible."""
     from asvgate.actions.recording.confirmation import confirm
     from asvgate.explaining.cases import Explaining
 

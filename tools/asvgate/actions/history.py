@@ -1,4 +1,4 @@
-"""From a results folder to a judged history. It changes nothing but its own cache."""
+"""Reads a results folder and judges its history. It writes nothing but its own cache."""
 
 import functools
 import itertools
@@ -59,10 +59,11 @@ def judge_project(
     environments: Collection[str] = (),
     since: str | None = None,
 ) -> History:
-    """In git's order. It is by date where there is no repository, as in a source archive, and
-    where `results_dir` is given and none of its commits is on the branch.
+    """Judge a project's results, with the commits in git's order.
 
-    `environments` are the names of those to judge, if not all. `since` is a commit or a date.
+    They are ordered by date if there is no repository, as in a source archive, or if `results_dir`
+    is given and none of its commits is on the branch. `environments` names those to judge, if not
+    all. `since` is a commit or a date.
     """
     folder = _Folder.read(results_dir or project.results_dir, machine, project.cache_dir)
     judge = functools.partial(_judge, folder, project.settings, selection, environments, since)
@@ -88,7 +89,7 @@ def judge_folder(
     environments: Collection[str] = (),
     since: str | None = None,
 ) -> History:
-    """Any asv results folder, with its commits in the order of their dates."""
+    """Judge any asv results folder, with its commits in the order of their dates."""
     return _judge(
         _Folder.read(results_dir, machine, None), settings, selection, environments, since
     )
@@ -129,7 +130,7 @@ def _judge(
     series: list[Series] = []
     findings: list[Finding] = []
     reworded: list[Finding] = []
-    # Cases speak for one another, so all are read, and a selection changes no one's verdict.
+    # All cases inform the model of the noise, so all are read, whichever are selected.
     for family, sources in _families(
         folder, listing, settings, index, positions, placing.breaks, dropped
     ):
@@ -183,7 +184,7 @@ def _families(
     breaks: Sequence[tuple[int, Break]],
     dropped: Collection[str],
 ) -> Iterator[tuple[list[Series], Sources]]:
-    """The series of one machine and environment at a time."""
+    """Yield the series of one machine and environment at a time."""
     store, provenance = folder.store, folder.provenance
 
     def is_rate(name: str) -> bool:

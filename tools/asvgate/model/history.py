@@ -20,7 +20,7 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 DISTURBED = "disturbed"
-"""The suspect of a marker whose value was taken while the GPU was throttled or shared."""
+"""A marker has this suspect if its value was measured while the GPU was throttled or shared."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Commit:
 
 class MarkerKind(StrEnum):
     BREAK = auto()
-    """Declared, or the benchmark's method changed: values do not compare across it."""
+    """Values cannot be compared across it. It was declared, or the benchmark has changed."""
     CONDITIONS = auto()
     """The driver, a library or the like changed."""
     HOST = auto()
@@ -51,7 +51,7 @@ class MarkerKind(StrEnum):
 @dataclass(frozen=True)
 class Marker:
     position: int
-    """Of the first commit measured after the change."""
+    """The position of the first commit that was measured after the change."""
     kind: MarkerKind
     text: str
     suspects: tuple[str, ...] = ()
@@ -64,42 +64,43 @@ class Gap:
 
     position: int
     failed: bool
-    """Otherwise it was skipped."""
+    """True if the case failed, and False if it was skipped."""
     reason: str = ""
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """One case on one machine in one environment. The arrays have an entry a value."""
+    """One case on one machine in one environment. Each array has one entry for each value."""
 
     machine: str
     env: str
     case: Case
     criterion: Criterion
     positions: Integers
-    """Into `History.commits`, rising. Empty if the case never gave a value."""
+    """Rising indices into `History.commits`. It is empty if the case never gave a value."""
     values: Floats
-    """As measured, and all finite."""
+    """The values as they were measured. All are finite."""
     lows: Floats
     """With `highs`, the stored 99% interval; NaN where there is none."""
     highs: Floats
+    """`lows` and `highs` bound the stored 99% interval. They are NaN where there is none."""
     host: Floats
-    """How much the host inflated each value, going by the anchors; 1 where nothing is known."""
+    """The factor by which the anchors show that the host inflated each value, or else 1."""
     stretches: Integers
-    """Values compare only if they have the same number here."""
+    """Each value's stretch. Only values of the same stretch can be compared."""
     started_at: Floats
     batches: Integers
-    """Numbered oldest first; -1 for a value that has none."""
+    """Each value's batch, numbered oldest first, or -1 if it has none."""
     reworded: frozenset[int] = frozenset()
-    """The stretches that only an edit of the benchmark parts from the last."""
+    """The stretches that differ from the newest only by an edit of the benchmark."""
     version: str | None = None
-    """The benchmark's, when the last value was measured."""
+    """The benchmark's version when the last value was measured."""
     markers: tuple[Marker, ...] = ()
     gaps: tuple[Gap, ...] = ()
     conditions: tuple[tuple[int, Mapping[str, str]], ...] = ()
-    """What the values were measured under. Each holds from the value at its index on."""
+    """The conditions of measuring. Each entry applies from the value at its index onwards."""
     earlier_units: Mapping[int, str] = field(default_factory=dict)
-    """By number in `stretches`, where the values are not in the case's present unit."""
+    """The unit of each stretch whose values are not in the case's present unit."""
     improvements: tuple[tuple[int, int, float, float], ...] = ()
     """Lasting steps for the better: the indices of the values on either side, and the levels."""
     retired: str = ""
@@ -107,7 +108,7 @@ class Series:
 
     @property
     def corrected(self) -> Floats:
-        """The values that are judged."""
+        """The values without the effect of the host."""
         return self.values / self.host
 
     def unit_at(self, index: int) -> str:
@@ -115,21 +116,21 @@ class Series:
 
 
 class State(StrEnum):
-    """Worst first. Only the first fails `check`."""
+    """The state of a finding, worst first. Only `OPEN` fails `check`."""
 
     OPEN = auto()
     PENDING = auto()
-    """Not certain enough, or there is another explanation; `check --confirm` settles it."""
+    """It is not certain, or has another explanation. `check --confirm` settles it."""
     EARLIER = auto()
     """It would be open or pending, but it came no later than `--since`."""
     YARDSTICK = auto()
-    """In a peer library's case, and no commit moved that library's pin."""
+    """The case times a peer library, and no commit moved that library's pin."""
     ACCEPTED = auto()
     FIXED = auto()
     REFUTED = auto()
-    """Measured again in pairs, and not there."""
+    """It was measured again in pairs, and they did not show it."""
     SUPERSEDED = auto()
-    """Before a break, so that nothing tells whether it is still there."""
+    """It lies before a break, so nothing tells whether it is still there."""
     RETIRED = auto()
     """The branch has dropped its case or its environment."""
 
@@ -143,11 +144,11 @@ class Finding:
     good: str
     bad: str
     commits: int
-    """How many may be to blame: 1 means `bad` itself."""
+    """How many commits may be to blame. If only one, that is `bad`."""
     before: float
     after: float
     ratio: float | None
-    """After / before; None where the baseline is zero. From the pairs, if confirmed."""
+    """After / before, taken from the pairs if confirmed. It is None if `before` is zero."""
     is_drift: bool = False
     confirmed: bool = False
     fixed_by: str | None = None
@@ -160,11 +161,11 @@ class Finding:
     """Where the series stands at the end of its stretch, if that is no longer at `after`."""
     earlier_unit: str | None = None
     odds: float = math.inf
-    """The log odds that the level changed, going by the stored values."""
+    """The log odds that the level changed, judged by the stored values alone."""
     evidence: float = 0.0
-    """The part of those that its own series gives: the log Bayes factor."""
+    """The log Bayes factor from its own series, without the prior or other machines."""
     left: float | None = None
-    """The best level since, if some of it was undone. Later slowdowns do not count."""
+    """The best level since, if part of it was undone. Later slowdowns do not count."""
 
     @property
     def unit(self) -> str:
@@ -186,21 +187,21 @@ class Finding:
 
     @property
     def importance(self) -> tuple[bool, float]:
-        """A cost comes before a count or a diagnostic, and then what remains decides."""
+        """A sort key: costs rank above counts and diagnostics, and then by how much remains."""
         return is_cost(self.unit), magnitude(self.ratio_left)
 
 
 @dataclass(frozen=True)
 class FindingGroup:
-    """The findings that one cause explains. They have one state."""
+    """The findings that one cause explains. They all have the same state."""
 
     findings: tuple[Finding, ...]
     """The most important first."""
     good: str
     bad: str
-    """With `good`, the intersection of their ranges."""
+    """`good` and `bad` bound the intersection of the findings' ranges."""
     commits: int
-    """How many may be to blame."""
+    """How many commits may be to blame."""
     notes: tuple[Note, ...] = ()
 
     @property
@@ -225,7 +226,7 @@ class FindingGroup:
 
     @property
     def explanation(self) -> Explanation | None:
-        """The first that names a cause, or else the first."""
+        """The first explanation that names a cause, or else the first of any kind."""
         found = [each.explanation for each in self.findings if each.explanation]
         return min(found, key=lambda each: not each.cause, default=None)
 
@@ -233,7 +234,7 @@ class FindingGroup:
 class BudgetState(StrEnum):
     BROKEN = auto()
     UNSURE = auto()
-    """Over, but within its interval of the limit, or only since the host was slow."""
+    """The value is over the limit, but noise or a slow host could explain that."""
     UNMEASURED = auto()
     """The machine has results, but no value for this case."""
     KEPT = auto()
@@ -250,7 +251,7 @@ class BudgetCheck:
     series: Series | None = None
     commit: str | None = None
     value: float | None = None
-    """In the budget's own unit: the case's, or GB/s."""
+    """The value in the budget's unit, which is the case's own or GB/s."""
     note: str = ""
 
 
@@ -258,13 +259,13 @@ class BudgetCheck:
 class MachineSummary:
     name: str
     commits: int
-    """How many have a result file."""
+    """How many commits have a result file."""
     newest: int
     """The position of the newest of them."""
     measured_at: int | None
     """When anything was last measured, in milliseconds since 1970."""
     conditions: Mapping[str, str]
-    """Those of the newest commit."""
+    """The conditions under which the newest commit was measured."""
 
 
 @dataclass(frozen=True)
@@ -272,19 +273,19 @@ class History:
     commits: tuple[Commit, ...]
     """Oldest first: the branch's first-parent line, or without git the measured commits."""
     by_date: bool
-    """Whether they are ordered by date for want of git."""
+    """Whether the commits are ordered by date, because there is no git history."""
     machines: tuple[MachineSummary, ...]
     series: tuple[Series, ...]
     findings: tuple[Finding, ...]
     groups: tuple[FindingGroup, ...]
-    """The same findings by their causes: the worst state first, and then the most important."""
+    """The same findings grouped by cause, the worst state first and then the most important."""
     reworded: tuple[Finding, ...]
     """Slowdowns that an edit of their benchmark may hide. Only pairs can tell."""
     budgets: tuple[BudgetCheck, ...]
     files: int
     """How many result files were read."""
     problems: tuple[Problem, ...]
-    """The files that could not be."""
+    """The files that could not be read."""
     notices: tuple[str, ...]
     """What was left out, and why."""
 

@@ -44,11 +44,11 @@ class RecordedBatch:
 
 @dataclass(frozen=True)
 class _AnchorReading:
-    """Over the anchor's stored value: its value in this batch, and its extreme processes'."""
+    """The anchor's value in this batch, and its extreme processes, over its stored value."""
 
     ratio: float
     extremes: tuple[float, float] | None
-    """Only if they differ past the threshold."""
+    """It is None unless the processes differ by more than the threshold."""
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class Recorder:
         )
 
     def _stored(self, anchor: str | None, cases: Sequence[Case]) -> dict[Case, float]:
-        """The anchor's values, where they are by the present method."""
+        """Return the anchor's stored values, for the benchmarks that have not changed since."""
         if anchor is None:
             return {}
         environments, _ = read_commit(self.results_dir, self.machine["machine"], anchor)
@@ -158,7 +158,7 @@ class Recorder:
         return found
 
     def _doubted(self, readings: Mapping[Case, _AnchorReading]) -> list[Case]:
-        """Where the anchor's processes disagree, and it has moved unlike the other cases'."""
+        """Return the cases whose anchor is unsteady and has moved unlike the other cases."""
         ratios = [each.ratio for each in readings.values()]
         common = statistics.median(ratios) if len(ratios) > 2 else 1
         doubted = []
@@ -172,7 +172,7 @@ class Recorder:
 
 
 def reading_of(blank: Reading, evidence: Evidence, side: int) -> Reading:
-    """One side's evidence as asv stores it: NaN for a skip, and None for a failure."""
+    """Turn one side's evidence into asv's form: NaN for a skip, and None for a failure."""
     if failure := evidence.failures.get(side):
         return blank._replace(value=math.nan if failure.skipped else None)
     processes = evidence.readings(side)

@@ -24,7 +24,7 @@ class CommitChoice:
 def choose_commits(
     project: Project, spec: str | None = None, last: int | None = None
 ) -> CommitChoice:
-    """The first-parent commits of a range, spelt as for `asv run`; `last` keeps the newest."""
+    """Return the first-parent commits of a range in asv's syntax. `last` keeps the newest."""
     git, paths = project.git, project.settings.paths
     revisions = _revisions(git, project.branch if spec in (None, "ALL") else str(spec))
     line = git.commits(*revisions)
@@ -49,7 +49,7 @@ def choose_recent(project: Project, machine_dir: Path) -> CommitChoice:
 
 
 def short_hashes(path: Path) -> list[str]:
-    """What in a result file's name can be a commit's hash, for when its content is no guide."""
+    """Return the parts of a result file's name that could be a commit's hash."""
     return re.findall(r"(?<![^\W_])[0-9a-f]{8}(?=-)", path.name)
 
 

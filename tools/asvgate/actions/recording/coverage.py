@@ -31,7 +31,7 @@ class Work:
 
 @dataclass
 class Coverage:
-    """Only readings of each benchmark's present version count. Keys are (environment, commit)."""
+    """What is recorded, by (environment, commit). Only each benchmark's present version counts."""
 
     valued: dict[tuple[str, str], Names] = field(default_factory=dict)
     tried: dict[tuple[str, str], Names] = field(default_factory=dict)
@@ -90,8 +90,11 @@ class Coverage:
         table[key] = self._sets.setdefault(joined, joined)
 
     def _note_anchor(self, batch: Batch) -> None:
-        """An anchor is replaced if it gave nothing, if its processes disagreed on most of
-        several cases, or if some of its values are now in another unit."""
+        """Keep a batch's anchor for the next batch, unless it served badly.
+
+        It is replaced if it gave nothing, if its processes disagreed on most of several cases, or
+        if some of its values are now in another unit.
+        """
         read = sum(ratio is not None for ratio in batch.cases.values())
         if (
             batch.anchor
@@ -104,14 +107,14 @@ class Coverage:
             self.anchors.pop(batch.env, None)
 
     def with_values(self, cases: Sequence[Case], env: str, commits: Sequence[str]) -> list[Case]:
-        """Those that have one for any of the commits."""
+        """Return the cases that have a value for any of these commits."""
         names = _NONE.union(*{self.valued.get((env, commit), _NONE) for commit in commits})
         return [case for case in cases if case.name in names]
 
     def missing(
         self, env: str, commits: Sequence[str], cases: Sequence[Case], size: int, retry: bool
     ) -> Iterator[Work]:
-        """Newest first, in even batches of at most `size` commits."""
+        """Yield the missing work, newest first, in even batches of at most `size` commits."""
         groups: dict[tuple[Case, ...], list[str]] = {}
         for commit in reversed(commits):
             tried = _NONE if retry else self.tried.get((env, commit), _NONE)
@@ -124,10 +127,10 @@ class Coverage:
                 yield Work(group[start : start + each][::-1], list(lacking))
 
     def anchor_for(self, env: str, work: Work, line: Mapping[str, int]) -> str | None:
-        """The recorded commit of `line` that has the most of these cases.
+        """Choose as the anchor the recorded commit of `line` that has the most of these cases.
 
-        The last anchor serves again while it can. Every batch is then one step from the same
-        yardstick, where a chain of anchors would add up their errors.
+        The last anchor is used again for as long as possible. Every batch is then compared with the
+        same commit, whereas a chain of anchors would add up their errors.
         """
         wanted = {case.name for case in work.cases}
         ranks = {
@@ -140,7 +143,10 @@ class Coverage:
 
 
 def _tried_in(run: Measured, store: ResultTable, catalogue: Catalogue) -> Iterator[str]:
-    """A failure replaces no value, so only the sidecar may know that a new version gave none."""
+    """Yield the cases that failed or were skipped in a run, in their present version.
+
+    A failure does not replace an older value, so the result file may not show it.
+    """
     for name in itertools.chain(*run.failed.values(), *run.skipped.values()):
         benchmark = store.cases[name][0] if name in store.cases else ""
         if run.versions.get(benchmark, "") == catalogue.get(benchmark, {}).get("version"):

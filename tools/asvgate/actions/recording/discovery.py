@@ -1,4 +1,4 @@
-"""Lists the suite's benchmarks, on the first commit that is fit for it."""
+"""Lists the suite's benchmarks, on the first commit that builds and can import them."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""What a run does to benchmarks.json. It drops nothing, and only the branch's suite retires."""
+"""Updates benchmarks.json for a run. Entries are never dropped, only marked as retired."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -16,9 +16,10 @@ class CatalogueUpdate:
     results_dir: Path
     entries: dict[str, Mapping[str, Any]]
     waiting: dict[str, Mapping[str, Any]] = field(default_factory=dict)
-    """New methods. asv hides the values of any other, so each is listed once it has given one."""
+    """Changed benchmarks. asv hides the values of all but the listed version, so a new version is
+    listed only once it has given a value."""
     outdated: set[str] = field(default_factory=set)
-    """The checkout's copy is older than what is recorded, whose values it must not replace."""
+    """Benchmarks of which the checkout has an older copy. They must not replace newer values."""
 
     @classmethod
     def of(cls, trunk: Trunk, stored: Catalogue, found: Catalogue) -> "CatalogueUpdate":
@@ -55,7 +56,7 @@ class CatalogueUpdate:
         write_catalogue(self.results_dir, self.entries)
 
     def admit(self, cases: Iterable[Case]) -> None:
-        """These now have a value by their present method."""
+        """List the new versions of these cases, which have now given a value."""
         if ready := self.waiting.keys() & {case.benchmark["name"] for case in cases}:
             self.entries |= {name: self.waiting.pop(name) for name in ready}
             self.write()

@@ -21,12 +21,12 @@ def next_catalogue(stored: Catalogue, discovered: Iterable[Mapping[str, Any]]) -
 
 
 def is_imported(entry: Mapping[str, Any]) -> bool:
-    """No suite will ever list it."""
+    """Say whether an entry was imported from another tool, so that no suite lists it."""
     return entry.get("version") in TOOLS
 
 
 def is_same_method(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
-    """Whether values by these two entries compare."""
+    """Say whether values measured under these two entries can be compared."""
     return all(old.get(key) in (None, new.get(key)) for key in ("version", "unit"))
 
 
@@ -39,7 +39,7 @@ def _versioned(old: Mapping[str, Any] | None, new: Mapping[str, Any]) -> Mapping
 
 
 def _source(entry: Mapping[str, Any]) -> str:
-    """An explicit version; else the code, without its layout, comments and docstrings."""
+    """Return the explicit version, or else the code without layout, comments and docstrings."""
     version, code = str(entry.get(_DECLARED, entry["version"])), str(entry.get("code", ""))
     if not is_source_hash(version, code):
         return version

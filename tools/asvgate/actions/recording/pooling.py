@@ -1,4 +1,4 @@
-"""From the turns of one process to the samples that are stored of it."""
+"""Averages the turns of one process into the samples that are stored."""
 
 import itertools
 import statistics
@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from asvgate.model.samples import Measurement
 
 SAMPLES = 6
-"""Of a case in one process. Processes differ by more than further samples could show."""
+"""The samples stored for a case from one process. More would add little, since processes differ
+from each other by more than their samples do."""
 
 
 def pooled(process: Measurement) -> Sequence[float]:
-    """The means of consecutive turns. What a benchmark returned itself stays.
+    """Return the means of consecutive turns. Values that a benchmark returned are kept as they are.
 
     A turn is shorter than a sample of the suite's own runner, and may miss a cost that comes back
-    every so many calls. Each of these is at least as long as the runner's.
+    every so many calls. Each mean covers at least as many calls as the runner's sample.
     """
     samples = process.samples
     if process.mean is None:

@@ -1,4 +1,4 @@
-"""The ranges that `asv run` has words for, and its ways of thinning one out."""
+"""Reads the named ranges of `asv run`, such as NEW and TAGS, and thins a range out."""
 
 import re
 import shlex
@@ -20,7 +20,7 @@ _SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": _DAY, "w": 7 * _DAY} | {
 def choose_range(
     project: Project, spec: str | None, last: int | None, steps: int | None, period: str | None
 ) -> CommitChoice | None:
-    """None leaves the choice to `run`: whatever is missing of the recent commits."""
+    """Choose the commits to measure. None means whichever recent commits are missing."""
     is_word = spec is not None and project.git.find(spec) is None
     spec = None if is_word and spec == "NEW" else spec
     if not (spec or last):
@@ -37,7 +37,7 @@ def choose_range(
 
 
 def _named(project: Project, spec: str) -> list[str] | None:
-    """Oldest first; None for a plain range."""
+    """Return the commits of a named range, oldest first, or None for an ordinary range."""
     git = project.git
     if spec == "TAGS":
         return git.commits("--no-walk", "--tags")

@@ -1,4 +1,4 @@
-"""Measures again each step between two neighbouring releases, also one that was soon undone."""
+"""Confirms each step between neighbouring releases in pairs, even if it was soon undone."""
 
 import itertools
 import os
@@ -29,7 +29,7 @@ def with_steps_confirmed(
         for each in read_records(project.results_dir / machine)
         if isinstance(each, Confirmation)
     }
-    # Those that are not asked about still keep the search for another from straying over them.
+    # Steps that need no pairs are passed too, since each limits the search for its neighbours.
     steps = []
     for step in _steps(history):
         key = step.series.env, step.series.case.name, step.series.version, step.good, step.bad

@@ -16,7 +16,7 @@ from asvgate.model.history import Series
 from asvgate.model.records import Confirmation
 
 _NEARBY = 2
-"""The measured commits by which more values can move the model's placing of a step."""
+"""New values can move the model's estimate of a step by this many measured commits."""
 
 
 def with_answers(
@@ -26,10 +26,10 @@ def with_answers(
     answers: Iterable[Confirmation],
     index: Mapping[str, int],
 ) -> list[Rise]:
-    """Each change with its answer, and each confirmed slowdown once; oldest first."""
+    """Attach the stored answers to the changes, oldest first. Each confirmed step appears once."""
 
     def ends(commits: Sequence[str]) -> tuple[int, int]:
-        """The indices of the values on either side."""
+        """Return the indices of the values on either side of a range of commits."""
         good, bad = (index.get(commit, -1) for commit in commits)
         at = np.searchsorted(series.positions, [good + 1, bad])
         return int(at[0]) - 1, int(at[1])
@@ -58,7 +58,7 @@ def with_answers(
 
 
 def _covers(good: int, bad: int, change: Rise) -> bool:
-    """Whether this range holds at least half of the change's."""
+    """Say whether this range holds at least half of the change's range."""
     return 2 * (min(bad, change.bad) - max(good, change.good)) >= change.bad - change.good
 
 
@@ -76,7 +76,7 @@ def _still_refutes(
     # Ruling out 5% says nothing about 2%.
     if answer.threshold > series.criterion.threshold:
         return False
-    # Nor does a spike at what was then the tip clear the commits that came right after it.
+    # Refuting a spike at the newest commit does not clear commits that were added afterwards.
     near, reached = slice(change.bad, change.bad + _NEARBY + 1), index.get(answer.measured[1], -1)
     return not ((series.started_at[near] > answer.at) & (series.positions[near] > reached)).any()
 
@@ -89,8 +89,12 @@ def _confirmed(
     seen: Sequence[Rise],
     answer: Confirmation,
 ) -> Rise | None:
+    """Describe a confirmed step, or return None if a break lies inside it.
+
+    `seen` are the model's changes that the answer is about.
+    """
     first, last, present = series.stretches[[good, bad, -1]].tolist()
-    # Pairs run one copy of the benchmark on both commits, so its edits do not part them.
+    # Pairs run one copy of the benchmark on both commits, so its edits are no break for them.
     is_bridged = {first, last} <= {*series.reworded, present}
     if first != last and not is_bridged:
         return None

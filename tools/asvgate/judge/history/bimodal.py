@@ -17,16 +17,16 @@ from asvgate.judge.history.readings import median
 from asvgate.model.history import Floats
 
 MEMORY = 200
-"""Values. Older ones say nothing of today's noise."""
+"""Only this many of the newest values are used to describe today's noise."""
 _SAME_HEIGHT = 1.6
 _LONGEST_RUN = 8
-"""A level that lasts for more values is the code's."""
+"""A slow run of more values than this is not counted as a visit to the second level."""
 _RATES = (0.03, 0.1, 0.3, 0.6)
 _UNSEEN = np.array(
     [(0.003, 0.85, 0.3)] + [(a, b, 4e-5) for a in _RATES for b in _RATES if a + b > 0.3]
 )
-"""Chains that any series may have: the chances of going up and of going down, and the prior. The
-first is of spikes, which now and then last for a second value."""
+"""Chains that any series may have, each as its chance of going up, its chance of going down, and
+its prior. The first describes spikes, which now and then last for a second value."""
 _UNSEEN_HEIGHT = 0.4
 
 Flags = NDArray[np.bool_]
@@ -36,11 +36,11 @@ class SecondLevel(NamedTuple):
     height: float
     up: float
     down: float
-    """With `up`, the chance that a value leaves the level of the one before it."""
+    """`up` and `down` are the chances that a value leaves the level of the one before it."""
 
     @classmethod
     def of(cls, logs: Floats, least: float) -> "SecondLevel | None":
-        """From the jumps past `least` that a like jump down has undone, if there are several."""
+        """Find a second level from jumps above `least` that were soon undone. It takes two."""
         moves = np.diff(logs[-MEMORY:])
         at = np.flatnonzero(np.abs(moves) > least)
         up, down, lengths = moves[at[:-1]], -moves[at[1:]], np.diff(at)
@@ -53,13 +53,13 @@ class SecondLevel(NamedTuple):
 
 class BimodalNoise:
     def __init__(self, levels: Sequence[SecondLevel | None]) -> None:
-        """Those of all the series of one machine."""
+        """Take the second level of each series of one machine, or None where it has none."""
         self._seen = np.array([(*each, 1 / len(levels)) for each in levels if each]).reshape(-1, 4)
 
     def evidence(
         self, earlier: Flags, later: Flags, height: float, scale: float, own: SecondLevel | None
     ) -> float:
-        """The log Bayes factor for a change between two runs of values, against one chain."""
+        """Return the log Bayes factor for a change between two runs, against one chain for both."""
         seen = np.vstack([self._seen, (*own, 1)]) if own else self._seen
         is_alike = np.abs(np.log(seen[:, 0] / height)) < np.log(_SAME_HEIGHT)
         unseen = _UNSEEN * (1, 1, 1 / (1 + (height / _UNSEEN_HEIGHT) ** 6))
@@ -72,7 +72,7 @@ class BimodalNoise:
         )
         total = np.logaddexp.reduce
         evidence = float(total(first) + total(second) - total(both[len(steady) :]))
-        # It is tempered where the series visits that very level: few runs gave those chances.
+        # If the series itself visits that level, its chances rest on few runs, so trust them less.
         return evidence / 2 if own and is_alike[-1] else evidence
 
 

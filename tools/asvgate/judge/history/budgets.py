@@ -1,4 +1,4 @@
-"""Holds the newest values to the absolute limits set for their machine."""
+"""Checks the newest values against the absolute limits set for their machine."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from asvgate.model.settings import Budget
 
 
 def in_budget_units(budget: Budget, case: Case, value: float) -> float:
-    """Raises ValueError if the budget is a rate and the case has none."""
+    """Convert a value to the budget's unit. Raise ValueError if it cannot be made a rate."""
     if budget.min_gb_per_s is None or case.unit == "GB/s":
         return value
     if case.unit != "seconds" or case.bytes_moved is None:

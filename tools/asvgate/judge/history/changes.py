@@ -1,4 +1,4 @@
-"""From the levels of a series to its changes for the worse, and to what has become of each."""
+"""Finds the changes for the worse among the levels of a series, and sees which were fixed."""
 
 import itertools
 import math
@@ -13,18 +13,19 @@ from asvgate.model.records import Confirmation
 from asvgate.model.settings import Criterion
 
 CERTAIN = math.log(99)
-"""The log odds below which a change is in doubt."""
+"""The log odds of 99 to 1. A change with lower odds is only pending."""
 _UNLIKELY = -2.0
+"""The log odds below which a change at the end of a series is taken for noise."""
 _LASTING = 8
-"""The values of a level that no run of bad luck makes."""
+"""A level that holds for more values than this is not a run of bad luck."""
 
 
 @dataclass(frozen=True)
 class Rise:
-    """Its indices are into the values of the series."""
+    """A change for the worse. `good`, `bad` and `fixed_at` are indices of the series' values."""
 
     stretch: int
-    """The one whose levels say what has become of it."""
+    """The stretch whose later levels show whether it was fixed."""
     good: int
     bad: int
     before: float
@@ -35,11 +36,11 @@ class Rise:
     fixed_at: int | None = None
     now: float | None = None
     left: float | None = None
-    """As in `Finding`."""
+    """`now` and `left` mean the same as in `Finding`."""
 
 
 def rises(account: Account, stretch: int, criterion: Criterion) -> Iterator[Rise]:
-    """An abrupt rise past the threshold is a step. The others may add up to drift."""
+    """Yield each abrupt rise past the threshold as a step, and the gradual ones as drift."""
     levels = account.stretches[stretch]
     climb = levels[:1]
     for at, (old, new) in enumerate(itertools.pairwise(levels)):
@@ -56,13 +57,13 @@ def rises(account: Account, stretch: int, criterion: Criterion) -> Iterator[Rise
 
 
 def _is_staircase(levels: Sequence[Level]) -> bool:
-    """Whether these are three brief levels that all move one way."""
+    """Say whether these are three brief levels that all move the same way."""
     values = [each.value for each in levels if len(each.members) <= BRIEF]
     return len(values) == 3 and (values[1] - values[0]) * (values[2] - values[1]) > 0
 
 
 def _step(account: Account, stretch: int, at: int, criterion: Criterion) -> Rise:
-    """The one that ends this level. The levels around it have a say."""
+    """Describe the step from level `at` to the next. The levels around it adjust its odds."""
     levels = account.stretches[stretch]
     old, new = levels[at : at + 2]
     step = Rise(stretch, new.good, new.bad, old.value, new.value, new.odds)
@@ -77,7 +78,7 @@ def _step(account: Account, stretch: int, at: int, criterion: Criterion) -> Rise
     is_gain = at and len(levels[at - 1].members) > BRIEF and not is_rise(at - 1, at + 1)
     if is_gain and len(old.members) <= _LASTING:
         return replace(step, odds=min(old.odds, new.odds))
-    # A level that is brief because another change follows is borne out by the one beyond it.
+    # If a level is brief because another change follows, the level beyond it is evidence too.
     first, last = at, at + 1
     while is_brief(first) and is_rise(first - 1, at + 1):
         first -= 1
@@ -94,10 +95,11 @@ def _step(account: Account, stretch: int, at: int, criterion: Criterion) -> Rise
 def _drift(
     account: Account, stretch: int, climb: Sequence[Level], criterion: Criterion
 ) -> Iterator[Rise]:
+    """Yield the largest net rise among these levels, if it is past the threshold."""
     heights = np.array([each.value for each in climb]) * (-1 if criterion.higher_is_better else 1)
     last = int((heights - np.minimum.accumulate(heights)).argmax())
     first = int(heights[: last + 1].argmin())
-    # Its levels are taken in twos from both ends, and each two add their evidence.
+    # Levels are paired from both ends inwards, and each pair adds its evidence.
     twos = ((climb[first + at], climb[last - at]) for at in range((last - first + 1) // 2))
     worse = itertools.takewhile(lambda two: is_worse(criterion, two[0].value, two[1].value), twos)
     if evidence := [account.odds_between(*two) - account.prior for two in worse]:
@@ -110,7 +112,7 @@ def _drift(
 
 
 def gains(levels: Sequence[Level], criterion: Criterion) -> Iterator[tuple[int, int, float, float]]:
-    """As `Series.improvements`."""
+    """Yield the certain steps for the better, in the form of `Series.improvements`."""
     for old, new in itertools.pairwise(levels):
         if new.odds >= CERTAIN and is_worse(criterion, new.value, old.value):
             yield int(old.members[-1]), int(new.members[0]), old.value, new.value
@@ -119,10 +121,11 @@ def gains(levels: Sequence[Level], criterion: Criterion) -> Iterator[tuple[int, 
 def followed_up(
     changes: Sequence[Rise], levels: Sequence[Level], criterion: Criterion
 ) -> list[Rise]:
-    """A change is fixed when the series returns to where it was, or falls by just as much.
+    """Mark each change as fixed, or note how much of it is left.
 
-    A level counts if either of its ends is certain, or if it has lasted. So does the newest, unless
-    it is most likely noise and the one before it is better founded: a fix must show at once.
+    A change is fixed when the series returns to where it was, or falls by just as much. A later
+    level is believed if the change at either of its ends is certain, or if it has lasted. A level
+    that holds to the newest value is believed on less evidence, so that a fix shows at once.
     """
     found = list(changes)
     for at, (old, new) in enumerate(itertools.pairwise(levels), 1):
@@ -152,6 +155,7 @@ def _held(old: Level, later: Sequence[Level], criterion: Criterion) -> Sequence[
 
 
 def _moved(change: Rise, level: Level, criterion: Criterion) -> Rise:
+    """Update `now` and `left` for a later level that does not undo the change."""
     if is_worse(criterion, level.value, change.after):
         is_best = change.left is None or is_worse(criterion, level.value, change.left)
         return replace(change, now=level.value, left=level.value if is_best else change.left)
@@ -162,11 +166,12 @@ def _moved(change: Rise, level: Level, criterion: Criterion) -> Rise:
 
 
 def is_back(change: Rise, value: float, criterion: Criterion) -> bool:
+    """Say whether a value is within the threshold of the old level, and nearer it than the new."""
     is_nearer = abs(value - change.before) < abs(value - change.after)
     return is_nearer and not is_worse(criterion, change.before, value)
 
 
 def _is_revert(change: Rise, scale: float, criterion: Criterion) -> bool:
-    """Whether a fall undoes this change, with a later slowdown still standing."""
+    """Say whether a fall by this factor undoes the change while a later slowdown remains."""
     rest = abs(change.after * scale - change.before)
     return rest <= min(margin(criterion, change.before) / 2, abs(change.after - change.before) / 4)

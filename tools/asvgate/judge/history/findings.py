@@ -1,4 +1,4 @@
-"""Decides what a change in a series means: who is to blame, or why nobody is."""
+"""Turns the changes of a series into findings, and gives each its state."""
 
 import bisect
 import math
@@ -25,7 +25,7 @@ from asvgate.model.verdicts import Estimate
 
 @dataclass(frozen=True)
 class Circumstances:
-    """All that is known beside the values."""
+    """Everything besides the values that decides a finding's state."""
 
     settings: Settings
     commits: Sequence[Commit]
@@ -33,14 +33,14 @@ class Circumstances:
     """Each commit's position."""
     confirmations: Mapping[SeriesKey, Mapping[tuple[str, str], Confirmation]]
     acceptances: Callable[[str], Sequence[Placed]]
-    """Of a case, each with the commits that it covers."""
+    """Returns a case's acceptances, each with the commits that it covers."""
     moved_pins: Callable[[str, str], Collection[str]]
 
 
 def judge_series(
     series: Series, account: Account, known: Circumstances
 ) -> tuple[Series, list[Finding], list[Finding]]:
-    """The series with its hosts and its gains, its findings, and its `History.reworded`."""
+    """Return the series with its hosts and gains, its findings, and its `History.reworded`."""
     criteria = [
         known.settings.criterion(series.case.name, series.unit_at(levels[0].members[0]))
         for levels in account.stretches
@@ -60,7 +60,7 @@ def judge_series(
             is_hidden = finding.state is State.SUPERSEDED and stretch in series.reworded
             if is_hidden and not change.answer:
                 reworded.append(finding)
-            # A doubt that nothing will settle, as about what came and went, names no commit.
+            # An uncertain change is reported only if pairs have settled it or still can.
             is_asked = (
                 finding.state in (State.OPEN, State.PENDING, State.REFUTED) or finding.confirmed
             )
@@ -70,14 +70,17 @@ def judge_series(
 
 
 def blamed_ends(commits: Sequence[Commit], good: int, bad: int) -> tuple[str, str, int]:
-    """Without the commits at either end that cannot have affected speed, and how many can have."""
+    """Trim the commits that cannot affect speed off both ends of a range.
+
+    Return the new ends, and the number of commits between them that can affect speed.
+    """
     suspects = [at for at in range(good + 1, bad + 1) if commits[at].affects_speed]
     good, bad = (suspects[0] - 1, suspects[-1]) if suspects else (good, bad)
     return commits[good].hash, commits[bad].hash, len(suspects)
 
 
 def _jumps_at_edits(series: Series) -> Iterator[Rise]:
-    """The values say nothing of these, but a slowdown may have come with the edit."""
+    """Yield each rise at an edit of the benchmark. Only pairs can tell if the code caused it."""
     comparable = {*series.reworded, *series.stretches[-1:].tolist()}
     for at in np.flatnonzero(np.diff(series.stretches)).tolist() if series.reworded else ():
         (old, new), values = series.stretches[at : at + 2], series.corrected[at : at + 2].tolist()
@@ -121,7 +124,7 @@ def _finding(series: Series, change: Rise, prior: float, known: Circumstances) -
 
 
 def _state(finding: Finding, change: Rise, known: Circumstances) -> tuple[State, str]:
-    """The first rule that applies decides."""
+    """Return the state of a finding and the reason. The first rule that applies decides."""
     series, case, answer = finding.series, finding.series.case, change.answer
     is_present = change.stretch == series.stretches[-1]
     if answer and not answer.slower and is_present:
@@ -146,7 +149,7 @@ def _state(finding: Finding, change: Rise, known: Circumstances) -> tuple[State,
         for at in series.positions[[change.good, change.bad]]
     )
     for marker in series.markers[first:last]:
-        # A pin that these commits moved is their own doing.
+        # A library whose pin these commits moved is no excuse for them.
         if any(canonicalize_name(suspect) not in moved_pins() for suspect in marker.suspects):
             return State.PENDING, f"it coincides with a change of conditions: {marker.text}"
     if not finding.commits:

@@ -13,12 +13,12 @@ from asvgate.judge.history.findings import blamed_ends
 from asvgate.model.history import Commit, Finding, FindingGroup, State
 
 _UNSHARED, _MOST_LENT = 1.0, 5.5
-"""In nats. A change need not show on both of two machines, and however certain it is on one, it
-only makes a change on the other about as likely as not."""
+"""Limits on the log evidence that other machines lend. Each lends a little less than it has, since
+a change need not show on both. All together make a change only about as likely as not."""
 
 
 class _Overlap(NamedTuple):
-    """Findings, and the positions of the commits between which all of them lie."""
+    """Findings, and the positions of the commits that bound the range they share."""
 
     good: int
     bad: int
@@ -28,10 +28,10 @@ class _Overlap(NamedTuple):
 def groups_of(
     findings: Iterable[Finding], commits: Sequence[Commit], index: Mapping[str, int]
 ) -> list[FindingGroup]:
-    """The worst state first, and then the most important.
+    """Group findings whose ranges overlap, sorted by state and then by importance.
 
-    A case that changes on two machines has one cause more surely than two cases have, so each case
-    is narrowed first. Drift has no one commit, and goes only with drift.
+    One case that changes on two machines is more likely to have one cause than two cases are, so
+    each case's range is narrowed first. Drift has no single commit, and is grouped only with drift.
     """
     kinds: dict[tuple[State, bool], list[_Overlap]] = {}
     for span in _by_case(findings, index):
@@ -49,9 +49,9 @@ def groups_of(
 
 
 def corroborated(findings: Sequence[Finding], index: Mapping[str, int]) -> list[Finding]:
-    """Machines are independent, so their evidence for one case's change adds up.
+    """Add up the evidence of independent machines for a change in the same case.
 
-    An open finding that is not certain even so becomes pending.
+    An open finding that is still not certain becomes pending.
     """
     judged = {}
     for span in _by_case((each for each in findings if each.state is State.OPEN), index):
@@ -65,7 +65,7 @@ def corroborated(findings: Sequence[Finding], index: Mapping[str, int]) -> list[
 
 
 def _lent(finding: Finding, alike: Sequence[Finding], index: Mapping[str, int]) -> float:
-    """By the other machines, as far as their change lies within this one's range."""
+    """Return the evidence of the other machines, less if their range reaches outside this one."""
     best: dict[str, float] = {}
     good, bad = -1, len(index)
     for each in alike:
@@ -77,9 +77,9 @@ def _lent(finding: Finding, alike: Sequence[Finding], index: Mapping[str, int]) 
 
 
 def set_aside(findings: Sequence[Finding], index: Mapping[str, int], since: int) -> list[Finding]:
-    """Those that came no later than the commit at this position neither fail nor wait for pairs.
+    """Mark as `earlier` the findings that are no later than the commit at position `since`.
 
-    Any machine may show that a case's slowdown is that old.
+    It is enough that one machine shows a case's slowdown to be that old.
     """
     spans = _by_case((f for f in findings if f.state in (State.OPEN, State.PENDING)), index)
     old = {id(each) for span in spans if span.bad <= since for each in span.findings}
@@ -100,7 +100,7 @@ def _by_case(findings: Iterable[Finding], index: Mapping[str, int]) -> Iterator[
 
 
 def _joined(spans: Sequence[_Overlap]) -> Iterator[_Overlap]:
-    """The commit that lies in most of the ranges explains those, and so on for the rest."""
+    """Join the ranges that hold the commit that most of them share, and repeat with the rest."""
     while spans:
         goods, bads = np.sort([span[:2] for span in spans], axis=0).T
         at = bads[(np.searchsorted(goods, bads) - np.searchsorted(bads, bads)).argmax()]

@@ -1,4 +1,4 @@
-"""What a results folder holds, and an account of whatever is not judged."""
+"""Describes what a results folder holds, and explains whatever is not judged."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence

@@ -1,7 +1,8 @@
-"""Where the level of a series changes, and how certain each change is.
+"""Finds where the level of a series changes, and how certain each change is.
 
-Cuts are proposed on the values less their hosts. Each is then held against the whole model, the
-weakest first, until all that remain have evidence. That is backward elimination.
+A cut is a place where the level may change. Cuts are proposed on values that are corrected for the
+host. Each is then tested with the whole model, and the weakest is dropped until all that remain
+have evidence. This is backward elimination.
 """
 
 import functools
@@ -25,23 +26,23 @@ from asvgate.judge.history.segments import segment
 from asvgate.model.history import Floats, Integers, Series
 
 BRIEF = 2
-"""The values of a level that outliers alone can make."""
+"""A level of at most this many values may consist of outliers alone."""
 _WINDOW = 40
-"""The values on each side of a cut that it is tested on."""
+"""A cut is tested on this many values to each side."""
 _NEAR = 6
-"""And those to which it may move."""
+"""A cut may move by this many values to where it fits best."""
 _CREDIBLE = 0.9
 _LEAST_EVIDENCE = 0.5
 _RARITY = 30
-"""A priori a commit changes a series once in this many times, plus one for every three series of
-the machine: the more places there are to look, the more one of them must show."""
+"""The prior odds that a commit changes a series are 1 to this number plus a third of the machine's
+series. With more series, chance produces more changes, so each needs more evidence."""
 _USUAL_NOISE = 0.01, 0.02
-"""Of a reading and of a batch, until the machine's series show theirs."""
+"""The noise assumed for a reading and for a batch, until the machine's series show theirs."""
 _FEW, _WIDEST = 4, 0.05
 _SCALE = 1.4826
-"""Of a distribution, over the median size of its draws."""
+"""Multiplied by the median absolute deviation, this gives a standard deviation."""
 _SIZE_SHARE = 0.25
-"""Of all changes, those that are about as large as a given one."""
+"""The share of all changes that are about as large as any given one."""
 
 
 class Level(NamedTuple):
@@ -52,7 +53,7 @@ class Level(NamedTuple):
     value: float
     good: int
     bad: int
-    """With `good`, the indices of the values between which the change credibly lies."""
+    """The change probably lies between the values at the indices `good` and `bad`."""
     odds: float
     """The posterior log odds that there is a change."""
 
@@ -66,7 +67,11 @@ class _BayesFactor(NamedTuple):
 
 
 def accounts_of(family: Sequence[tuple[Series, Observed]]) -> list[Callable[[], "Account"]]:
-    """What fits each series of one machine and environment, whose noise is one another's prior."""
+    """Return a function for each series that fits its `Account`.
+
+    The series are those of one machine and environment. Together they give the prior for the noise
+    of each.
+    """
     draws = [[np.abs(each[-MEMORY:]) for each in observed.scales()] for _, observed in family]
     usual = [
         median(
@@ -85,7 +90,9 @@ def accounts_of(family: Sequence[tuple[Series, Observed]]) -> list[Callable[[], 
 def _noise(
     series: Series, observed: Observed, draws: Sequence[Floats], usual: Sequence[float]
 ) -> tuple[Floats, Noise, SecondLevel | None]:
-    """A first estimate of one series' noise, and its values less their hosts."""
+    """Return the values corrected for the host, a first estimate of the noise, and any second
+    level.
+    """
     least = series.criterion.threshold / 10
 
     def shrunk(scale: float, count: int, prior: float) -> float:
@@ -109,7 +116,7 @@ def _noise(
 
 
 class Account:
-    """The levels of one series, and what its hosts did."""
+    """The fitted model of one series: its levels, and how the host affected each value."""
 
     def __init__(
         self,
@@ -150,7 +157,7 @@ class Account:
         """The levels of each stretch, oldest first."""
 
     def odds_between(self, before: Level, after: Level) -> float:
-        """That two levels differ, whatever lies between them."""
+        """Return the log odds that two levels differ, whatever lies between them."""
         evidence = self._compared(before.members, after.members).evidence
         return self._odds(before.members, after.members, evidence)
 
@@ -176,7 +183,7 @@ class Account:
         return found
 
     def is_gradual(self, before: Level, after: Level) -> bool:
-        """Whether a line fits the values around a change about as well as a step does."""
+        """Say whether a line fits the values around a change about as well as a step does."""
         reach = min(len(before.members), len(after.members))
         logs = self._corrected[np.r_[before.members[-reach:], after.members[:reach]]]
         line = np.arange(2 * reach) - reach + 0.5
@@ -196,7 +203,7 @@ class Account:
         return segments
 
     def _tested(self, segments: list[Integers]) -> list[tuple[Integers, float, int, int]]:
-        """Those that remain, each with the evidence for its cut, and that cut's credible range."""
+        """Drop the weak cuts. Return each segment with its cut's evidence and credible range."""
         tests = [self._compared(*each) for each in itertools.pairwise(segments)]
         while tests and self._merit(weakest := min(tests, key=self._merit)) < _LEAST_EVIDENCE:
             del tests[at := tests.index(weakest)]
@@ -222,7 +229,7 @@ class Account:
         return [(members, *cut) for members, cut in zip(segments, cuts, strict=True)]
 
     def _merit(self, test: _BayesFactor) -> float:
-        """A large slowdown is worth pairs on less evidence than a small one."""
+        """Score a cut. A large slowdown is worth checking on less evidence than a small one."""
         return test.evidence + 2 * math.log(max((test.new - test.old) / self._noise.least / 20, 1))
 
     def _set(self, members: Integers, level: float) -> None:
@@ -236,7 +243,7 @@ class Account:
         return _BayesFactor(evidence, float(found.levels[null, 2 - null]), old, new)
 
     def _fit(self, before: Integers, after: Integers, firsts: Integers) -> Fits:
-        """An account for each of the values with which the second of two segments may begin."""
+        """Fit two segments once for each value in `firsts` at which the second may begin."""
         readings = self._observed.readings(np.concatenate([before[-_WINDOW:], after[:_WINDOW]]))
         labels = self._labels[readings.commits]
         is_own = (labels == before[0]) | (labels == after[0])
@@ -250,7 +257,7 @@ class Account:
         return fit(readings, labels, levels, self._noise)
 
     def _odds(self, before: Integers, after: Integers, evidence: float) -> float:
-        """Without a change, the noise has either one level or two."""
+        """Return the log odds of a change, against noise with either one level or two."""
         low, high = sorted(self._levels[[before[-1], after[0]]])
         height = max(high - low, self._noise.least)
         own = np.flatnonzero(self._stretches == self._stretches[after[0]])
@@ -270,7 +277,7 @@ class Account:
     def _described(
         self, tested: list[tuple[Integers, float, int, int]], values: Floats
     ) -> Iterator[Level]:
-        """A dip is left out, since its end only brings the series back to where it was."""
+        """Yield the levels. A brief dip is left out, or its end would look like a slowdown."""
         heights = [self._levels[members[0]] for members, *_ in tested]
         before, dip = None, None
         for at, (members, evidence, good, bad) in enumerate(tested):

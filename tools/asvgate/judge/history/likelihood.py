@@ -16,22 +16,23 @@ import numpy as np
 from asvgate.model.history import Floats, Integers
 
 SPIKES = 0.01
-"""The share of readings that are far too slow, unless a series shows more."""
+"""The share of readings that are far too slow, unless a series shows that it has more."""
 _DIPS = 0.001
-"""And that are far too quick, which bad luck seldom makes them."""
+"""The share of readings that are far too quick. Bad luck seldom makes code faster."""
 _SPIKE_SIZE, _DIP_SIZE, _CHANGE_SIZE = 0.3, 0.1, 0.2
+"""The typical sizes of a spike, a dip and a real change, as logarithms."""
 _ON_SECOND = 0.8
-"""Of the spikes of a series that has a second level."""
+"""The share of the spikes that land on the second level, in a series that has one."""
 _PRIOR_READINGS, _PRIOR_SPIKE_READINGS = 4, 12
-"""What the prior for a scale, and for the share of spikes, is worth in readings."""
+"""How many readings the priors for a scale and for the share of spikes are worth."""
 _VAGUE = 1e-3
-"""The precision of a level of which nothing is read."""
+"""The precision given to a level that has no readings."""
 
 
 class Noise(NamedTuple):
     reading: float
     batch: float
-    """With `reading`, the scale of each distribution."""
+    """`reading` and `batch` are the scales of the two Student's t distributions."""
     least: float
     """Neither scale is taken to be smaller."""
     second: float = 0.0
@@ -41,23 +42,23 @@ class Noise(NamedTuple):
 
 @dataclass(frozen=True)
 class Readings:
-    """Sorted by batch. `commits` index the values of the series."""
+    """The observations, sorted by batch. `commits` index the values of the series."""
 
     logs: Floats
-    """Less the level that the batch is expected to have."""
+    """Each reading's logarithm, minus the level that its batch is expected to have."""
     commits: Integers
     batches: Integers
-    """Numbered from 0, without a gap."""
+    """Each reading's batch, numbered from 0 without a gap."""
     unsteadiness: Floats
-    """The variance that a reading has beyond the usual, as its processes disagree."""
+    """The extra variance of a reading whose processes disagree."""
     uncertainty: Floats
-    """For each batch, the variance of the expectation."""
+    """For each batch, the variance of its expected level."""
     odd: Floats
-    """And the chance that its level is far from it."""
+    """For each batch, the chance that its level is far from the expected one."""
 
 
 class Fits(NamedTuple):
-    """A row for each account."""
+    """The results of `fit`, with a row for each hypothesis."""
 
     evidence: Floats
     """The logarithm of the marginal likelihood, by Laplace's approximation."""
@@ -65,20 +66,20 @@ class Fits(NamedTuple):
 
 
 class Mixture(NamedTuple):
-    """What the noise makes of some residuals."""
+    """How likely some residuals are under the model of the noise."""
 
     density: Floats
     usual: Floats
-    """The chance that each is no outlier."""
+    """The chance that each residual is not an outlier."""
     weights: Floats
-    """Each one's precision in a step of least squares."""
+    """Each residual's weight in a step of least squares."""
 
 
 def mixture(
     residuals: Floats, variance: Floats | float, spikes: Floats | float, second: float = 0.0
 ) -> Mixture:
     def student(squares: Floats) -> tuple[Floats, Floats]:
-        """With 5 degrees of freedom."""
+        """Return the density of Student's t with 5 degrees of freedom, and the weights."""
         near = 5 * variance / (5 * variance + squares)
         return 0.3796 / np.sqrt(variance) * near * near * near, near * (1.2 / variance)
 
@@ -95,18 +96,18 @@ def mixture(
 
 
 def size_prior(change: float) -> float:
-    """The log density of a change's size: Cauchy."""
+    """Return the log density of a change's size, which has a Cauchy prior."""
     return -math.log(math.pi * _CHANGE_SIZE * (1 + (change / _CHANGE_SIZE) ** 2))
 
 
 def _spike_share(residuals: Floats, usual: Floats) -> Floats:
-    """Along the last axis. One spike is no news."""
+    """Estimate the share of spikes along the last axis. The first spike does not count."""
     count = ((1 - usual) * (residuals > 0)).sum(axis=-1, keepdims=True) - 1
     return np.asarray(count / (usual.shape[-1] + _PRIOR_SPIKE_READINGS)).clip(SPIKES, 0.5)
 
 
 def batch_levels(readings: Readings, residuals: Floats, noise: Noise) -> Floats:
-    """The likeliest level of each batch, given each reading less the level of its commit.
+    """Return the likeliest level of each batch, given each reading minus its commit's level.
 
     Outliers give the likelihood several peaks, so the search starts from several places.
     """
@@ -130,10 +131,10 @@ def batch_levels(readings: Readings, residuals: Floats, noise: Noise) -> Floats:
 
 
 def fit(readings: Readings, labels: Integers, levels: Floats, noise: Noise) -> Fits:
-    """Fits several accounts at once, by expectation maximisation.
+    """Fit several hypotheses about the changes at once, by expectation maximisation.
 
-    An account is a row of `labels`, which gives each reading the number of its commit's level, and
-    a row of `levels` to start from. Each gets its own scales and its own share of spikes.
+    A hypothesis is a row of `labels`, which gives each reading the number of its commit's level,
+    and a row of `levels` to start from. Each gets its own scales and its own share of spikes.
     """
     batch, edges = readings.batches, _edges(readings.batches)
     design = labels[:, None, :] == np.arange(levels.shape[1])[:, None]
@@ -187,6 +188,6 @@ def _variance(squares: Floats, usual: Floats, prior: float, least: float) -> Flo
 
 
 def _evidence(densities: Floats, variance: Floats, prior: float) -> Floats:
-    """With that of the variance under its inverse-gamma prior."""
+    """Add up the log densities, and the log density of the variance's inverse-gamma prior."""
     cost = _PRIOR_READINGS / 2 * (np.log(variance) + prior**2 / variance)
     return np.asarray(np.log(densities).sum(axis=1) - cost[:, 0])

@@ -16,7 +16,7 @@ _MANY_BATCHES, _STANDS_OUT = 10, 4
 
 
 def conditions_of(head: FileHead, source: Measured | None) -> Mapping[str, str]:
-    """asv's own machine fields count too, so that a new kernel string does not cut a series."""
+    """Return a value's conditions. They include asv's machine fields, such as the kernel."""
     pooled = {SAMPLING: MEDIANS} if source and source.batch else {}
     return head.params | pooled | (source.conditions if source else {})
 
@@ -45,7 +45,7 @@ def with_host(series: Series, host: Floats) -> Series:
 def _host_markers(positions: Integers, host: Floats, threshold: float) -> Iterator[Marker]:
     ratios = host[1:] / host[:-1]
     moves = np.abs(np.log(ratios))
-    # Where the host differs from each batch to the next, only what stands out is news.
+    # If the host differs in every batch, only unusually large moves are marked.
     usual = median(moves[moves > 0]) if np.count_nonzero(moves) >= _MANY_BATCHES else 0
     at = np.flatnonzero(moves > max(np.log1p(threshold), _STANDS_OUT * usual))
     for position, ratio in zip(positions[at + 1].tolist(), ratios[at].tolist(), strict=True):

@@ -12,15 +12,15 @@ from asvgate.model.table import SeriesKey
 @dataclass
 class Provenance:
     measured: dict[tuple[str, str, str], list[Measured]] = field(default_factory=dict)
-    """By machine, environment and commit; oldest first."""
+    """The runs by machine, environment and commit, oldest first."""
     batches: dict[str, Batch] = field(default_factory=dict)
-    """Oldest first."""
+    """The batches by their id, oldest first."""
     confirmations: dict[SeriesKey, dict[tuple[str, str], Confirmation]] = field(
         default_factory=dict
     )
-    """A series' newest for each good and bad commit."""
+    """For each series, the newest answer about each pair of good and bad commits."""
     units: dict[str, set[str]] = field(default_factory=dict)
-    """All that each benchmark is known to have had."""
+    """Every unit that each benchmark is known to have had."""
     problems: list[Problem] = field(default_factory=list)
     _former_units: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
 
@@ -55,7 +55,7 @@ class Provenance:
     def source(
         self, machine: str, env: str, commit: str, case: str, started_at: float
     ) -> Measured | None:
-        """The record of the run that stored a reading: the last to have begun before it."""
+        """Return the run that stored a reading, which is the last to have begun before it."""
         for record in reversed(self.measured.get((machine, env, commit), ())):
             batch = self.batch_of(record)
             if record.at <= (started_at or math.inf) and (batch is None or case in batch.cases):
@@ -66,7 +66,10 @@ class Provenance:
         return self.batches.get(record.batch or "") if record else None
 
     def unit_of(self, benchmark: str, batch: Batch | None, started_at: float) -> str | None:
-        """By its batch, or else by the first change of unit since. None means the present one."""
+        """Return a value's unit, or None for the present one.
+
+        Its batch may name the unit. Otherwise the first later change of unit does.
+        """
         for unit, benchmarks in batch.units.items() if batch else ():
             if benchmark in benchmarks:
                 return unit
@@ -74,7 +77,7 @@ class Provenance:
         return next((unit for at, unit in changes if started_at < at), None)
 
     def host_change(self, machine: str, env: str, case: str, before: str, after: str) -> float:
-        """How much more the host inflated one commit's newest value than another's.
+        """Return how much more the host inflated one commit's newest value than another's.
 
         An anchor whose processes disagree counts for only as much as they all show.
         """
@@ -93,7 +96,7 @@ class Provenance:
 
 
 def reason_for(record: Measured | None, case: str) -> tuple[bool, str] | None:
-    """Whether the run says that the case failed or was skipped, and why."""
+    """Return whether a case failed rather than was skipped, and why. None if it did neither."""
     for failed, reasons in ((True, record.failed), (False, record.skipped)) if record else ():
         for reason, cases in reasons.items():
             if case in cases:

@@ -9,34 +9,39 @@ from asvgate.judge.history.likelihood import Noise, Readings, batch_levels
 from asvgate.model.history import Floats, Integers, Series
 
 _FEEL = 0.5
-"""How far one case's move may be from the common one, as a share of that."""
+"""How far one case's move may be from the move of all cases, as a share of that move."""
 _ODD_DAYS, _ODD_CASES = 0.05, 0.002
-"""The chance that the host is far off for a case: if no others tell, and if they say it is not."""
+"""The chance that the host is far slower or faster than expected for one case. The first applies to
+a batch with too few cases to tell what the host did, and the second to the others."""
 _WIDTH = 0.4
-"""The standard deviation of the median of a few processes, over their range."""
+"""The standard deviation of the median of a few processes, as a share of their range."""
 _RECENT = 7
-"""A case's move that lasts for most of this many batches is expected of the next."""
+"""If a case has moved in most of this many batches, the next is expected to show that too."""
 
 
 class Anchors(NamedTuple):
-    """One case's anchor in each batch, and in "no batch" as -1. Larger is worse."""
+    """One case's anchor reading in each batch. Index -1 is "no batch". Larger is worse."""
 
     positions: Integers
     moves: Floats
-    """The logarithm of its value over its stored one; NaN where the batch has no such reading.
+    """The logarithm of the anchor's new reading over its stored value, or NaN if there is none.
     Where its processes disagree the best one counts, since bad luck only slows a process."""
     widths: Floats
-    """Between its extreme processes; 0 where they agree."""
+    """The distance between the anchor's best and worst process, or 0 if they agree."""
     common: Floats
-    """The median move of the batch's cases; NaN if it has too few."""
+    """The median move of all the batch's cases, or NaN if it has too few."""
 
 
 @dataclass(frozen=True)
 class Observed:
-    """`logs` to `batches` have an entry for each value, and the rest for each batch."""
+    """A series in logarithms.
+
+    `logs`, `unsteadiness` and `batches` have an entry for each value, and the later arrays have one
+    for each batch.
+    """
 
     scatter: float
-    """Of a value, going by the narrower intervals."""
+    """The noise of one value, estimated from the narrower of the stored intervals."""
     logs: Floats
     unsteadiness: Floats
     batches: Integers
@@ -46,9 +51,9 @@ class Observed:
     widths: Floats
     odd: Floats
     common: Floats
-    """The batch's level over that of the oldest, going by all the cases."""
+    """The batch's level relative to the oldest batch, estimated from all the cases."""
     own: Floats
-    """The same, going by this case's anchors."""
+    """The same level, estimated from this case's anchors alone."""
 
     @classmethod
     def of(cls, series: Series, anchors: Anchors) -> "Observed":
@@ -68,7 +73,7 @@ class Observed:
         present, numbers = np.unique(batches, return_inverse=True)
         wanted, moves, spans, common = (each[present] for each in anchors)
         at = np.searchsorted(series.positions, wanted).clip(max=len(values) - 1)
-        # An anchor whose value was stored again since is not what this batch was held against.
+        # An anchor is unusable if its value was replaced after this batch was compared with it.
         is_read = (series.positions[at] == wanted) & ~np.isnan(moves) & (batches[at] < present)
         parents = np.where(is_read, numbers[at], -1)
         chains = (
@@ -87,7 +92,10 @@ class Observed:
         )
 
     def scales(self) -> tuple[Floats, Floats]:
-        """Draws of the noise of a reading and of a batch, from differences that steps spare."""
+        """Return samples of the noise of a reading, and of a batch.
+
+        They are differences between neighbours, so a real step spoils only one of them.
+        """
         is_together = np.diff(self.batches) == 0
         moves = np.diff(self.logs - self.own[self.batches])
         moves = moves[is_together] if 2 * is_together.sum() >= len(moves) else moves / 2**0.5
@@ -95,7 +103,7 @@ class Observed:
         return moves / 2**0.5, np.diff((self.own - self.common)[self.anchors >= 0]) / 2**0.5
 
     def readings(self, members: Integers) -> Readings:
-        """These values and the anchors of their batches."""
+        """Return the readings of these values, and of the anchors of their batches."""
         present, numbers = np.unique(self.batches[members], return_inverse=True)
         anchored = np.flatnonzero(self.anchors[present] >= 0)
         read = present[anchored]
@@ -115,7 +123,7 @@ class Observed:
         )
 
     def hosts(self, noise: Noise) -> Floats:
-        """Each batch's level, going by the anchors alone. It needs no account of the commits."""
+        """Estimate each batch's level from the anchors alone, before any change is known."""
         read = np.flatnonzero(self.anchors >= 0)
         if not len(read):
             return self.own
@@ -135,7 +143,7 @@ class Observed:
 
 
 def median(values: Floats) -> float:
-    """NumPy's own takes ten times as long on a short array. It is 0 of no values."""
+    """Return the median, or 0 for no values. NumPy's takes ten times as long on short arrays."""
     ordered = np.sort(values) if len(values) else np.zeros(1)
     return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
 
@@ -152,7 +160,7 @@ def _near_logarithms(values: Floats) -> tuple[Floats, Floats]:
 
 
 def _chained(moves: Floats, parents: Integers) -> Floats:
-    """Each batch's move plus those of its anchor's batch, of that one's anchor's, and so on."""
+    """Add to each batch's move that of its anchor's batch, and so on back to the first."""
     moves, parents = np.append(moves, 0), np.append(parents, -1)
     while parents.max() >= 0:
         moves, parents = moves + moves[parents], parents[parents]

@@ -6,16 +6,16 @@ from asvgate.judge.history.likelihood import Noise, mixture
 from asvgate.model.history import Floats
 
 _PENALTY, _PER_VALUE = 3.5, 0.8
-"""In nats. It is lenient, as each cut is then tested, and most of all near either end of the
-series, where a change has few values to show it."""
+"""The penalty for a cut, in units of log likelihood. It is low, because each cut is tested
+afterwards. It is lowest near the ends of the series, where a change has few values to show it."""
 _ROWS, _MOST_LEVELS = 256, 300
 
 
 def segment(logs: Floats, unsteadiness: Floats, noise: Noise) -> dict[int, float]:
-    """Each segment's level, by the index of its first value.
+    """Return each segment's level, keyed by the index of its first value.
 
-    This is optimal partitioning, over the levels that lie one scale of the noise apart. It works
-    on many values at once, and takes one pass for each cut among them.
+    This is optimal partitioning, over candidate levels that lie one scale of the noise apart. It
+    works on a block of values at once, and takes one pass for each cut in the block.
     """
     scale = noise.reading
     while len(levels := np.unique(np.round(logs / scale)) * scale) > _MOST_LEVELS:

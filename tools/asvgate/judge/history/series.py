@@ -32,7 +32,7 @@ _Conditions = tuple[tuple[int, Mapping[str, str]], ...]
 
 @dataclass(frozen=True)
 class SeriesBuilder:
-    """For the series of one machine and environment."""
+    """Builds the series of one machine and environment."""
 
     store: ResultTable
     provenance: Provenance
@@ -41,11 +41,11 @@ class SeriesBuilder:
     index: Mapping[str, int]
     """Each commit's position."""
     positions: Integers
-    """Of each file's commit; -1 if it is off the branch."""
+    """The position of each file's commit, or -1 if it is not on the branch."""
     breaks: Sequence[tuple[int, Break]]
-    """With the position of each one's commit."""
+    """Each declared break, with the position of its commit."""
     _seen: dict[bytes, tuple[_Conditions, list[Marker]]] = field(default_factory=dict)
-    """Cases that were measured together have the same changes of conditions."""
+    """A cache. Cases that were measured together have the same changes of conditions."""
     _settings: dict[int, Mapping[str, str]] = field(default_factory=dict)
 
     def build(self, key: SeriesKey, case: Case, retired: str = "") -> Series:
@@ -100,7 +100,7 @@ class SeriesBuilder:
         )
 
     def _one_row_a_commit(self, table: Floats) -> tuple[Floats, Integers]:
-        """In commit order. Of several files for a commit, the best counts, as `Reading.rank`."""
+        """Sort the rows by commit. Of several for one commit, keep the best by `Reading.rank`."""
         positions = self.positions[table[:, Column.FILE].astype(int)]
         order = positions.argsort()
         if (positions[order[1:]] == positions[order[:-1]]).any():
@@ -128,7 +128,7 @@ class SeriesBuilder:
     def _units(
         self, case: Case, batches: Integers, started_at: Floats
     ) -> tuple[Integers, list[str]]:
-        """Each value's unit, as an index into a list that begins with the present one."""
+        """Return each value's unit as an index, and the list of units, the present one first."""
         benchmark, units = case.benchmark["name"], {case.unit: 0}
         codes = np.zeros(len(batches), dtype=np.int64)
         if self.provenance.units.get(benchmark, set()) - {case.unit}:

@@ -1,4 +1,4 @@
-"""Which pairs of commits to compare, to settle a finding and to place it."""
+"""Chooses the commits that `check --confirm` compares, to settle a finding and to locate it."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -11,10 +11,11 @@ from asvgate.model.verdicts import CaseResult, Verdict
 
 NOT_SLOWER = (Verdict.SAME, Verdict.FASTER)
 _AROUND = 12
-"""The measured commits by which noise can misplace a step; an anchor can by a whole batch."""
+"""Noise can misplace a step by this many measured commits, as a bad anchor shifts a whole batch."""
 _MOST_OF_IT = 0.7
+"""If half of a range shows this share of a slowdown, the other half is not measured."""
 _CLEAREST = 5
-"""The cases through which a group is confirmed."""
+"""A group is confirmed through this many of its cases."""
 
 Ends = tuple[str, str]
 Compare = Callable[[Ends, Sequence[Series]], Sequence[CaseResult]]
@@ -36,9 +37,10 @@ def unsettled(history: History) -> list[Finding]:
 
 
 def settle(history: History, findings: Sequence[Finding], compare: Compare) -> Iterator[Settlement]:
-    """A group's clearest cases go first, and the others are then tried where those were found.
+    """Confirm or refute each finding by comparing commits.
 
-    One that is open already, and whose own values name those very commits, needs no pairs.
+    A group's clearest cases go first. The others are then compared across the commit that those
+    found, unless they are open already and their own values name that commit.
     """
     group_of = {id(each): group for group in history.groups for each in group.findings}
     members: dict[int, list[Finding]] = {}
@@ -67,7 +69,7 @@ def settle(history: History, findings: Sequence[Finding], compare: Compare) -> I
 
 
 def _run(inquiries: Sequence[tuple[Series, _Inquiry]], compare: Compare) -> Iterator[Settlement]:
-    """Inquiries that ask about the same two commits share one comparison."""
+    """Run the inquiries to their ends. Those that ask about the same commits share a comparison."""
     waiting: dict[Ends, list[tuple[Series, _Inquiry]]] = {}
     for series, inquiry in inquiries:
         waiting.setdefault(next(inquiry), []).append((series, inquiry))
@@ -83,7 +85,7 @@ def _run(inquiries: Sequence[tuple[Series, _Inquiry]], compare: Compare) -> Iter
 
 
 def _inquire(finding: Finding, hint: Ends, window: "_Window") -> _Inquiry:
-    """`hint` is where the finding's group lies."""
+    """Ask for comparisons until one finding is settled. `hint` is the range of its group."""
     ends, commits = (finding.good, finding.bad), window.commits
     is_hinted = hint != ends and set(hint) <= set(commits) and not finding.is_drift
     if is_hinted and _shows(result := (yield from _ask(hint)), finding):
@@ -128,7 +130,7 @@ def _shows(result: CaseResult, finding: Finding) -> bool:
 
 
 def _ask(ends: Ends) -> Generator[Ends, CaseResult, CaseResult]:
-    """A comparison that ran out of pairs or of time gets a second chance, among fewer cases."""
+    """Ask for a comparison, and once more if it ran out of pairs or time among other cases."""
     result = yield ends
     if result.verdict is Verdict.UNDECIDED and result.estimate.pairs:
         result = yield ends
@@ -137,9 +139,9 @@ def _ask(ends: Ends) -> Generator[Ends, CaseResult, CaseResult]:
 
 class _Window(NamedTuple):
     commits: list[str]
-    """Those among which a finding may really lie, oldest first."""
+    """The commits among which a finding may really lie, oldest first."""
     newest: str
-    """The last that its series has measured."""
+    """The newest commit for which its series has a value."""
 
 
 class _Windows:
@@ -153,7 +155,7 @@ class _Windows:
                 self._others.setdefault(each.series, []).append(ends)
 
     def of(self, finding: Finding) -> _Window:
-        """It reaches over no break, and over no other change of the series."""
+        """Return a finding's window, which stops at any break or other change of the series."""
         series, good, bad = finding.series, self._index[finding.good], self._index[finding.bad]
         positions = series.positions
         last = min(int(np.searchsorted(positions, bad)), len(positions) - 1)

@@ -1,4 +1,4 @@
-"""The sidecar of one machine and environment, laid out so that a whole series can ask at once."""
+"""The sidecar records of one machine and environment, as arrays for fast look-up."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -12,11 +12,11 @@ from asvgate.model.records import Batch
 from asvgate.model.table import FileHead
 
 _FEWEST_CASES = 3
-"""Whose median says what the host did."""
+"""A batch needs this many cases before their median move is taken as the host's."""
 
 
 class AnchorTable:
-    """Batches are numbered as given. Every array has one more entry, for "no batch" as -1."""
+    """The anchor readings of each batch. Each array has an extra last entry for "no batch"."""
 
     def __init__(
         self, batches: Sequence[Batch], index: Mapping[str, int], is_rate: Callable[[str], bool]
@@ -59,7 +59,10 @@ class AnchorTable:
 
 
 class Sources:
-    """A *run* is a `Measured` record, by its number in `runs`. -1 stands for no run or batch."""
+    """Tells which run and batch stored each value.
+
+    A run is a `Measured` record, known by its index in `runs`. -1 stands for no run or no batch.
+    """
 
     def __init__(
         self,
@@ -85,14 +88,14 @@ class Sources:
         self._params = _numbered([each.params for each in heads.values()])
         self._conditions = _numbered([run.conditions for run in self.runs])
         self.disturbed: dict[str, dict[int, str]] = {}
-        """By case, the cause for each run."""
+        """For each case, the runs that were disturbed and the cause."""
         for number, run in enumerate(self.runs):
             for cause, cases in run.disturbed.items():
                 for case in cases:
                     self.disturbed.setdefault(case, {})[number] = cause
 
     def runs_of(self, case: str, files: Integers, started_at: Floats) -> Integers:
-        """As `Provenance.source`, for each of a case's readings."""
+        """Return the run that stored each of a case's readings, as `Provenance.source` does."""
         found = np.full(len(files), -1)
         rows = np.searchsorted(self._files, files)
         began, covers = np.where(started_at > 0, started_at, np.inf), self.anchors.covers(case)
@@ -105,7 +108,7 @@ class Sources:
         return found
 
     def settings_of(self, files: Integers, runs: Integers) -> Integers:
-        """A number for each reading, which is the same where all that was noted is."""
+        """Number the readings, so that those with the same recorded conditions share a number."""
         params = self._params[np.searchsorted(self._files, files)]
         return params * (len(self.runs) + 1) + self._conditions[runs]
 

@@ -1,4 +1,4 @@
-"""Which values of a series compare with which: what lies between two breaks."""
+"""Splits a series into stretches, within which values can be compared with each other."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ def declared_breaks(breaks: Sequence[tuple[int, Break]], machine: str, case: str
 
 
 def methods_of(case: Case, table: Floats, units: Integers) -> dict[str, Floats]:
-    """For each way in which a benchmark has changed, a number a value that changes with it."""
+    """For each way in which the benchmark has changed, number the values by their variant."""
     methods = {"the benchmark's unit changed": units.astype(float)}
     versions = table[:, Column.VERSION]
     methods["the benchmark's version changed"] = _filled(versions, versions != UNVERSIONED)
@@ -48,7 +48,7 @@ def stretches_of(
 
 
 def _filled(values: Floats, known: np.ndarray) -> Floats:
-    """An unknown entry takes after the next known one, or else the last."""
+    """Fill each unknown entry from the next known one, or from the last if none follows."""
     at = np.flatnonzero(known)
     if len(at) in (0, len(values)):
         return np.where(known, values, 0.0)

@@ -37,7 +37,7 @@ _MOST_MARKERS = 3
 
 @dataclass(frozen=True)
 class Repeated:
-    """The options that suggested commands need, to see what this report saw."""
+    """The options that a suggested command must repeat, to see the same results as this report."""
 
     shared: Sequence[str] = ()
     """Every verb takes these."""
@@ -136,7 +136,7 @@ def _status(finding: Finding) -> str:
 
 
 def _case_lines(group: FindingGroup, known: Mapping[str, Commit]) -> Iterator[str]:
-    """A line for each case, with the figures of the series in which it is worst."""
+    """Yield a line for each case, with the figures of the series in which it is worst."""
     by_case: dict[str, list[Finding]] = {}
     for each in group.findings:
         by_case.setdefault(each.series.case.name, []).append(each)
@@ -160,7 +160,7 @@ def _case_lines(group: FindingGroup, known: Mapping[str, Commit]) -> Iterator[st
 
 
 def gap_rows(history: History) -> Iterator[Row]:
-    """A case that has stopped giving values would otherwise pass for ever on its old ones."""
+    """Report each case that has stopped giving values. Its old ones would pass for ever."""
     newest = max((machine.newest for machine in history.machines), default=None)
     for series in history.series:
         if series.retired or not series.gaps or (gap := series.gaps[-1]).position != newest:
@@ -185,7 +185,7 @@ def _had_a_value_just_before(series: Series) -> bool:
 
 
 def _marker_notices(history: History) -> Iterator[str]:
-    """The newest of each kind; the JSON and the site have them all."""
+    """Describe the newest markers of each kind. The JSON and the site have all of them."""
     for kind, title in (
         (MarkerKind.BREAK, "A break"),
         (MarkerKind.CONDITIONS, "A change of conditions"),
