@@ -121,6 +121,19 @@ _LAUNCHERS: dict[str, Callable[[Gpu, int], Launcher]] = {
     "torch static": _torch_static,
     "TVM FFI": _tvm_ffi,
 }
+_MEANINGS = {
+    "native": "A loop in C, with no Python between launches: a floor, not a library you can call.",
+    "cudaops bound": "A launch from Kernel.bind(), with its arguments converted beforehand.",
+    "cudaops": "Kernel.launch(), given torch tensors.",
+    "cuda.bindings prepacked": "cuLaunchKernel, given arguments that were packed beforehand.",
+    "cuda.bindings": "cuLaunchKernel, given addresses and their types to pack on each call.",
+    "cuda.core": "launch(), given addresses.",
+    "CuPy": "A RawKernel, given CuPy arrays.",
+    "Triton": "A jitted kernel, called as kernel[grid](...) with torch tensors.",
+    "Triton compiled": "The compiled kernel's own launcher, with no specialising and no hooks.",
+    "torch static": "The private launcher inside torch.compile, given torch tensors.",
+    "TVM FFI": "A compiled function that launches the kernel, given torch tensors.",
+}
 _PEERS = {
     "native": "native",
     "cuda.bindings prepacked": "cuda-bindings",
@@ -148,6 +161,7 @@ class Launch:
             series="library",
             y="time",
             baseline="native",
+            meanings=_MEANINGS,
         ),
     )
     def track_enqueue(self, name: str, count: int) -> Iterator[Sampler]:

@@ -36,6 +36,7 @@ class Chart(TypedDict):
     y: Literal["time", "rate", "throughput"]
     baseline: str | None
     label: NotRequired[str]
+    meanings: NotRequired[dict[str, str]]
 
 
 def case(
