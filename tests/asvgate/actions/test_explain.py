@@ -119,12 +119,12 @@ def test_a_confirmed_finding_keeps_its_explanation(toy):
     assert confirmed.explanation in stored
 
 
-def test_a_commits_row_tells_each_cause_once_and_under_its_own_case(toy):
+def test_a_groups_row_tells_its_cause_once_and_any_other_under_its_own_case(toy):
     past, ratios = Past(toy, 8), {"s.a": 5, "s.b": 4, "s.c": 3, "s.d": 2}
     past.store_all({name: [1] * 4 + [ratio] * 4 for name, ratio in ratios.items()})
     for name, cause in (("s.b", "It waits."), ("s.c", "It waits."), ("s.d", "It copies.")):
         confirm(past, name, 3, 4, ratios[name], explanation=Explanation(cause, cause=cause))
     (row,) = past.report().rows
-    assert (row.explanation, shlex.split(row.command)[1]) == (None, "explain")
-    told = [line.split()[1].rstrip(":") for line in row.output.splitlines()]
-    assert told == ["s.a", "s.b", "waits.", "s.c", "s.d", "copies."]
+    assert (row.explanation.summary, shlex.split(row.command)[1]) == ("It waits.", "accept")
+    told = [line.split()[1].rstrip(":") for line in row.members]
+    assert told == ["s.a", "s.b", "s.c", "s.d", "copies."]

@@ -144,11 +144,12 @@ def _case_lines(group: FindingGroup, known: Mapping[str, Commit]) -> Iterator[st
     told = {None, group.explanation and group.explanation.cause}
     for name, (first, *others) in by_case.items():
         place = [first.series.machine] * (len(group.machines) > 1) + [first.series.env] * has_envs
+        more = {each.series for each in others} - {first.series}
         parts = [
             " to ".join(quantity(value, first.unit) for value in (first.before, first.after)),
             f"{_standing(first.left, first)} remains" if first.left is not None else "",
             f"on {' in '.join(place)}" if place else "",
-            f"and in {len(others):,} more series" if others else "",
+            f"and in {len(more):,} more series" if more else "",
             _span(first, known) if first.is_drift else "",
             first.note if group.state is not State.OPEN and first.note != group.worst.note else "",
             "not measured in pairs" if group.confirmed and not first.confirmed else "",
@@ -202,7 +203,8 @@ def _marker_notices(history: History) -> Iterator[str]:
 
 
 def _headline(history: History, rows: Sequence[Row], judged: int) -> str:
-    opened, causes = history.in_state(State.OPEN), len(history.groups_in(State.OPEN))
+    opened = {each.series for each in history.in_state(State.OPEN)}
+    causes = len(history.groups_in(State.OPEN))
     statuses = [row.status for row in rows]
     broken = sum(check.state is BudgetState.BROKEN for check in history.budgets)
     parts = ["No open regression" if judged else "Nothing to judge"]
