@@ -3,7 +3,7 @@
 import functools
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Self
 
 import msgspec
 
-from asvgate.explaining.causes.explanation import conclude
+from asvgate.explaining.causes.explanation import Conclusion, conclude
 from asvgate.explaining.traces import Trace
 from asvgate.explaining.tracing.profiles import pstats_bytes
 from asvgate.explaining.tracing.tracing import Tracer, Tracing
@@ -69,15 +69,18 @@ def explanations(
     def tracer(env: str) -> Tracer:
         return Tracer(session, [each for each in builds if each.environment.name == env], suite)
 
+    causes: set[str | None] = set()
     for position in _worth_explaining(results, explaining):
         result = results[position]
         say(f"Tracing {result.case.name}", "dim")
         try:
-            explanation = _explanation(tracer(result.env), result, explaining)
+            explanation = _explanation(tracer(result.env), result, explaining, causes)
         except Exception as error:
             # The verdict stands, whatever a trace of someone else's code does to its reader.
             reason = f"Reading the trace failed with {type(error).__name__}."
             explanation = Explanation(NOT_TRACED, missing=(reason,))
+        if explanation.cause and not explaining.thorough:
+            causes.add(explanation.cause)
         if explaining.thorough or explanation.cause or result.verdict is Verdict.SLOWER:
             yield position, replace(result, explanation=explanation)
 
@@ -117,7 +120,10 @@ def _worth_explaining(results: Sequence[CaseResult], explaining: Explaining) -> 
     return slower[:_WORST] + undecided[:_WORST]
 
 
-def _explanation(tracer: Tracer, result: CaseResult, explaining: Explaining) -> Explanation:
+def _explanation(
+    tracer: Tracer, result: CaseResult, explaining: Explaining, known: Collection[str | None]
+) -> Explanation:
+    """`known` holds the causes that other cases have shown."""
     case, estimate = result.case, result.estimate
     is_timed = case.benchmark.get("type") == "time"
     calls = [value or 0.0 for value in (estimate.before, estimate.after) if case.unit == "seconds"]
@@ -136,6 +142,9 @@ def _explanation(tracer: Tracer, result: CaseResult, explaining: Explaining) -> 
     tracing = Tracing(tracer, case, max(calls + queued, default=0.0), seconds)
     traces = tracing.look()
     conclusion = conclude(result, *traces, result.reached_by)
+    if conclusion.explanation.cause in known:
+        # It has held up in other processes, and under native sampling if that was needed.
+        conclusion = Conclusion(conclusion.explanation)
     remarks = []
     longer = conclusion.wants_longer and tracing.has_time_for(0.0, True)
     if not (conclusion.wants_native and tracing.has_compiled_code):

@@ -9,6 +9,7 @@ import pytest
 
 from asvgate.explaining import cases
 from asvgate.explaining.causes import native
+from asvgate.explaining.tracing import tracing
 from asvgate.explaining.tracing.inside import cupti
 from asvgate.model.explanation import NOT_TRACED, CopyChange, DriverCallChange, Explanation
 from asvgate.model.verdicts import Verdict
@@ -207,6 +208,21 @@ def test_cupti_is_read_and_without_it_the_python_part_stands(toy, explain, scrip
         assert (counts(each)["abs"], each.cuda) == ((0, 1), ())
         assert each.missing[0].startswith("CUDA was not traced")
         assert reason in each.missing[0]
+
+
+def test_a_cause_that_another_case_has_shown_needs_no_second_look(toy, explain, monkeypatch):
+    library = "import time\ndef f(): time.sleep(«0.001|0.02»)\ndef g(): time.sleep(«0.001|0.02»)"
+    calls = {"a": "f", "b": "f", "c": "g"}
+    suite = "import toy\n" + "".join(f"def time_{n}(): toy.{f}()\n" for n, f in calls.items())
+    commit_both(toy, library, suite)
+    again, look_again = [], tracing.Tracing.look_again
+    monkeypatch.setattr(cases, "_SECONDS", 60)
+    monkeypatch.setattr(
+        tracing.Tracing, "look_again", lambda *given: again.append(1) or look_again(*given)
+    )
+    found = explain(thorough=False, **{f"time_{name}": (0.001, 0.02) for name in calls})
+    assert ["toy.f" in each.summary for each in found.values()] == [True, True, False]
+    assert len(again) == 2
 
 
 @pytest.mark.skipif(sys.platform != "linux" or not shutil.which("cc"), reason="needs cc on Linux")
