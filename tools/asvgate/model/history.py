@@ -183,12 +183,14 @@ class Finding:
     @property
     def ratio_left(self) -> float | None:
         """How much of it remains today."""
+        if self.fixed_by:
+            return 1.0
         return self.left / self.before if self.left is not None and self.before else self.ratio
 
     @property
     def importance(self) -> tuple[bool, float]:
         """A sort key: costs rank above counts and diagnostics, and then by how much remains."""
-        return is_cost(self.unit), magnitude(self.ratio_left)
+        return is_cost(self.unit), magnitude(self.ratio if self.fixed_by else self.ratio_left)
 
 
 @dataclass(frozen=True)

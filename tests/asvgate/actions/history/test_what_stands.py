@@ -71,6 +71,14 @@ def test_a_finding_says_what_is_left_of_it(toy, unit, levels, shown):
     assert report.rows[0].cells["remains"] == shown
 
 
+def test_a_later_step_that_only_pairs_have_seen_is_not_what_is_left_of_an_earlier_one(toy):
+    past = Past(toy, 16)
+    past.store([1] * 4 + [4] + [1.15] * 2 + [1.4] * 9)
+    past.answer(3, 4, 4)
+    past.answer(6, 7, 1.4 / 1.15)
+    assert [f.ratio_left for f in past.history().findings] == pytest.approx([1.15, 1.4 / 1.15])
+
+
 def test_so_does_one_that_pairs_read_in_full_and_that_was_mostly_undone_at_once(toy):
     past = Past(toy, 12)
     past.store([1] * 5 + [7] + [1.3] * 6)

@@ -12,6 +12,7 @@ import numpy as np
 
 from asvgate.judge.history.changes import Rise, is_back
 from asvgate.judge.history.levels import BRIEF, Account, Level
+from asvgate.judge.history.readings import median
 from asvgate.model.history import Series
 from asvgate.model.records import Confirmation
 
@@ -111,6 +112,24 @@ def _confirmed(
     if answer.ratio and (first != stretch or abs(after - before * ratio) >= abs(after - before)):
         before, after = level / ratio, level
     return Rise(stretch, good, bad, before, after, -math.inf, answer=answer)
+
+
+def cut_at_answers(series: Series, levels: Sequence[Level], changes: Sequence[Rise]) -> list[Level]:
+    """Split the levels at the confirmed steps that the model did not see.
+
+    Otherwise such a step would count towards what remains of an earlier one.
+    """
+    steps = sorted({each.bad for each in changes if each.answer and each.answer.slower})
+    own = np.flatnonzero(series.stretches == series.stretches[levels[0].members[0]])
+    # A span has a level's values, and those of any brief dip before it.
+    spans = np.split(own, np.searchsorted(own, [each.members[-1] + 1 for each in levels[:-1]]))
+    found = []
+    for level, span in zip(levels, spans, strict=True):
+        inside = [at for at in steps if span[0] < at <= span[-1]]
+        for at, part in enumerate(np.split(span, np.searchsorted(span, inside))):
+            value, odds = median(series.corrected[part]), math.inf if at else level.odds
+            found.append(level._replace(members=part, value=value, odds=odds) if inside else level)
+    return found
 
 
 def ended_by_values(series: Series, account: Account, change: Rise) -> Rise:

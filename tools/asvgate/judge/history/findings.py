@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 
 from asvgate.judge.acceptance import Placed, accepted_among, excuses
 from asvgate.judge.criterion import is_worse, scaled
-from asvgate.judge.history.answers import ended_by_values, with_answers
+from asvgate.judge.history.answers import cut_at_answers, ended_by_values, with_answers
 from asvgate.judge.history.changes import CERTAIN, Rise, followed_up, gains, rises
 from asvgate.judge.history.levels import Account
 from asvgate.judge.history.markers import with_host
@@ -53,8 +53,9 @@ def judge_series(
     jumps = list(_jumps_at_edits(series))
     changes = with_answers(series, account.stretches, [*seen, *jumps], answers, known.index)
     findings, reworded = [], []
-    for stretch, each in enumerate(both):
-        for change in followed_up([c for c in changes if c.stretch == stretch], *each):
+    for stretch, (levels, criterion) in enumerate(both):
+        own = [each for each in changes if each.stretch == stretch]
+        for change in followed_up(own, cut_at_answers(series, levels, own), criterion):
             change = ended_by_values(series, account, change)
             finding = _finding(series, change, account.prior, known)
             is_hidden = finding.state is State.SUPERSEDED and stretch in series.reworded
