@@ -19,19 +19,20 @@ Accept it: asvgate accept --group 1.3.1 --config releases/cuda-core/asv.conf.jso
 </entry>
 <entry>
 <id>urn:uuid:62ddfe1b-5e4a-55ce-9c72-ccb57c317e77</id>
-<title>2 open cases, 2 pending cases at 1.2.0: cuda-core 1.2.0</title>
+<title>1 open case, 2 pending cases, 1 fixed case at 1.2.0: cuda-core 1.2.0</title>
 <link href="commits/dcd6713c0c8b31951dc875432e341972ed2f6587.html"/>
-<updated>2026-09-03T12:00:00Z</updated>
+<updated>2026-11-18T12:00:00Z</updated>
 <content type="text">
-open: 2 cases on NVIDIA-H100-80GB-HBM3, in 1.1.1..1.2.0. Each call now spends 683 ns more in the compiled code of pthread_cond_timedwait (libc.so).
+open: 1 case on NVIDIA-H100-80GB-HBM3, in 1.1.1..1.2.0. Each call now spends 683 ns more in the compiled code of pthread_cond_timedwait (libc.so).
 From 1.2.0 every executable graph holds a CUDA user object, which slows a queued replay. https://github.com/NVIDIA/cuda-python/pull/2473
 - core.launch.Graph.track_replay_queued on NVIDIA-H100-80GB-HBM3: +17.7% (in pairs)
-- core.startup.Program.track_load on NVIDIA-H100-80GB-HBM3: +7.9% (in pairs)
 Accept it: asvgate accept --group 1.2.0 --config releases/cuda-core/asv.conf.json --reason &#39;why it is worth it&#39;
 pending: 2 cases on NVIDIA-H100-80GB-HBM3, in 1.1.1..1.2.0. 
 - core.memory.Memory.track_pin_and_free on NVIDIA-H100-80GB-HBM3: +13.4% (levels)
 - core.launch.Launch.track_enqueue(256) on NVIDIA-H100-80GB-HBM3: +5.8% (levels)
 Settle it: asvgate check --confirm --config releases/cuda-core/asv.conf.json
+fixed: 1 case on NVIDIA-H100-80GB-HBM3, in 1.1.1..1.2.0. Each call now spends 1.06 µs more in the compiled code of _module.so (no symbols).
+- core.startup.Program.track_load on NVIDIA-H100-80GB-HBM3: +7.9% (in pairs)
 </content>
 </entry>
 <entry>
@@ -66,8 +67,7 @@ Accept it: asvgate accept --group 1.0.0 --config releases/cuda-core/asv.conf.jso
 <content type="text">
 open: 6 cases on NVIDIA-H100-80GB-HBM3, in 0.6.0..0.7.0. Each call now spends 234 ns more in the compiled code of StridedMemoryView_get_layout (_memoryview.so).
 From 0.7.0 Stream_accept runs an import on every call, which slows allocating and copying. 
-- core.memory.View.track_device(&#39;array interface&#39;) on NVIDIA-H100-80GB-HBM3: +39.3% (levels)
-- core.startup.Startup.track_first_call on NVIDIA-H100-80GB-HBM3: +34.7% (levels)
+- core.startup.Startup.track_first_call on NVIDIA-H100-80GB-HBM3: +39.6% (levels)
 - core.memory.View.track_device(&#39;array interface&#39;) on NVIDIA-H100-80GB-HBM3: +20.3% (in pairs)
 - core.memory.Memory.track_allocate_and_free on NVIDIA-H100-80GB-HBM3: +18.0% (in pairs)
 - core.memory.Memory.track_copy(&#39;download&#39;) on NVIDIA-H100-80GB-HBM3: +9.2% (in pairs)
@@ -96,20 +96,19 @@ fixed: 1 case on NVIDIA-H100-80GB-HBM3, in 0.5.1..0.6.0. Each call now spends 1.
 </entry>
 <entry>
 <id>urn:uuid:6745a990-e835-53e7-ac79-f981cf332aa7</id>
-<title>4 open cases, 2 fixed cases at 0.5.0: cuda-core 0.5.0</title>
+<title>5 open cases, 1 fixed case at 0.5.0: cuda-core 0.5.0</title>
 <link href="commits/87cdeba0c992213269dda92f684602425e614767.html"/>
-<updated>2026-05-11T12:00:00Z</updated>
+<updated>2026-02-23T12:00:00Z</updated>
 <content type="text">
-open: 4 cases on NVIDIA-H100-80GB-HBM3, in 0.4.2..0.5.0. Each call now makes 1 more call of warnings.simplefilter (+1.32 µs).
+open: 5 cases on NVIDIA-H100-80GB-HBM3, in 0.4.2..0.5.0. Each call now makes 1 more call of warnings.simplefilter (+1.32 µs).
 In 0.5.0 every view calls warnings.catch_warnings and simplefilter. Those calls are gone in 0.5.1, and do not explain what remains. 
 - core.memory.View.track_host on NVIDIA-H100-80GB-HBM3: +31.8% remains of 7.34x (in pairs)
-- core.memory.View.track_device(&#39;DLPack&#39;) on NVIDIA-H100-80GB-HBM3: +29.2% remains of 5.18x (in pairs)
+- core.memory.View.track_device(&#39;DLPack&#39;) on NVIDIA-H100-80GB-HBM3: +21.8% remains of 5.18x (in pairs)
 - core.memory.Memory.track_allocate_and_free on NVIDIA-H100-80GB-HBM3: +20.3% (in pairs)
+- core.memory.View.track_device(&#39;array interface&#39;) on NVIDIA-H100-80GB-HBM3: +16.5% remains of 4.01x (in pairs)
 - core.memory.Memory.track_pin_and_free on NVIDIA-H100-80GB-HBM3: +11.5% (in pairs)
 Accept it: asvgate accept --group 0.5.0 --config releases/cuda-core/asv.conf.json --reason &#39;why it is worth it&#39;
-fixed: 2 cases on NVIDIA-H100-80GB-HBM3, in 0.4.2..0.5.0. Each call now makes 1 more call of warnings.simplefilter (+3.25 µs).
-In 0.5.0 every view calls warnings.catch_warnings and simplefilter. Those calls are gone in 0.5.1, and do not explain what remains. 
-- core.memory.View.track_device(&#39;array interface&#39;) on NVIDIA-H100-80GB-HBM3: 4.01x (in pairs)
+fixed: 1 case on NVIDIA-H100-80GB-HBM3, in 0.4.2..0.5.0. No cause was found: both commits make the same calls, and none stands out in time.
 - core.runtime.Device.track_call(&#39;current&#39;) on NVIDIA-H100-80GB-HBM3: +24.6% (in pairs)
 </content>
 </entry>
