@@ -58,6 +58,10 @@ def often():
     CALLS[0] += 1
     return CALLS[0] > 300 and rarely()
 
+def checked(f): return f.__code__.co_argcount and f
+@checked
+def forward(x): return unused()
+
 def for_the_cache(): return 1
 def unused(): return 1
 '''
@@ -268,6 +272,11 @@ SUBTLE = {
         "len(list(toy.pkgutil.iter_modules(toy.__path__)))",
     ),
     "a package in a module's place": ("from . import a", ("toy/a/__init__.py", None, ""), "1"),
+    "a local variable that a decorator sees": (
+        "def names(f): return f.__code__.co_varnames\n@names\ndef f(): a = 1",
+        ("a = 1", "a = b = 1"),
+        "len(toy.f)",
+    ),
     "a docstring that a function reads": (
         "def rule(): 'a'\ndef f(): return len(rule.__doc__)",
         ("'a'", "'abc'"),

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import contextlib
 import cProfile
+import dis
+import functools
 import inspect
 import os
 import sys
@@ -33,6 +35,7 @@ _INTROSPECTION = (
 )
 _SIGNATURES = ("__annotate__", "<generic parameters")
 """Code that has a function's first line, and runs without that being called."""
+_SIGNATURE_FIELDS = ("co_argcount", "co_kwonlyargcount", "co_varnames", "co_flags", "co_name")
 _STARTS = ("subprocess.Popen", "os.posix_spawn", "os.exec")
 _FORKS = ("os.fork", "os.forkpty", "os.system", "os.spawn")
 _PROCESS_POOLS = ("popen_spawn_posix.py", "popen_forkserver.py")
@@ -219,7 +222,11 @@ class UsageRecorder:
         if is_compiling and not _module_of(frame).startswith(_RUNNERS):
             code = what[0].__code__
             if file := self._name(code.co_filename):
-                self._notes(frame)["read"].add((file, code.co_firstlineno))
+                # All that a compiled function names counts too. For a signature, that is too much.
+                reader = sys._getframe(2)
+                is_peek = _next_attribute(reader.f_code, reader.f_lasti) in _SIGNATURE_FIELDS
+                field = "ran" if is_peek and frame is reader else "read"
+                self._notes(frame)[field].add((file, code.co_firstlineno))
 
     def _on_source(self, subject: Any) -> None:
         frame, _ = _past(sys._getframe(2), _INTROSPECTION)
@@ -333,6 +340,13 @@ def _past(frame: Any, modules: tuple[str, ...]) -> tuple[Any, str]:
         asked = frame.f_code.co_name if _module_of(frame) == "inspect" else asked
         frame = frame.f_back
     return frame, asked
+
+
+@functools.lru_cache(maxsize=None)  # noqa: UP033
+def _next_attribute(code: types.CodeType, offset: int) -> str:
+    """The attribute that the instruction after this offset reads, if it reads one."""
+    later = next((each for each in dis.get_instructions(code) if each.offset > offset), None)
+    return str(later.argval) if later and later.opname == "LOAD_ATTR" else ""
 
 
 def _lists_members(frame: types.FrameType) -> bool:
