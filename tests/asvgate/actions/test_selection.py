@@ -534,10 +534,14 @@ def test_pytests_fixtures_and_parameters_belong_to_their_cases(toy):
     def test_fixture(benchmark, data): benchmark.pedantic(len, [data])
     @pytest.mark.parametrize("size", toy.SIZES, ids=["one"])
     def test_sizes(benchmark, size): benchmark.pedantic(bytes, [size])
+    def unused():
+        "doctest reads its code, to find this line."
+        return toy.make()
     """
     files = {
         "asvgate.toml": 'runner = "pytest-benchmark"',
-        "pyproject.toml": "[tool.ruff]\nline-length = 88",
+        "pyproject.toml": "[tool.ruff]\nline-length = 88\n"
+        "[tool.pytest.ini_options]\naddopts = '--doctest-modules'",
         "toy/__init__.py": "SIZES = [1]\ndef make(): return 'x'",
         "tests/conftest.py": "import pytest, toy\n@pytest.fixture\ndef data(): return toy.make()",
         "tests/test_a.py": tests,

@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import Any
 
 _ANY = "*"
-_RUNNERS = ("_asvgate", "asv_runner", "_pytest", "pytest", "pluggy", "pyperf")
+_RUNNERS = ("_asvgate", "asv_runner", "_pytest", "pytest", "pluggy", "pyperf", "doctest")
 _SETTINGS = ("_pytest.config", "_pytest.cacheprovider")
 _SOURCE_READERS = ("importlib", "_frozen_importlib", "zipimport", "tokenize", "linecache")
 _INTROSPECTION = (
