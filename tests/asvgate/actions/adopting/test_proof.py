@@ -66,7 +66,8 @@ def test_what_only_looks_like_a_suite_gives_way_to_what_pytest_finds(toy):
 
 @pytest.mark.lengthy
 def test_a_test_that_does_not_end_is_excluded_in_plain_sight(toy, monkeypatch):
-    monkeypatch.setattr("asvgate.actions.adopting.proof._limit", lambda draft: 8)
+    monkeypatch.setattr("asvgate.actions.adopting.proof._limit", lambda draft: 15)
+    monkeypatch.setattr("asvgate.actions.adopting.proof._SAMPLING_SECONDS", 0)
     tests = "import time\ndef test_{}(benchmark): benchmark.pedantic(time.sleep, [{}])\n"
     toy.write("tests/test_a.py", tests.format("short", 0) + tests.format("long", 600))
 

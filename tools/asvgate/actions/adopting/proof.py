@@ -31,8 +31,9 @@ from asvgate.project.settings_file import FILE_NAME
 from asvgate.project.survey.needs import Needs, missing_modules
 
 _MOST_ATTEMPTS = 5
-_SAMPLING_SECONDS = 30.0
-"""Once a case has run, no more are started after this many seconds."""
+_SAMPLING_SECONDS, _WHOLE_SECONDS = 30.0, 120.0
+"""After the first, no more cases are started, unless all of them would fit in the second. A case
+that never ends would fail every comparison, so it is worth some time to find it."""
 _MOST_FAILURES = 20
 # For the time estimate: a comparison gives an unchanged case about this many workers and calls, and
 # on each side runs it for as long as its own runner would.
@@ -167,9 +168,10 @@ def _run_some(
     began = math.inf  # This is set when the first case ends.
     tasks = {case: session.discovery.task(build, suite, case) for case in cases}
     imports: dict[object, float] = {}
-    for case in _in_order(tasks):
+    for done, case in enumerate(_in_order(tasks)):
         started = time.monotonic()
-        is_late = started - began > _SAMPLING_SECONDS
+        passed = started - began
+        is_late = passed > _SAMPLING_SECONDS and passed / done * len(cases) > _WHOLE_SECONDS
         if is_late and (costs or len(proof.failures) >= _MOST_FAILURES):
             break
         try:
