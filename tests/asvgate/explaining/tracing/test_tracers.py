@@ -210,6 +210,17 @@ def test_cupti_is_read_and_without_it_the_python_part_stands(toy, explain, scrip
         assert reason in each.missing[0]
 
 
+@pytest.mark.parametrize("imports", ["time", "time, numpy"])
+def test_native_frames_are_wanted_only_if_the_case_has_compiled_code(
+    toy, explain, monkeypatch, imports
+):
+    library = f"import {imports}\ndef f():\n    for _ in range(«1000|200_000»): pass"
+    commit_both(toy, library, "import toy\ndef time_it(): toy.f()")
+    monkeypatch.setattr(tracing.Tracing, "has_spy", False)
+    found = explain(time_it=(1e-5, 2e-3))["time_it"]
+    assert any("py-spy" in each for each in found.missing) == ("numpy" in imports)
+
+
 def test_a_cause_that_another_case_has_shown_needs_no_second_look(toy, explain, monkeypatch):
     library = "import time\ndef f(): time.sleep(«0.001|0.02»)\ndef g(): time.sleep(«0.001|0.02»)"
     calls = {"a": "f", "b": "f", "c": "g"}

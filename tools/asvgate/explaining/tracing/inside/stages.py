@@ -6,6 +6,7 @@ import contextlib
 import faulthandler
 import json
 import os
+import re
 import shutil
 import sys
 import sysconfig
@@ -25,7 +26,9 @@ from .rounds import Instrument, call_untraced, take_rounds
 if TYPE_CHECKING:
     from .rounds import Table
 
-_RUNNERS = ("_asvgate", "asv_runner", "_pytest", "pytest", "pyperf", "psutil", "cpuinfo")
+_RUNNERS = ("_asvgate", "asv_runner", "_pytest", "pytest", "pyperf")
+_USED_BY_RUNNERS = ("psutil", "cpuinfo", "pympler", "numpy")
+_REACHES_COMPILED_CODE = re.compile(rb"ctypes|numpy")
 
 
 class Orders(NamedTuple):
@@ -198,15 +201,17 @@ def _find_spy(notebook: _Notebook, folder: str) -> str | None:
 
 
 def _has_compiled_code() -> bool:
-    """Other than Python's own: an extension module, or what the case reaches through ctypes."""
+    """Whether the case may run compiled code other than Python's own and its runner's."""
     files = [
         file
         for file, name in module_files().items()
-        if not name.startswith(_RUNNERS)
+        if not name.startswith(_RUNNERS + _USED_BY_RUNNERS)
         and ("-packages" in file or not file.startswith(sysconfig.get_path("stdlib")))
     ]
     return any(file.endswith(tuple(EXTENSION_SUFFIXES)) for file in files) or any(
-        b"ctypes" in path.read_bytes() for path in map(Path, files) if path.is_file()
+        _REACHES_COMPILED_CODE.search(path.read_bytes())
+        for path in map(Path, files)
+        if path.is_file()
     )
 
 
