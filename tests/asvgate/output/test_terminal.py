@@ -34,3 +34,10 @@ def test_what_failed_comes_first_with_its_reason_and_the_rest_is_counted(capsys)
 def test_a_report_that_fits_is_whole(capsys):
     rows = many(1, "failed", Severity.ERROR, "a\nb") + many(3, "same", Severity.PASS)
     assert lines(capsys, rows, True) == lines(capsys, rows, False)
+
+
+def test_a_whole_report_with_no_table_names_every_case(capsys):
+    rows = [Row(f"case{n}", "to time", Severity.NOTICE, note="reached by f") for n in range(5)]
+    short, whole = (lines(capsys, rows, one_screen)[1] for one_screen in (True, False))
+    assert short == "to time: 5 cases, such as case0"
+    assert whole == "to time: case0, case1, case2, case3, case4"

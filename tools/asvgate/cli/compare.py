@@ -53,9 +53,7 @@ def command(
     every: options.All = False,
     dry_run: Annotated[
         bool,
-        Option(
-            "--dry-run", help="List the cases that would be timed, and why, without timing them."
-        ),
+        Option("--dry-run", help="Say which cases would be timed, and why. -v names them all."),
     ] = False,
     config: options.Config = None,
     bench: options.Bench = None,

@@ -38,9 +38,9 @@ class _Entry:
     rows: Sequence[Row]
     cause: str = ""
 
-    def title(self) -> str:
+    def title(self, names_all: bool) -> str:
         first = self.rows[0]
-        if len(self.rows) > _MOST_NAMES:
+        if len(self.rows) > _MOST_NAMES and not names_all:
             return f"{first.status}: {count(len(self.rows), 'case')}, such as {first.name}"
         return f"{first.status}: {', '.join(row.name for row in self.rows)}"
 
@@ -92,7 +92,10 @@ def print_report(report: Report, one_screen: bool = False) -> None:
     if columns_of(rows):
         show(_table(rows), wrap=True)
     for entry in entries:
-        show(Text(printable(entry.title()), style=_STYLES[entry.rows[0].level]))
+        level = entry.rows[0].level
+        # Without a table, as in a dry run, nothing else would name these cases.
+        names_all = not (one_screen or columns_of(rows) or level is Severity.SKIP)
+        show(Text(printable(entry.title(names_all)), style=_STYLES[level]))
         if lines := entry.lines():
             show("\n".join(lines))
     if left_out:
