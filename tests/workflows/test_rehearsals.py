@@ -127,7 +127,7 @@ def test_shards_fill_the_history_which_is_stored_judged_and_published(toy):
     outputs = {f"needs.publish.outputs.{key}": text for key, text in published.outputs.items()}
     stage.job("history", "deploy", outputs | {"github.run_attempt": 3})
     site = stage.deployed
-    assert f"+100.0% at {commits[2][:8]}" in words(site / "index.html")
+    assert f"+100.0% (in pairs) at {commits[2][:8]}" in words(site / "index.html")
     assert (site / "asv/vendor").is_dir()
 
 
