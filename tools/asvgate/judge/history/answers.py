@@ -120,15 +120,20 @@ def cut_at_answers(series: Series, levels: Sequence[Level], changes: Sequence[Ri
     Otherwise such a step would count towards what remains of an earlier one.
     """
     steps = sorted({each.bad for each in changes if each.answer and each.answer.slower})
+    if not steps:
+        return list(levels)
     own = np.flatnonzero(series.stretches == series.stretches[levels[0].members[0]])
     # A span has a level's values, and those of any brief dip before it.
     spans = np.split(own, np.searchsorted(own, [each.members[-1] + 1 for each in levels[:-1]]))
     found = []
     for level, span in zip(levels, spans, strict=True):
         inside = [at for at in steps if span[0] < at <= span[-1]]
+        if not inside:
+            found.append(level)
+            continue
         for at, part in enumerate(np.split(span, np.searchsorted(span, inside))):
             value, odds = median(series.corrected[part]), math.inf if at else level.odds
-            found.append(level._replace(members=part, value=value, odds=odds) if inside else level)
+            found.append(level._replace(members=part, value=value, odds=odds))
     return found
 
 
