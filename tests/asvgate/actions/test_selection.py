@@ -1,7 +1,6 @@
 """Only the cases that a change can reach are timed. Most tests here ask with --dry-run."""
 
 import ast
-import os
 import random
 import shutil
 import subprocess
@@ -14,6 +13,7 @@ import pytest
 from asvgate import api
 from tests.support import bare_environment
 from tests.support.selection import edit, reached, start
+from tests.support.tools import require_python
 from tests.support.wheels import write_wheel
 
 CORE = '''
@@ -171,9 +171,7 @@ def test_each_kind_of_edit_reaches_its_cases_whichever_side_was_recorded(toy):
 @pytest.mark.lengthy
 @pytest.mark.parametrize(("python", "syntax"), [("3.8", ""), ("3.14", "[T]")])
 def test_the_oldest_and_the_newest_python_are_watched_too(toy, python, syntax):
-    if not shutil.which(f"python{python}"):
-        assert not os.environ.get("ASVGATE_REQUIRE_TOOLS")
-        pytest.skip(f"needs python{python}")
+    require_python(python)
     toy.configure(environment_type="virtualenv", pythons=[python], thin=None, plugins=None)
     toy.configure(build_command=[], uninstall_command=[], install_command=[COPYING])
     files = FILES | {"toy/core.py": CORE.replace("def plain(", f"def plain{syntax}(")}

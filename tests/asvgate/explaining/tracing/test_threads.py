@@ -1,14 +1,13 @@
 """The Python tracer on threads whose calls overlap. Locks fix their order, and no clock does."""
 
 import json
-import os
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from asvgate.explaining import tracing
+from tests.support.tools import require_python
 
 SCRIPT = """
 import _thread, json, sys, threading
@@ -51,13 +50,13 @@ print(json.dumps([rounds, recorder.costs()]).replace("__main__.", "").replace("<
 
 @pytest.mark.parametrize(
     ("python", "started"),
-    [("python3.8", "during"), ("python3.14", "during"), ("python3.14", "before")],
+    [("3.8", "during"), ("3.14", "during"), ("3.14", "before")],
 )
 def test_overlapping_calls_keep_their_own_callers_and_times(python, started):
-    if not shutil.which(python):
-        assert not os.environ.get("ASVGATE_REQUIRE_TOOLS")
-        pytest.skip(f"needs {python}")
-    command, folder = [python, "-Bc", SCRIPT, started], Path(tracing.__file__).parent
+    command, folder = (
+        [require_python(python), "-Bc", SCRIPT, started],
+        Path(tracing.__file__).parent,
+    )
     (alone, *rounds), costs = json.loads(subprocess.check_output(command, cwd=folder, timeout=60))
 
     assert alone["alone leaf"][0] == 1
