@@ -1,4 +1,4 @@
-"""Which accepted slowdown stands for a change, and how much it excuses."""
+"""Finds the accepted slowdown that applies to a change, and checks the change against it."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -17,21 +17,21 @@ if TYPE_CHECKING:
 Placed = tuple[Acceptance, Collection[str]]
 """An entry, with the commits whose slowdown it accepts."""
 _HOST_SHARE = 0.05
-"""Of a slowdown's log ratio. Its size moves with the host's state, which one run's pairs may all
-share: on a shared host, runs that were sure to 3% read one slowdown as 2.16x and as 2.33x."""
+"""The share of a slowdown's log ratio that is added to its uncertainty. A slowdown's size depends
+on the host's state, which all pairs of one run share, so their variance understates the error."""
 
 
 def uncertainty_of(ratio: float, in_one_run: float) -> float | None:
-    """How far off the ratio may be for later runs; None for values that do not scatter."""
+    """The ratio's relative uncertainty for later runs, or None if the values have no noise."""
     if round(in_one_run, 3) <= 0:
         return None
     return round(math.hypot(in_one_run, _HOST_SHARE * math.log(ratio)), 3)
 
 
 def accepted_among(entries: Sequence[Placed], commits: Collection[str]) -> Acceptance | None:
-    """What one case's entries accept of these commits, as one entry.
+    """Combines those of a case's entries that cover any of `commits` into one entry.
 
-    Slowdowns of separate commits multiply; of two entries for the same ones, the later stands.
+    Slowdowns of separate commits multiply. If two entries share a commit, the later one is used.
     """
     standing: list[Acceptance] = []
     claimed: set[str] = set()
@@ -71,8 +71,8 @@ def excuses(
 def weigh_excess(
     rounds: Sequence[Round], entry: Acceptance, criterion: Criterion, family: int
 ) -> "Weighed":
-    """Holds the second side against a first one that has been slowed as the entry accepts."""
-    from asvgate.judge.weighing import weigh  # It loads SciPy, which `check` does without.
+    """Tests the second side against the first, after slowing the first by the accepted amount."""
+    from asvgate.judge.weighing import weigh  # Imported late, to spare `check` SciPy.
 
     def slowed(found: Measurement, clock: Clock) -> Measurement:
         slow = partial(expected, entry, criterion, clock=clock)
@@ -88,14 +88,14 @@ def weigh_excess(
         return replace(taken, sides=(before, after))
 
     found = weigh(list(map(held, rounds)), (0, 1), criterion, family)
-    # Whether it is even less than was accepted is worth no pairs.
+    # Take no more pairs just to learn whether the slowdown is smaller than the accepted one.
     return replace(found, need=None) if found.decision.verdict is Verdict.SAME else found
 
 
 def ruling(
     slower: CaseResult, entry: Acceptance, criterion: Criterion, excess: Decision | None = None
 ) -> CaseResult:
-    """A slower case's verdict under its entry. With no `excess` weighed, its estimate decides."""
+    """The verdict of a slower case that has an entry. Without `excess`, its estimate decides."""
     clocks = excess.clocks if excess else slower.clocks
     clock = clocks.worse if clocks else "host"
     size = replace(entry, ratio=entry.ratio_on(clock)).size

@@ -1,4 +1,4 @@
-"""When one value is worse than another. Every verb that judges, and the site, asks here."""
+"""Decides whether one value is worse than another, for every command and for the site."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +7,7 @@ from asvgate.model.settings import Criterion
 from asvgate.model.verdicts import Verdict
 
 _ROUNDING = 1e-12
-"""So that 1.05 is not more than 5% above 1."""
+"""Allows for rounding errors, so that 1.05 does not count as more than 5% above 1."""
 
 
 def margin(criterion: Criterion, before: float) -> float:
@@ -26,9 +26,9 @@ def judge_values(
     after: float,
     intervals: Sequence[tuple[float, float] | None] = (None, None),
 ) -> Verdict:
-    """Slower, same, or faster: a change whose revert would be slower.
+    """Judges a change from `before` to `after`. It is faster if reverting it would be slower.
 
-    A change is undecided if the two values' `intervals` overlap. One that is None or NaN does not.
+    It is undecided if the two values' `intervals` overlap. One that is None or NaN never overlaps.
     """
     slower = is_worse(criterion, before, after)
     if not slower and not is_worse(criterion, after, before):
@@ -40,7 +40,7 @@ def judge_values(
 
 
 def allowing_for_host(stored: Verdict, corrected: Verdict) -> Verdict:
-    """An anchor is a noisy measurement too, so it may clear a case but not blame one."""
+    """Correcting for the host adds noise, so it may clear a case but never blames one by itself."""
     return corrected if corrected in (stored, Verdict.SAME) else Verdict.UNDECIDED
 
 

@@ -1,4 +1,4 @@
-"""Whether a case's peak GPU memory grew. It is counted, not timed, so a process or two tell."""
+"""Judges whether a case's peak GPU memory grew. Bytes are counted, so few processes are needed."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ from asvgate.model.settings import Criterion
 from asvgate.model.verdicts import Estimate, Verdict
 
 _LEAST_FLOOR = 1 << 20
-"""torch hands out a cached block whole if it is no more than this too large."""
+"""Smaller changes are ignored, because torch may hand out a cached block up to 1 MiB too large."""
 
 
 def judge_peaks(
@@ -18,7 +18,7 @@ def judge_peaks(
     before: Sequence[Mapping[str, int]],
     after: Sequence[Mapping[str, int]],
 ) -> tuple[Verdict, Estimate, Criterion]:
-    """Each process has its bytes by allocator. The criterion with the worst verdict decides."""
+    """Compares each process's peak bytes, summed over allocators. The worst verdict is returned."""
     totals = [[sum(peaks.values()) for peaks in side] for side in (before, after)]
     old, new = map(fmean, totals)
 

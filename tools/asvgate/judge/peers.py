@@ -1,4 +1,4 @@
-"""A yardstick times someone else's library, so its slowdown is not the project's doing."""
+"""Recognises yardsticks: cases that time another library, and so cannot blame the project."""
 
 from collections.abc import Collection
 
@@ -6,7 +6,7 @@ from asvgate.model.cases import Case
 
 
 def is_yardstick(case: Case, moved: Collection[str]) -> bool:
-    """`moved` are the distributions whose pins differ between the two commits."""
+    """`moved` names the dependencies whose pinned versions differ between the two commits."""
     return bool(case.peers) and not any(map(case.has_peer, moved))
 
 

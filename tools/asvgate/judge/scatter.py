@@ -1,4 +1,4 @@
-"""Which steps from one stored value to the next stand out from their series' own scatter."""
+"""Finds the steps between neighbouring stored values that are large for their series' noise."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,9 @@ _USUAL_STEPS = 5.5
 
 
 def leaps(values: Floats) -> NDArray[np.bool_]:
-    """An entry for each value but the first. In a short series every step counts.
+    """Marks each value after the first whose step is large. In a short series every step counts.
 
-    A window's steps are held to those of the window before, so new values change no old answer.
+    Each window is compared with the previous window's median, so new values change no old answer.
     """
     sizes = np.abs(values[1:]) + np.abs(values[:-1])
     steps = np.abs(np.diff(values)) / np.where(sizes > 0, sizes, 1)

@@ -1,4 +1,4 @@
-"""The search itself, over positions in a list of commits. Measuring is the caller's."""
+"""Bisects a list of commits by position. The caller does the measuring."""
 
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,7 +9,7 @@ from asvgate.model.cases import Case
 
 
 class Split(Flag):
-    """What measuring a range's middle shows. With no flag set, neither half is to blame."""
+    """Which halves of a range are slower, as found by measuring its middle commit."""
 
     NEITHER = 0
     EARLIER = auto()
@@ -21,7 +21,7 @@ class Ending(Enum):
     NARROWED = auto()
     """No commit that can be tested lies between the ends."""
     SPREAD = auto()
-    """The range is slower, and neither half of it is."""
+    """The range as a whole is slower, but neither half of it is."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def narrow(last: int, cases: Sequence[Case], probe: Probe) -> Iterator[tuple[Sus
 
 
 def _middle(suspect: Suspect) -> int | None:
-    """The centre of the longest untried stretch, since broken commits come in runs."""
+    """Returns the centre of the longest untested stretch, since broken commits come in runs."""
     inside = (at for at in suspect.untestable if suspect.good < at < suspect.bad)
     fences = sorted([suspect.good, suspect.bad, *inside])
     start, end = max(itertools.pairwise(fences), key=lambda gap: gap[1] - gap[0])

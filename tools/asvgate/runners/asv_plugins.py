@@ -1,4 +1,4 @@
-"""Spares asv_runner's import from reading the metadata of every installed distribution."""
+"""Speeds up importing asv_runner, which otherwise reads every installed distribution's metadata."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pathlib import Path
 
 @contextlib.contextmanager
 def found_by_name() -> Iterator[None]:
-    """It wants those called `asv_bench*`, and their folders are named after them."""
+    """Lists only the distributions named `asv_bench*`, which are the plugins that it looks for."""
 
     def plugins() -> list[importlib.metadata.PathDistribution]:
         folders = (path for entry in sys.path for path in Path(entry).glob("asv_bench*-info"))

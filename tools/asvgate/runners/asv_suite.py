@@ -1,4 +1,4 @@
-"""asv's benchmarks, through asv_runner's own objects, so that they mean what they mean to asv."""
+"""Runs asv's benchmarks through asv_runner's own objects, so that they behave as under asv."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class AsvRunner:
         update_sys_path(place.suite)
 
     def preload(self, modules: Sequence[str]) -> None:
-        # Reading a benchmark's source compiles large expressions, the first time.
+        # The first benchmark compiles large regular expressions. Do that once, before forking.
         TimeBenchmark("", _has_hook, [])
         for module in modules:
             if module:
@@ -105,7 +105,7 @@ def _arguments(benchmark: Any) -> tuple[Any, ...]:
 
 
 def _set_up(benchmark: Any) -> str | None:
-    """Returns why the case is skipped, which asv_runner only prints."""
+    """Runs the setups, and returns why they skip the case, which asv_runner only prints."""
     setups, reasons = benchmark._setups, ["skipped for these parameters"]
 
     def run_all(*arguments: Any) -> None:
@@ -135,7 +135,7 @@ def _body(
 
 
 class _Whole(Body):
-    """Run once, by asv_runner alone."""
+    """A benchmark that asv_runner measures by itself, once in each process."""
 
     def __init__(self, benchmark: Any, arguments: tuple[Any, ...]) -> None:
         self._benchmark, self._arguments = benchmark, arguments
@@ -151,7 +151,7 @@ class _Whole(Body):
     def call(self, around: Callable[[], Any], number: int = 1) -> Any:
         self._benchmark.redo_setup()
         function, arguments = self._benchmark.func, self._arguments
-        # As in timeit, the collector is off. The result outlives the block, for a trace of memory.
+        # The collector is off, as in timeit. The result is kept, so that a memory trace sees it.
         is_collecting = gc.isenabled()
         if isinstance(self._benchmark, TimeBenchmark):
             gc.disable()
@@ -163,7 +163,7 @@ class _Whole(Body):
 
 
 class _Timed(_Whole):
-    """asv_runner's own timer, a few timings at a time. It runs teardown and setup between them."""
+    """Samples with asv_runner's own timer, which runs teardown and setup between timings."""
 
     def __init__(self, benchmark: Any, arguments: tuple[Any, ...]) -> None:
         super().__init__(benchmark, arguments)
@@ -203,7 +203,7 @@ class _Timed(_Whole):
 
 
 def _repeats(benchmark: Any) -> tuple[int, int, float]:
-    """The fewest and the most samples in one process, and the seconds after which it stops."""
+    """Returns the fewest and the most samples in one process, and its time limit in seconds."""
     repeat = benchmark.repeat
     if isinstance(repeat, (tuple, list)):
         return int(repeat[0]), int(repeat[1]), float(repeat[2])
@@ -213,7 +213,7 @@ def _repeats(benchmark: Any) -> tuple[int, int, float]:
 
 
 class _Hooked(Body):
-    """A function's `sampling` hook, which makes a number of calls and returns their seconds."""
+    """Samples with a benchmark's `sampling` hook, which makes some calls and returns their time."""
 
     traits = Traits("hook", warm_up=None, sample_seconds=_HOOK_SAMPLE_SECONDS)
 

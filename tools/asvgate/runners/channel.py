@@ -1,4 +1,4 @@
-"""A measured process's end of its socket. Benchmarks can print what they like beside it."""
+"""A measured process's end of its socket to asvgate, which leaves stdout free for benchmarks."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ class Channel:
         os.set_inheritable(descriptor, False)
         self.socket = socket.socket(fileno=descriptor)
         self.descriptors = array.array("i")
-        """Those that came with the last request."""
+        """The file descriptors that came with the last request."""
         self._owner = os.getpid()
 
     def receive(self) -> Any:

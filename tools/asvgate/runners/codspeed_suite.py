@@ -1,4 +1,4 @@
-"""Tests for pytest-codspeed: those that use its fixture, and those that only have its mark."""
+"""Runs pytest-codspeed's benchmarks: tests that use its fixture, and tests that have its mark."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from .pytest_suite import PytestRunner, Takeover
 from .pytest_timing import Calibrated, Pedantic
 
 _MARKS = ("codspeed_benchmark", "benchmark")
-"""The names of its fixtures too."""
+"""pytest-codspeed's fixtures have the same names as its marks."""
 _WALLTIME_WARM_UP_SECONDS, _WALLTIME_SECONDS = 1.0, 3.0
 _FEWEST_ROUNDS = 5
 
@@ -28,7 +28,7 @@ class CodspeedRunner(PytestRunner):
 
     def __init__(self, place: Place, settings: dict[str, Any]) -> None:
         super().__init__(place, settings)
-        os.environ.pop("CODSPEED_ENV", None)  # Or the plugin would measure as well.
+        os.environ.pop("CODSPEED_ENV", None)  # Otherwise the plugin would measure as well.
 
     def is_benchmark(self, item: Any) -> bool:
         return hasattr(item, "function") and (_has_fixture(item) or _mark(item) is not None)
@@ -82,7 +82,7 @@ def _pedantic(
 
 
 def _run_length(item: Any) -> RunLength:
-    """In CI it counts the instructions of one call, unless its walltime mode is asked for."""
+    """How long pytest-codspeed would run the test. Outside walltime mode it makes just one call."""
 
     def option(name: str) -> Any:
         return item.config.getoption(f"--codspeed-{name}", None)
@@ -94,7 +94,7 @@ def _run_length(item: Any) -> RunLength:
 
 
 class _Stopwatch:
-    """What `pytest_timing` needs of a fixture, done as pytest-codspeed does it."""
+    """Stands in for the fixture in `pytest_timing`, and times calls as pytest-codspeed does."""
 
     _max_time, _warmup, _min_rounds = 0.0, False, _FEWEST_ROUNDS
 

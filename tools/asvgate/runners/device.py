@@ -1,6 +1,6 @@
 """Waits for the GPU. A launch returns before its kernel has run, and many suites never wait.
 
-It speaks to the CUDA driver that the process has loaded, so the library makes no difference.
+It calls the CUDA driver that the process has already loaded, so it works with any GPU library.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ def driver() -> Any:
 
 
 def synchronize(cuda: Any) -> None:
-    """This thread's context, and every device's primary one, which other threads may be using."""
+    """Waits for this thread's context, and for the primary contexts that other threads may use."""
     from ctypes import byref, c_int, c_void_p
 
     current, primary, count, active = c_void_p(), c_void_p(), c_int(), c_int()
@@ -46,18 +46,18 @@ def synchronize(cuda: Any) -> None:
 
 
 class Awaited(Body):
-    """A body whose samples begin and end with an idle GPU, and tell how long the wait was."""
+    """Wraps a body so that each sample begins and ends with an idle GPU, and reports the wait."""
 
     def __init__(self, body: Body) -> None:
         self._body, self.traits = body, body.traits
         self._cuda, self._is_first = driver(), True
 
     def sample(self, count: int) -> Sample:
-        if self.traits.kind == "device":  # It is timed there, and so waits by itself.
+        if self.traits.kind == "device":  # A body that is timed on the device waits by itself.
             return self._body.sample(count)
         if self.traits.looped or not self._cuda:
             return self._timing(count)
-        # Each has its own setup, whose work must not pass for the case's.
+        # Each timing has its own setup, whose GPU work must not be counted as the case's.
         timings = [self._timing(1) for _ in range(count)]
         return Sample(
             [statistics.median(each.values[0] for each in timings)],
@@ -77,7 +77,7 @@ class Awaited(Body):
         return result
 
     def wait(self) -> float:
-        """Returns the seconds that it took."""
+        """Waits until the GPU is idle, and returns the seconds that this took."""
         started = time.perf_counter()
         if self._cuda:
             synchronize(self._cuda)
@@ -92,5 +92,5 @@ class Awaited(Body):
             self._cuda, self._is_first = self._cuda or driver(), False
         if not self._cuda:
             return sample
-        tail = self.wait() - self.wait()  # The second is the cost of asking.
+        tail = self.wait() - self.wait()  # The second wait measures the cost of the call itself.
         return sample._replace(tail=max(tail, 0.0)) if sample.seconds else sample

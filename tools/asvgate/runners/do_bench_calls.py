@@ -1,4 +1,4 @@
-"""Where in a script a call of `do_bench` comes from, and a name for it that outlasts edits."""
+"""Finds where a script calls `do_bench`, and names the call in a way that survives edits."""
 
 from __future__ import annotations
 
@@ -31,26 +31,26 @@ class CallSite:
 
     @property
     def is_a_tuners(self) -> bool:
-        """Autotuners time their configurations with `do_bench` too."""
+        """Whether the call comes from an autotuner, which times configurations with `do_bench`."""
         others = (each for each in self._frames if each.f_code.co_filename != self._file)
         names = (f"{each.f_globals.get('__name__')}.{each.f_code.co_name}" for each in others)
         return any(map(_TUNER.search, names))
 
     @property
     def is_an_imports(self) -> bool:
-        """It comes from the top level of some other script, whose case it is."""
+        """Whether the call comes from the top level of another script, which this one imports."""
         file = self._frames[0].f_code.co_filename
         return file != self._file and not file.startswith(str(Path(__file__).parent))
 
     @property
     def is_in_a_context(self) -> bool:
-        """Such as `torch.no_grad()`, which is undone when the script is left."""
+        """Whether the call is inside a `with` or a `try` with `finally`, like `torch.no_grad()`."""
         nodes = (node for frame in self._frames for node in _around(frame))
         return any(isinstance(n, ast.With) or getattr(n, "finalbody", None) for n in nodes)
 
     @property
     def source(self) -> str:
-        """Of the statement that makes the call."""
+        """The source of the statement that makes the call."""
         frame = self._frames[-1]
         statements = [node for node in _around(frame) if isinstance(node, ast.stmt)]
         text = "".join(linecache.getlines(frame.f_code.co_filename))
@@ -58,7 +58,7 @@ class CallSite:
 
     @property
     def variables(self) -> str:
-        """Of the loops around it, and the arguments of the script's functions: `n=8, mode='a'`."""
+        """The enclosing loops' variables and script functions' arguments, as `n=8, mode='a'`."""
         found = {}
         for frame in self._frames:
             is_scripts = frame.f_code.co_filename == self._file
@@ -72,7 +72,7 @@ class CallSite:
 
 
 def spelt(value: Any) -> str:
-    """Nothing for data such as a tensor, whose `repr` is long and may be random."""
+    """The `repr` of a simple value. It is empty for data such as a tensor, which may be random."""
     if isinstance(value, (tuple, list)):
         return repr(value) if all(map(spelt, value)) else ""
     is_plain = value is None or isinstance(value, (int, float, str))
@@ -80,7 +80,7 @@ def spelt(value: Any) -> str:
 
 
 def name_of(function: Any) -> str:
-    """A lambda goes by the function that it calls."""
+    """Returns a function's name. A lambda is named after the function that it calls."""
     while isinstance(function, functools.partial):
         function = function.func
     name: str = getattr(function, "__name__", type(function).__name__)
@@ -98,7 +98,7 @@ def _around(frame: FrameType) -> list[ast.AST]:
 
 @functools.cache
 def _nodes(file: str, line: int) -> list[ast.AST]:
-    """Those that span the line, the outermost first."""
+    """Returns the syntax nodes that span the line, the outermost first."""
 
     def within(node: Any) -> Iterator[ast.AST]:
         if not hasattr(node, "lineno") or node.lineno <= line <= node.end_lineno:

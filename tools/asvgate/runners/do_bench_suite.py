@@ -1,7 +1,7 @@
-"""Scripts that use `do_bench`, `do_bench_cudagraph` or `perf_report` of `triton.testing`.
+"""Runs scripts that use `do_bench`, `do_bench_cudagraph` or `perf_report` of `triton.testing`.
 
-A script runs with stand-ins for those three. They time nothing, and answer with made-up times,
-until the script comes to the case that is wanted.
+Those three are replaced by stand-ins, which return made-up times until the script reaches the
+case that is to be measured.
 """
 
 from __future__ import annotations
@@ -35,20 +35,20 @@ _HAS_A_MAIN = re.compile(rb"""__name__ *== *["']__main__""")
 _UNIT_IN_BRACKETS = re.compile(r"(?i)[(\[]([mµμun]?s|\w*sec\w*|\w+/\w+|\w*flops|\w?i?b)[)\]]")
 _A_GAIN = re.compile(r"(?i)speed.?up")
 _FIRST = "#1"
-"""The parameter of a call that no variable tells apart from later ones."""
+"""The label of the first call, where no variable distinguishes it from later calls."""
 
 
 class _Left(BaseException):
-    """Leaves a script, or a point of it, once its case has been sampled."""
+    """Raised to stop a script, or one point of a plot, once its case has been sampled."""
 
 
 class _Plot(NamedTuple):
-    """A `Benchmark` of a `perf_report`. Its points are cases."""
+    """A `Benchmark` of a `perf_report`. Each point of the plot is a case."""
 
     function: Callable[..., Any]
     benchmark: Any
     keywords: dict[str, Any]
-    """Those that the script gave to `run`."""
+    """The keyword arguments that the script gave to `run`."""
 
     @property
     def axes(self) -> list[list[str]]:
@@ -56,7 +56,7 @@ class _Plot(NamedTuple):
 
     @property
     def points(self) -> list[Callable[[], Any]]:
-        """Each gives the value that would be plotted."""
+        """A function for each point, which returns the value that would be plotted."""
         pairs = itertools.product(self.benchmark.x_vals, self.benchmark.line_vals)
         return [functools.partial(self._value, x, line) for x, line in pairs]
 
@@ -71,7 +71,7 @@ class _Plot(NamedTuple):
 
 
 class _StandIns:
-    """Takes the place of Triton's functions, and says who answers the calls of the moment."""
+    """Replaces Triton's timing functions, and sends their calls to the current handlers."""
 
     def __init__(self) -> None:
         self.script: Path | None = None
@@ -90,7 +90,7 @@ class _StandIns:
         on_call: Callable[[Call, CallSite], Any] | None,
         on_plot: Callable[[_Plot, CallSite], None] | None = None,
     ) -> Iterator[None]:
-        """Without `on_call`, Triton itself answers."""
+        """Sets the handlers for a block. If `on_call` is None, Triton's own timers are called."""
         outer, self._on_call, self._on_plot = (self._on_call, self._on_plot), on_call, on_plot
         try:
             yield
@@ -104,7 +104,7 @@ class _StandIns:
         return call.answer(milliseconds)
 
     def sparingly(self, work: Callable[[], _T]) -> _T:
-        """Code that checks what the timed function wrote fails, unless that is called once."""
+        """Runs `work`. If it fails, retries with one real call of each timed function."""
         before = self._passed_over
         try:
             return work()
@@ -157,7 +157,7 @@ class DoBenchRunner:
         self._place, self._suite = place, SuiteFiles(place, settings)
         self._stand_ins = _StandIns()
         self._plots: dict[str, _Plot] = {}
-        """Those that a reused worker can open without running their script again."""
+        """The plots that a reused worker can open without running their script again."""
         os.environ["MPLBACKEND"] = "agg"
 
     def preload(self, modules: Sequence[str]) -> None:
@@ -168,7 +168,7 @@ class DoBenchRunner:
         files = self._suite.named or scripts(self._suite)
         if sum(b"import torch" in file.read_bytes() for file in files) > 1:
             with contextlib.suppress(ImportError):
-                importlib.import_module("torch")  # It takes seconds, which each fork would spend.
+                importlib.import_module("torch")  # Otherwise each fork would spend seconds on it.
         return Contents([each for file in files for each in self._listed(file)])
 
     def share(self, name: str) -> None:
@@ -201,8 +201,8 @@ class DoBenchRunner:
         on_plot: Callable[[str, _Plot, CallSite], None],
         on_call: Callable[[str, str, int, Call, CallSite], None],
     ) -> None:
-        """Names what the script would time. A call also has a label and an index, among those of
-        its name."""
+        """Runs the script, and passes each plot and timer call to a handler with its name. A call
+        also has a label and an index, which distinguish it from others of that name."""
         seen: Counter[Any] = Counter()
         kinds: dict[str, str] = {}
 
@@ -248,7 +248,7 @@ class DoBenchRunner:
 
         reported, has_ended = reported_by_a_fork(work)
         if not has_ended:
-            # A case under the script's own name, which says why when it is opened.
+            # List the failed script as a case, so that opening it reports the error.
             reported.append([self._suite.entry(script.name, "do_bench", []), None, None])
         found: dict[str, Found] = {}
         labels: dict[str, dict[str, None]] = {}
@@ -262,9 +262,9 @@ class DoBenchRunner:
         return list(found.values())
 
     def _plot_entry(self, name: str, plot: _Plot) -> tuple[dict[str, Any], bool | None]:
-        """Also whether a higher value is better."""
+        """Returns the plot's entry for benchmarks.json, and whether a higher value is better."""
         benchmark, fixed = plot.benchmark, {**plot.benchmark.args, **plot.keywords}
-        # The decorator lists the points, and one more of them changes none of the others.
+        # Leave out the decorator, so that adding a point does not change the benchmark's version.
         body = re.sub(r"(?ms)\A.*?^(?=def )", "", self._suite.source(plot.function))
         arguments = ", ".join(f"{key}={spelt(value)}" for key, value in fixed.items())
         label = benchmark.ylabel.strip()
@@ -279,8 +279,8 @@ class DoBenchRunner:
         return entry, True if is_higher is None and _A_GAIN.search(label) else is_higher
 
     def _rises_with_speed(self, plot: _Plot) -> bool | None:
-        """By the script's own arithmetic, since labels are often missing, or copied from another
-        plot. None if the value does not follow the times."""
+        """Whether shorter times raise the plotted value, or None if they do not affect it. This is
+        tested with made-up times, since axis labels are often missing or copied from elsewhere."""
         for point in plot.points:
             with contextlib.suppress(Exception):
                 quick, figures = self._fed(point, lambda at: 0.01 * (1 + at))
@@ -292,7 +292,7 @@ class DoBenchRunner:
     def _fed(
         self, point: Callable[[], float], milliseconds: Callable[[int], float]
     ) -> tuple[float, list[tuple[int, int]]]:
-        """The point's value from made-up times, and for each of those its call and its figure."""
+        """Returns the point's value for made-up times, and each time's call and quantile index."""
         figures: list[tuple[int, int]] = []
 
         def on_call(call: Call, site: CallSite) -> Any:
@@ -308,8 +308,8 @@ class DoBenchRunner:
         return self._stand_ins.sparingly(run), figures
 
     def _open_point(self, plot: _Plot, choice: Choice, hold: Callable[[Body], None]) -> None:
-        """Most points are one of their times, or a number divided by it. To tell which, every
-        time is stretched by another factor, and the value then moves by one of them."""
+        """Opens a point of a plot. Most points are proportional to one time or to its inverse. To
+        find which, each time is scaled by a different factor, and the value then moves by one."""
         axes = parameters.stable(plot.axes, self._place)
         point = plot.points[parameters.position(axes, choice)]
         before, figures = self._fed(point, _some_time)
@@ -342,7 +342,7 @@ RUNNER = DoBenchRunner
 
 
 class _Interruption:
-    """Our work in the middle of a script's. The script ends there, and cannot catch our errors."""
+    """Runs our code inside a script, then stops the script. The script cannot catch our errors."""
 
     def __init__(self) -> None:
         self._is_made = False
@@ -358,7 +358,7 @@ class _Interruption:
         raise _Left
 
     def during(self, script: Callable[[], Any]) -> bool:
-        """Returns whether it was made."""
+        """Runs the script, and returns whether it was interrupted."""
         try:
             script()
         except BaseException:
@@ -370,7 +370,7 @@ class _Interruption:
 
 
 class _WholePoint:
-    """One that combines several times, or takes none: it runs as written, once in a process."""
+    """A point that combines several times, or uses none. It runs as written, once per process."""
 
     traits = Traits("track", repeatable=False, warm_up=None)
 
@@ -398,12 +398,12 @@ def _some_time(at: int) -> float:
 
 
 def _stretch(at: int) -> float:
-    """Irrational from the second on, so that no sum or ratio of times moves by one of them."""
+    """A factor for each time, chosen so that no sum or ratio of times moves by one of them."""
     return 2 + math.log(1 + at)
 
 
 def scripts(suite: SuiteFiles) -> list[Path]:
-    """The files that use Triton's timers, also through a helper. A helper is no script."""
+    """Finds the files that use Triton's timers, directly or by a helper, but not the helpers."""
     files = [file for file in suite.files() if not is_test(file)]
     imports = {file: set(imported_by(file, suite)) - {file} for file in suite.files()}
     users = {file for file in imports if _USES_TRITON.search(file.read_bytes())}

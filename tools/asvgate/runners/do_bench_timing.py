@@ -1,6 +1,6 @@
-"""The loops of `do_bench` and `do_bench_cudagraph`, a few milliseconds at a time.
+"""Times as `do_bench` and `do_bench_cudagraph` do, but a few milliseconds at a time.
 
-Triton's own functions cannot take a turn: each call estimates, warms up and captures anew.
+Triton's functions are too slow for alternating samples: each call estimates and warms up again.
 """
 
 from __future__ import annotations
@@ -18,11 +18,11 @@ from .protocol import Body, RunLength, Sample, Traits
 _FEWEST_FOR_A_LEAD_IN = 4
 _LONGEST_GRAPH_SECONDS = 0.01
 _ESTIMATES, _REPLAYS = 5, 10
-"""As in `do_bench_cudagraph`."""
+"""These are the counts that `do_bench_cudagraph` uses."""
 
 
 class Call(NamedTuple):
-    """A script's call of either function, by Triton's names for the arguments."""
+    """The arguments of a script's call of either function, under Triton's names."""
 
     fn: Callable[[], Any]
     rep: float
@@ -30,10 +30,10 @@ class Call(NamedTuple):
     quantiles: Any
     return_mode: str
     warmup: float | None = None
-    """`do_bench_cudagraph` has none."""
+    """None for `do_bench_cudagraph`, which has no such argument."""
 
     def answer(self, milliseconds: Callable[[int], float]) -> Any:
-        """In the shape that Triton gives it. `milliseconds` is asked for each figure by index."""
+        """Returns made-up times in Triton's format. `milliseconds` gives each by its index."""
         figures = [milliseconds(at) for at in range(self.figures)]
         is_list = self.return_mode == "all" if self.quantiles is None else len(figures) > 1
         return figures if is_list else figures[0]
@@ -43,7 +43,7 @@ class Call(NamedTuple):
         return 1 if self.quantiles is None else len(self.quantiles)
 
     def statistic(self, figure: int | None, times: list[float]) -> float:
-        """Where it is not known which figure the script uses, the one nearest the median."""
+        """Reduces times as the script asked. With no `figure`, takes the most central quantile."""
         if self.quantiles is not None:
             central = min(self.quantiles, key=lambda each: abs(each - 0.5))
             quantile = central if figure is None else self.quantiles[figure]
@@ -60,7 +60,7 @@ class Call(NamedTuple):
 def timed(
     call: Call, figure: int | None = None, conversion: tuple[float, int] = (1.0, 1)
 ) -> Iterator[Body]:
-    """The call as a case. `figure` is the index of the quantile that gives its value."""
+    """Sets the call up for sampling. `figure` is the index of the quantile that is reported."""
     if call.warmup is not None:
         yield _Flushed(call, figure, conversion)
         return
@@ -71,7 +71,7 @@ def timed(
 
 
 class _ByEvents:
-    """Takes the time between two events on the device. The host's time is no part of it."""
+    """Measures the time between two events on the device, and not the host's time."""
 
     traits: Traits
 
@@ -79,7 +79,7 @@ class _ByEvents:
         self._call, self._figure = call, figure
         self._driver = triton.runtime.driver.active
         self._device = self._driver.get_device_interface()
-        call.fn()  # It compiles, and may tune.
+        call.fn()  # The first call compiles, and may autotune.
         self._device.synchronize()
 
     def prepare(self) -> None:
@@ -97,7 +97,7 @@ class _ByEvents:
         self._call.clear_gradients()
 
     def _timings(self, work: Callable[[], Any], count: int) -> list[float]:
-        """In seconds. Nothing waits for the device until all is queued."""
+        """Returns `count` times in seconds. All work is queued before waiting for the device."""
         new = self._device.Event
         events = [(new(enable_timing=True), new(enable_timing=True)) for _ in range(count)]
         for start, end in events:
@@ -111,23 +111,23 @@ class _ByEvents:
     def _sample(self, timings: list[float], number: int = 1) -> Sample:
         value = self._call.statistic(self._figure, timings) / number
         if not value > 0:
-            raise ValueError(f"the device's events are {value} s apart, and a time is above zero")
+            raise ValueError(f"the device's events gave a time of {value} s, which is not positive")
         return Sample([value], number, number * len(timings), sum(timings))
 
 
 class _Flushed(_ByEvents):
-    """`do_bench`: each call is timed alone, after the L2 cache has been flushed."""
+    """Times as `do_bench` does: each call alone, after flushing the L2 cache."""
 
     def __init__(self, call: Call, figure: int | None, conversion: tuple[float, int]) -> None:
         super().__init__(call, figure)
         self._cache = self._driver.get_empty_cache_for_benchmark()
-        # `rep` goes by the wall clock, and most of that may be spent flushing.
+        # `rep` limits wall-clock time, most of which may be spent flushing.
         run = RunLength((call.warmup or 0) / 1000, timings=sys.maxsize, max_time=call.rep / 1000)
         self.traits = Traits("device", run=run, looped=False, conversion=conversion)
 
     def sample(self, count: int) -> Sample:
         if count >= _FEWEST_FOR_A_LEAD_IN:
-            # In do_bench's long loop the host is ahead of the device. A turn starts level with it.
+            # An untimed call lets the host get ahead of the device, as in do_bench's long loop.
             self._reset()
             self._call.fn()
         return self._sample(self._timings(self._call.fn, count))
@@ -138,13 +138,13 @@ class _Flushed(_ByEvents):
 
 
 class _Replayed(_ByEvents):
-    """`do_bench_cudagraph`: a timing is one replay of a graph of many calls, with a warm cache."""
+    """Times as `do_bench_cudagraph` does: by replaying a graph of many calls, with a warm cache."""
 
     def __init__(self, call: Call, figure: int | None, conversion: tuple[float, int]) -> None:
         super().__init__(call, figure)
         for tensor in () if call.grad_to_none is None else call.grad_to_none:
             tensor.detach_().requires_grad_(True)
-        # The least, since other workers are using the device too while cases are opened.
+        # Take the minimum, because other workers use the device while cases are being opened.
         estimate = max(min(self._timings(call.fn, _ESTIMATES)), 1e-6)
         self._number = max(int(min(call.rep / 1000, _LONGEST_GRAPH_SECONDS) / estimate), 1)
         self._graph = self._device.CUDAGraph()
@@ -157,6 +157,6 @@ class _Replayed(_ByEvents):
         self.traits = Traits("device", run=run, looped=False, conversion=conversion)
 
     def sample(self, count: int) -> Sample:
-        # Untimed, so that the first timing leaves out getting the device back from the other side.
+        # An untimed replay keeps the switch from the other side's process out of the first timing.
         self._graph.replay()
         return self._sample(self._timings(self._graph.replay, count), self._number)

@@ -1,4 +1,4 @@
-"""Which runner a project's benchmarks need, and what that has to be told."""
+"""Chooses the runner for a project's benchmarks, and the settings to give it."""
 
 import re
 from pathlib import Path
@@ -21,12 +21,12 @@ _KERNEL = re.compile(rb"(?m)^[ \t]*@(\w+\.)*(jit|kernel)\b")
 
 
 def runner_for(project: Project) -> str:
-    """The name of its module in this package."""
+    """Returns the name of the runner's module in this package."""
     return _MODULES[project.settings.runner]
 
 
 def needs_the_tree(project: Project) -> bool:
-    """asv's suites keep to their folder. The others reach for configuration and helpers above."""
+    """Whether the suite may use files above its folder, as all kinds but asv's do."""
     return project.settings.runner is not RunnerName.ASV
 
 
@@ -36,13 +36,13 @@ def shares_a_process(project: Project) -> bool:
 
 
 def is_measured_code(project: Project, file: Path) -> bool:
-    """For a file of the suite. Triton's scripts often define the very kernels that they time."""
+    """Whether a file of the suite is itself under test, as a Triton script with kernels is."""
     is_source = project.settings.runner is RunnerName.DO_BENCH and file.suffix == ".py"
     return is_source and file.is_file() and bool(_KERNEL.search(file.read_bytes()))
 
 
 def runner_settings(project: Project, options: MeasureOptions) -> dict[str, Any]:
-    """What the runner is told. For the others than asv, that is what `SuiteFiles` takes."""
+    """Returns asv's benchmark attributes, or for other runners the settings of `SuiteFiles`."""
     if not needs_the_tree(project):
         return {**options.attributes, **(_QUICK if options.quick else {})}
     if ignored := sorted(options.attributes.keys() - {"timeout"}):

@@ -1,4 +1,4 @@
-"""Prints an interpreter's versions of some libraries, and where it has some packages."""
+"""Prints this interpreter's versions of the given libraries, and the given packages' paths."""
 
 import contextlib
 import json

@@ -1,4 +1,4 @@
-"""pytest's names for tests, in asv's spelling."""
+"""Converts pytest's names for tests into asv's names for benchmarks."""
 
 from __future__ import annotations
 

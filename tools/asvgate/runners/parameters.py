@@ -1,4 +1,4 @@
-"""Spells a parameter the same in every process, which its `repr` often does not."""
+"""Gives a parameter the same text in every process, which its `repr` often does not."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
 def stable(axes: list[list[str]], place: Place) -> list[list[str]]:
-    """Without addresses, each side's own folders, and the order that hashing gave to a set."""
+    """Removes addresses from `repr`s, replaces each side's own folders by names, and sorts sets."""
     folders = {
         os.environ.get("ASV_ENV_DIR", sys.prefix): "ENV",
         sys.prefix: "ENV",
@@ -34,7 +34,7 @@ def stable(axes: list[list[str]], place: Place) -> list[list[str]]:
 
 
 def position(axes: list[list[str]], choice: Choice) -> int:
-    """By value where that works, since a list that comes from the package may differ by commit."""
+    """Finds a case's index, by its values if possible, since lists may differ between commits."""
     cases = [list(params) for params in itertools.product(*axes)]
     if choice.position is None and choice.params in cases:
         return cases.index(choice.params)
@@ -44,7 +44,7 @@ def position(axes: list[list[str]], choice: Choice) -> int:
 
 
 def _numbered(texts: list[str]) -> list[str]:
-    """As asv tells equal ones apart."""
+    """Numbers equal texts to tell them apart, as asv does."""
     counts, turns = Counter(texts), {text: itertools.count() for text in texts}
     return [f"{text} ({next(turns[text])})" if counts[text] > 1 else text for text in texts]
 

@@ -19,7 +19,7 @@ _MOST_ITEMS = 100
 
 
 def fingerprints(items: Iterable[Any]) -> dict[str, dict[str, str]]:
-    """For each argument of a test that has such ids, each id's value in short."""
+    """Returns a digest of the value behind each positional id, by argument and id."""
     found: dict[str, dict[str, str]] = {}
     for callspec in filter(None, (getattr(item, "callspec", None) for item in items)):
         for argument, value in callspec.params.items():
@@ -33,7 +33,7 @@ def fingerprints(items: Iterable[Any]) -> dict[str, dict[str, str]]:
 def translated(
     case_id: str, theirs: dict[str, dict[str, str]], ours: dict[str, dict[str, str]]
 ) -> str:
-    """Our id for the case that the side with `theirs` calls `case_id`."""
+    """Translates `case_id` from the side with the fingerprints `theirs` into this side's id."""
     words = case_id.split("-")
     for argument in theirs.keys() & ours.keys():
         listed, own = theirs[argument], ours[argument]
@@ -46,18 +46,18 @@ def _counterpart(word: str, listed: dict[str, str], own: dict[str, str]) -> str:
     twins, matches = ([n for n in side if side[n] == listed[word]] for side in (listed, own))
     if len(twins) == len(matches):
         return matches[twins.index(word)]
-    # It is new only if each of our values is accounted for.
+    # The case is known to be missing here only if the other side has all of our values.
     if matches or not set(own.values()) <= set(listed.values()):
         raise Skip(
-            f"pytest names it by position, the list has {len(own)} values here and {len(listed)} "
-            "there, and their attributes do not tell which is which. Give the parameters `ids`.",
+            f"pytest names it by position, but the list has {len(own)} values here and "
+            f"{len(listed)} on the other side, and they cannot be matched. Give them `ids`.",
             "UNMATCHED_PARAMETERS",
         )
     raise Skip("it does not have these parameters", "UNKNOWN_PARAMETERS")
 
 
 def _description(value: Any, depth: int) -> Any:
-    """Plain data that is the same in every process."""
+    """Describes a value as plain data that is the same in every process."""
     kind = type(value).__qualname__
     if isinstance(value, (str, bytes, int, float, complex, range, type(None))):
         return value

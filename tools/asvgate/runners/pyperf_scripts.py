@@ -1,7 +1,7 @@
-"""Which files of a pyperf suite its developers would run.
+"""Finds the files of a pyperf suite that its developers would run as scripts.
 
-Most make pyperf's `Runner` themselves. Others get it from a module that they share, or only launch
-a runner of the project's own, which then loads the benchmarks. That module is no script.
+Most scripts create pyperf's `Runner` themselves. Others get it from a shared module, or start the
+project's own runner, which loads the benchmarks. Such a shared module is not counted as a script.
 """
 
 from __future__ import annotations
@@ -42,7 +42,7 @@ def _makes_a_runner(file: Path) -> bool:
 
 
 def _starters(module: Path) -> set[str]:
-    """Its functions and classes that make a `Runner`, themselves or through one another."""
+    """Returns the module's functions and classes that create a `Runner`, directly or not."""
     defined = (each for each in statements_of(module) if isinstance(each, _DEFINITIONS))
     calls, found = {each.name: _called([each]) for each in defined}, {"Runner"}
     for _ in calls:

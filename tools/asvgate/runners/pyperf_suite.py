@@ -1,4 +1,4 @@
-"""pyperf scripts, each run as one of pyperf's own workers would run it, with pyperf's loops."""
+"""Runs pyperf scripts as one of pyperf's own workers would, with pyperf's timing loops."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _OVERSHOOT = 2
 """pyperf doubles its loops until a value takes `min_time`."""
 _UNSUPPORTED = {
     **dict.fromkeys(("tracemalloc", "track_memory"), "only times are taken"),
-    **dict.fromkeys(("hook", "profile"), "no hook of pyperf's is run"),
+    **dict.fromkeys(("hook", "profile"), "asvgate does not run pyperf's hooks"),
     "affinity": "give asvgate --cpu-affinity instead",
     "compare_to": "give asvgate --base-python and --head-python instead",
 }
@@ -36,7 +36,7 @@ class PyperfRunner:
         self._function: Any = None
         for name in ("bench_func", "bench_time_func", "bench_async_func"):
             setattr(pyperf.Runner, name, self._noting(getattr(pyperf.Runner, name)))
-        # Every kind of benchmark ends up there. Until a script is run, reaching it fails.
+        # Every kind of benchmark calls `_main`. It is None so that a call outside `_run` fails.
         pyperf.Runner._main = None
 
     def _noting(self, method: Any) -> Any:
@@ -63,7 +63,7 @@ class PyperfRunner:
             lambda report: self._run(script, lambda _, task: report(self._entry(script, task)))
         )
         if not (has_ended and entries):
-            # A case under the script's own name, which says why when it is opened.
+            # List the failed script as a case, so that opening it reports the error.
             entries.append(self._suite.entry(self._suite.dotted(script), "pyperf", []))
         return entries
 
@@ -101,7 +101,7 @@ class PyperfRunner:
             raise Skip("the script ends without timing it")
 
     def _options(self, runner: Any) -> Any:
-        """What the script gave its Runner, and the project its command line."""
+        """Returns pyperf's options, from the script's `Runner` and the project's `runner_args`."""
         options = runner.argparser.parse_known_args(self._suite.arguments)[0]
         for name, instead in _UNSUPPORTED.items():
             if getattr(options, name, None):
@@ -130,12 +130,12 @@ RUNNER = PyperfRunner
 
 
 def _placeholder(name: str) -> Any:
-    """For a script that goes on to print what it measured."""
+    """Returns a made-up result, for a script that goes on to print what it measured."""
     return pyperf.Benchmark([pyperf.Run([1.0], metadata={"name": name}, collect_metadata=False)])
 
 
 class _Loops:
-    """A task's function, which makes a number of loops and returns their seconds."""
+    """Samples with a pyperf task's function, which runs some loops and returns their seconds."""
 
     def __init__(self, options: Any, task: Any) -> None:
         self._loop = functools.partial(task.task_func, task)
@@ -156,12 +156,12 @@ class _Loops:
             )
 
     def _sets_up(self) -> bool:
-        """Whether most of a call is untimed work, which must not pass for the cost of a loop."""
+        """Whether most of a call is untimed setup, which must not count as the cost of a loop."""
         self._fewest, started = 1, time.perf_counter()
         timed = self._loop(1)
         if time.perf_counter() - started - timed <= max(timed, _NOTABLE_SECONDS):
             return False
-        # The setup's scatter could hide a few loops, which would time little but the timer.
+        # Noise in the setup could lead to so few loops that they would mostly time the timer.
         self._fewest = math.ceil(_NOTABLE_SECONDS / max(timed, 1e-7))
         return True
 
@@ -175,7 +175,7 @@ class _Loops:
         return Sample([value], loops * self._inner, loops * repeats * self._inner, total)
 
     def prepare(self) -> None:
-        """Its setup cannot be done early, but this shows how long that takes."""
+        """Runs one loop to show how long the setup takes, since the setup cannot be run alone."""
         self._loop(1)
 
     def call(self, around: Callable[[], Any], number: int = 1) -> Any:

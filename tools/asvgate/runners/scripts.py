@@ -1,4 +1,4 @@
-"""Suites made of scripts, which say what their benchmarks are only by being run."""
+"""Helpers for suites made of scripts, whose benchmarks can be listed only by running them."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class Script:
         self._arguments = [*suite.arguments, *arguments]
 
     def preload(self) -> None:
-        """The imports that come before anything else in it."""
+        """Runs the imports at the top of the script, and nothing after them."""
         self._enter()
         body = ast.parse(self.path.read_bytes()).body
         has_docstring = isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant)
@@ -48,10 +48,8 @@ class Script:
 
 
 def reported_by_a_fork(work: Callable[[Callable[[Any], None]], None]) -> tuple[list[Any], bool]:
-    """A script expects a process of its own. `work` gets a function to report data with.
-
-    Returns what it reported, and whether it then came to a good end.
-    """
+    """Runs `work` in a fork, since a script expects a process of its own. `work` is given a
+    function to report data with. Returns the data, and whether the fork ended without an error."""
     reading, writing = os.pipe()
     if not (pid := os.fork()):
         status = 1
@@ -68,13 +66,13 @@ def reported_by_a_fork(work: Callable[[Callable[[Any], None]], None]) -> tuple[l
 
 
 def is_test(file: Path) -> bool:
-    """Or another file that nobody runs as a script."""
+    """Whether the file is a test, a `conftest.py` or an `__init__.py`, and so not a script."""
     stem = file.stem
     return stem.startswith("test_") or stem.endswith("_test") or stem in ("conftest", "__init__")
 
 
 def imported_by(file: Path, suite: SuiteFiles) -> Iterator[Path]:
-    """The project's files. A suite may put its neighbour on the path, to share a runner."""
+    """Yields the project's files that `file` imports, also from folders next to the suite."""
     names = []
     for node in (node for each in statements_of(file) for node in ast.walk(each)):
         if isinstance(node, ast.ImportFrom):

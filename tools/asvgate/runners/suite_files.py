@@ -1,4 +1,4 @@
-"""The files of a suite that is not asv's, and the benchmarks' names and versions that they give."""
+"""Lists the files of a suite that is not asv's, and gives its benchmarks names and versions."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class SuiteFiles:
         self.named = sorted({p for each in settings["files"] for p in self.suite.glob(each)})
 
     def files(self) -> Iterator[Path]:
-        """The suite's, less hidden folders."""
+        """Yields the suite's Python files, except those in hidden folders."""
         for folder, inner, names in os.walk(self.suite):
             inner[:] = sorted(name for name in inner if name[0] != ".")
             yield from (Path(folder, name) for name in sorted(names) if name.endswith(".py"))
@@ -31,7 +31,7 @@ class SuiteFiles:
         return ".".join(file.relative_to(self.suite).with_suffix("").parts)
 
     def file_of(self, benchmark: str) -> Path:
-        """A benchmark's name begins with its file's."""
+        """Finds a benchmark's file, whose dotted name is the start of the benchmark's name."""
         files = (
             f
             for f in self.named or self.files()
@@ -40,14 +40,14 @@ class SuiteFiles:
         return max(files, key=lambda file: len(str(file)))
 
     def entry(self, name: str, runner: str, sources: Sequence[Any]) -> dict[str, Any]:
-        """For benchmarks.json. As in asv, the version follows the benchmark's own source."""
+        """Makes an entry for benchmarks.json. As in asv, the version is a hash of the source."""
         code = "\n\n".join(filter(None, map(self.source, sources)))
         version = hashlib.sha256(code.encode(errors="replace")).hexdigest()
         kind = {"type": "time", "unit": "seconds", "params": [], "param_names": []}
         return {"name": name, "runner": runner, "code": code, "version": version, **kind}
 
     def source(self, function: Any) -> str:
-        """None of the built package's, since a change to that is what has to be compared."""
+        """Returns a function's source, unless it is in the built package, which is under test."""
         if isinstance(function, str):
             return function
         try:

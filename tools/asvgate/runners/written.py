@@ -1,4 +1,4 @@
-"""Notices the files that shared data is kept in, outside its working directory."""
+"""Finds the files that a shared setup, such as `setup_cache`, writes outside its own folder."""
 
 from __future__ import annotations
 
@@ -17,13 +17,13 @@ _HARMLESS = re.compile(r"/__pycache__/|[0-9a-f]{16}.*\.(so|o|cubin|ptx)$|\.lock$
 
 
 def files_written(work: Callable[[], None], cwd: str) -> list[str]:
-    """Those that Python code makes or rewrites, and leaves there. Adding to a log is neither.
+    """Runs `work`, and lists the files outside `cwd` that Python code created or rewrote.
 
-    The hook cannot be removed, so this is not for a process that goes on to take samples.
+    Appending does not count. The hook cannot be removed, so take no samples in this process later.
     """
     home = Path(cwd)
     states: dict[Path, object] = {}
-    """As they were before; False for one that counts even if it ends up the same."""
+    """Each file's earlier state, or False if it counts as written whatever its final state."""
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         is_made = (
@@ -43,7 +43,7 @@ def files_written(work: Callable[[], None], cwd: str) -> list[str]:
 
 
 def _flush_open_files() -> None:
-    """Python would on its way out, but this process ends without taking its objects apart."""
+    """Flushes open files, which Python will not do because this process skips its usual exit."""
     for each in gc.get_objects():
         if type(each) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
             with contextlib.suppress(OSError, ValueError):

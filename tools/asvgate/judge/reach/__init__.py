@@ -1,1 +1,1 @@
-"""Which cases the difference between two sides can reach. When in doubt, all of them."""
+"""Finds the cases that the difference between two sides can affect. In doubt, that is all."""

@@ -1,4 +1,4 @@
-"""How two sides differ: Python by definition, other files by content, dependencies by version."""
+"""Compares two sides: Python by definition, other files by content, dependencies by version."""
 
 import re
 import sys
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from asvgate.model.footprints import ANY, Change, Inventory, Outline, Statement
 
 Outlines = Callable[[str], Outline | None]
-"""From a file's digest; None if it is not known, or not understood."""
+"""Looks up a file's outline by its digest. None means that it is unknown or cannot be parsed."""
 
 _NEVER_LOADED = re.compile(
     r"(.*/)?((README|LICEN[CS]E|CHANGE|NOTICE|AUTHORS)[^/]*|py\.typed|\.git[^/]*|.*\.(md|rst|pyi))"
@@ -19,24 +19,24 @@ _NOT_LOADED_UNLESS_BUILT = re.compile(
     r"|.*\.(toml|cfg|ini|jsonc?|jsonl|ya?ml|lock|txt|in|cff|sh|html|css|js|svg|ipynb"
     r"|c|cc|cpp|pyx|pxd|rs|f90|cmake|build)"
 )
-"""Native code is not taken to read these, unless they are installed or belong to the suite."""
+"""Native code is assumed not to read these files, unless they are installed or in the suite."""
 _HEADERS = (".h", ".hpp", ".cuh", ".inl")
-"""A compiler may include one that another case opens."""
+"""A compiler may include a header without our seeing it, so a changed one reaches every case."""
 _LIBRARY = re.compile(r".*\.so(\.\d+)*")
 
 
 @dataclass(frozen=True)
 class ModuleChange:
     functions: frozenset[str] = frozenset()
-    """The names of those that differ."""
+    """The names of the functions that differ."""
     ours: tuple[Statement, ...] = ()
     theirs: tuple[Statement, ...] = ()
-    """The statements that only one side has."""
+    """`ours` and `theirs` are the statements that only that side has."""
     exports: frozenset[str] = frozenset()
     """The names that only one side's `__all__` has."""
     is_understood: bool = True
     is_reordered: bool = False
-    """Imports or effects that both sides have come in another order."""
+    """Whether the imports and side effects that both sides have run in a different order."""
 
     def reasons(self, file: str) -> list[Change]:
         names = [*sorted(self.functions), *(each.label for each in (*self.ours, *self.theirs))]
@@ -45,18 +45,18 @@ class ModuleChange:
 
 @dataclass
 class Difference:
-    """Between the side on which footprints were recorded, ours, and another."""
+    """What differs between `ours`, the side on which footprints were recorded, and `theirs`."""
 
     ours: Inventory
     theirs: Inventory
     outlines: Outlines
     settings: list[Change] = field(init=False)
     packages: dict[str, Change] = field(init=False)
-    """By top-level name, the dependency that differs."""
+    """The dependencies that differ, by the names of their top-level packages."""
     files: set[str] = field(init=False)
-    """All whose bytes differ."""
+    """The files whose bytes differ."""
     modules: dict[str, ModuleChange] = field(init=False)
-    """Those of them that are Python, and differ in meaning."""
+    """The Python files that differ in more than comments and layout."""
     one_sided: set[str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -81,7 +81,7 @@ class Difference:
 
     @property
     def reasons(self) -> list[Change]:
-        """All that differs, other than comments and layout. What is built comes first."""
+        """Every change other than to comments and layout, with built files before other files."""
         built = self.ours.built | self.theirs.built
         found = [*self.settings, *sorted(set(self.packages.values()))]
         for name in sorted(self.files, key=lambda name: (name not in built, name)):
@@ -92,7 +92,7 @@ class Difference:
         return found
 
     def reaching_all(self, opened: Collection[str]) -> list[Change]:
-        """Native code opens files unseen, so a data file that no case is known to open counts."""
+        """The changes that reach every case, such as to a data file that native code may read."""
         built, untracked = self.ours.built | self.theirs.built, self.ours.untracked
         unseen = [
             Change(name)
@@ -107,7 +107,7 @@ class Difference:
         return self.outlines(side.files[file]) if file in side.files else Outline()
 
     def one_sided_module(self, name: str) -> Change | None:
-        """Its file, if only one side has a module of this name."""
+        """Returns the file of the module `name`, if only one side has that module."""
         path = "/" + name.replace(".", "/")
         files = (f for f in self.one_sided if is_code(f) and f"/{stem(f)}".endswith(path))
         return next(map(Change, files), None)
@@ -132,7 +132,7 @@ class Difference:
 
 
 def stem(file: str) -> str:
-    """What the files of one module have in common, as source, package or library."""
+    """The path without its suffix, which is the same for a module's source, package or library."""
     return re.sub(r"(/__init__)?\.[^/]*$", "", file)
 
 
@@ -141,12 +141,12 @@ def is_code(file: str) -> bool:
 
 
 def _futures(outline: Outline) -> set[str]:
-    """They change the meaning of all the rest."""
+    """The module's `__future__` imports, which change the meaning of all of its code."""
     return {i.name for each in outline.statements for i in each.imports if i.module == "__future__"}
 
 
 def _order(outline: Outline, shared: set[str]) -> tuple[list[str], dict[str, int]]:
-    """The imports and effects; and for each statement that uses a name, how many come before."""
+    """Lists imports and side effects, and counts those before each statement that uses a name."""
     acting, places = list[str](), {}
     for statement in (each for each in outline.statements if each.digest in shared):
         tops = (each.module.partition(".")[0] for each in statement.imports)
@@ -158,7 +158,7 @@ def _order(outline: Outline, shared: set[str]) -> tuple[list[str], dict[str, int
 
 
 def _definitions(outline: Outline) -> dict[str, str]:
-    """A name may be defined more than once, as a property's is."""
+    """A digest for each function name. It covers all definitions, such as a getter and a setter."""
     found: dict[str, str] = {}
     for function in outline.functions:
         found[function.name] = found.get(function.name, "") + function.digest

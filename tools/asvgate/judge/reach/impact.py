@@ -29,7 +29,7 @@ _ONLY_REPORT = {
     *("git", "hg", "uname", "ldconfig", "nvidia-smi"),
     *("lscpu", "file", "objdump", "getconf", "sysctl"),
 }
-"""Programs that libraries ask about the machine."""
+"""Programs that only report on the machine, so that starting one adds nothing to a footprint."""
 _COMPILERS = re.compile(r"(.*-)?(gcc|g\+\+|cc|c\+\+|clang|ld|nvcc|ptxas|cuobjdump|nvdisasm)(-.*)?")
 _C_SOURCE = re.compile(r".*\.(c|cc|cpp|h|hpp|cu|cuh|inl|ptx)")
 _CLASS_HOOKS = (".__init_subclass__", ".__set_name__")
@@ -37,9 +37,9 @@ _HOOKS = re.compile(r"(?i)set_?up|tear_?down|pytest")
 """The names in a suite's module that a runner looks for."""
 
 _Name = tuple[str, str]
-"""The file in which a name is looked up, or none for any module, and the name."""
+"""A file and a name that is looked up in it. An empty file stands for any module."""
 _EXTENDED = "/"
-"""In place of that file, for a definition that is registered for the name."""
+"""Replaces the file for a definition that is registered for the name, as by numba's `@overload`."""
 
 
 class Impact:
@@ -49,14 +49,14 @@ class Impact:
         self._difference, self._imports = difference, imports
         self._loading = Loading(difference, imports, has_module)
         self._names: dict[str, dict[str, Change]] = defaultdict(dict)
-        """By file, each tainted name with the change that it goes back to."""
+        """For each file, its tainted names and the change that tainted each."""
         self._statements: dict[str, dict[Statement, Change]] = defaultdict(dict)
         self._effects: list[Change] = []
         for file in imports.modules.keys() & difference.modules.keys():
             self._seed(file)
         data = (file for file in difference.files if not is_code(file))
         self._data = {PurePosixPath(file).name: Change(file) for file in data}
-        """Native code opens files unseen, so whatever names one that differs uses it."""
+        """Native code opens files unseen, so naming a changed data file counts as using it."""
         for file, statement in self._loaded_statements():
             for name in statement.uses & self._data.keys():
                 self._names[file].update(dict.fromkeys(statement.binds, self._data[name]))
@@ -142,7 +142,7 @@ class Impact:
             yield from self._used(usage, source)
 
     def _copied_natively(self, file: str, statement: Statement) -> Iterator[Change]:
-        """What a compiled module reads as it is imported, it keeps for all of its users."""
+        """A compiled module may keep values that it reads on import, so they affect every case."""
         if statement.kind is StatementKind.IMPORT:
             source = self._loading.source_of(file, statement.imports[0])
             for other, name in (a for u in self._usages(file, statement) for a in u.attributes):
@@ -150,7 +150,7 @@ class Impact:
                     yield from self._named(other, [name])
 
     def _used(self, usage: Usage, source: str | None = None) -> Iterator[Change]:
-        """What an import statement takes from its `source` is followed name by name, elsewhere."""
+        """Yields the changes in what `usage` used. `_inputs` handles names taken from `source`."""
         difference = self._difference
         for file, line in sorted(usage.ran | usage.read):
             yield from self._ran(file, line)
@@ -193,7 +193,7 @@ class Impact:
             yield from (why for each, why in tainted if each.lines[0] <= line <= each.lines[1])
 
     def _compiled(self, read: Iterable[tuple[str, int]]) -> Iterator[Change]:
-        """A compiler with a warm cache reads none of the callees, so names lead to those."""
+        """Follows the names in compiled functions, because a warm compiler skips their callees."""
         functions = ((file, self._function_at(file, line)) for file, line in read)
         waiting = [name for file, each in functions if each for name in _mentioned(file, each)]
         seen = set(waiting)
@@ -211,7 +211,7 @@ class Impact:
                 seen.add(("", name))
 
     def _imported_late(self, file: str) -> Iterator[Change]:
-        """The case itself ran all of the module's statements."""
+        """Yields all changes to a module's statements, for a case that imported it and ran them."""
         if change := self._difference.modules.get(file):
             yield from (Change(file, each.label) for each in (*change.ours, *change.theirs))
             yield from [Change(file)] * (
@@ -228,7 +228,7 @@ class Impact:
             yield from (why for name, why in tainted.items() if name in names or (is_any and names))
 
     def _hooks(self, file: str, with_subclasses: bool = False) -> Iterator[Change]:
-        """A runner reads these while it collects. In a conftest, any new name may be a fixture."""
+        """Yields changes to what a runner reads to collect cases, such as a conftest's fixtures."""
         change = self._difference.modules.get(file)
         is_conftest = PurePosixPath(file).name == "conftest.py"
         for statement, why in self._statements[file].items():
@@ -241,7 +241,7 @@ class Impact:
                 yield why
 
     def _has_effect(self, file: str, statement: Statement) -> bool:
-        """Any of the project's functions may have one."""
+        """A statement that ran any of the project's functions is assumed to have side effects."""
         ran = (place for usage in self._usages(file, statement) for place in usage.ran)
         return statement.has_effect or any(self._function_at(*place) for place in ran)
 
@@ -253,7 +253,7 @@ class Impact:
         return bool(statement.bases) and self._has_class_hooks
 
     def _may_have_effect(self, statement: Statement, watched: Sequence[Statement] = ()) -> bool:
-        """For one that was not watched. It may do what those of its module did without effect."""
+        """Guesses for a statement that never ran. Calls made by `watched` count as harmless."""
         calls = {name for each in watched for name in each.calls}
         bases = {base for each in watched for base in each.bases}
         calls_ours = not self._own_names.isdisjoint(statement.calls - calls)
@@ -261,7 +261,7 @@ class Impact:
         return statement.has_effect or calls_ours or may_register
 
     def _tainted_subclasses(self) -> list[Change]:
-        """With those of modules that only one side imports."""
+        """The changes to subclasses, including those in modules that only one side imports."""
         edited = [
             Change(file, each.label)
             for file, change in self._difference.modules.items()
@@ -284,7 +284,7 @@ class Impact:
         return next((f for f in functions if f.lines[0] <= line <= f.lines[1]), None)
 
     def _outline(self, file: str) -> Outline:
-        """A module that is not understood may use anything."""
+        """Returns our side's outline. If the file cannot be parsed, every case is reached."""
         outline = self._difference.outline(self._difference.ours, file)
         if outline is None:
             self._effects += [] if self._effects else self._everything
@@ -300,13 +300,13 @@ class Impact:
 
     @cached_property
     def _own_names(self) -> set[str]:
-        """Of the project's functions, methods and classes."""
+        """The names of the project's functions, methods and classes."""
         outlines = map(self._outline, self._imports.modules)
         return {part for each in outlines for f in each.functions for part in f.name.split(".")}
 
     @cached_property
     def _starred(self) -> set[str | None]:
-        """The modules from which some other imports `*`."""
+        """The files that are the source of a `from ... import *`."""
         return {
             self._loading.source_of(file, imported)
             for file, statement in self._loaded_statements()

@@ -1,4 +1,4 @@
-"""Whether changed import statements bring in, or take away, what some module does on import."""
+"""Decides whether a changed import adds or removes a module that has side effects on import."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -8,7 +8,7 @@ from asvgate.model.footprints import ANY, ImportedName, Imports, Inventory, Stat
 
 
 class Loading:
-    """Which modules our side loads was recorded. The other's are worked out from its source."""
+    """Our side's loaded modules were recorded. The other side's are worked out from its source."""
 
     def __init__(
         self, difference: Difference, imports: Imports, has_module: Callable[[str], bool]
@@ -26,11 +26,11 @@ class Loading:
         self._certain: set[str] | None = None
 
     def source_of(self, file: str, imported: ImportedName) -> str | None:
-        """The project's module that an import in this file takes a name from, if it is loaded."""
+        """Returns the project's file that `imported` comes from, if that file was loaded."""
         return self._files.get(_absolute(self._imports.modules.get(file, ""), file, imported))
 
     def targets(self, name: str, file: str, imported: ImportedName) -> Iterator[str]:
-        """The modules that an import in this one may load."""
+        """Yields the modules that an import in the module `name` may load."""
         parts = _absolute(name, file, imported).split(".")
         parts += [imported.name] if imported.name not in ("", ANY) else []
         if parts[0] not in sys.stdlib_module_names:
@@ -39,7 +39,7 @@ class Loading:
     def adds_an_effect(
         self, file: str, statement: Statement, has_effect: Callable[[Statement], bool]
     ) -> bool:
-        """For a statement that only the other side has."""
+        """Whether a statement that only the other side has loads a new module with side effects."""
         theirs, seen = self._difference.theirs, set(self._imports.loaded)
         waiting = [(self._imports.modules[file], file, each) for each in statement.imports]
         while waiting:
@@ -59,7 +59,7 @@ class Loading:
         return False
 
     def drops_an_effect(self, usages: Iterable[Usage], has_effect: Callable[[str], bool]) -> bool:
-        """For a statement that only our side has, given what it used. `has_effect` is of a file."""
+        """Whether removing a statement, which used `usages`, drops a module with side effects."""
         if self._certain is None:
             self._certain = self._certainly_loaded()
         waiting = list(usages)
@@ -81,7 +81,7 @@ class Loading:
         return False
 
     def _certainly_loaded(self) -> set[str]:
-        """On the other side: what the runner imports, and what that imports under no condition."""
+        """The modules that the other side always loads, by following unconditional imports."""
         theirs, modules = self._difference.theirs, self._imports.modules
         waiting = [(modules[file], file) for file in self._imports.rest.modules if file in modules]
         found = {name for name, _ in waiting}

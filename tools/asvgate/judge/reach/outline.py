@@ -1,4 +1,4 @@
-"""Takes a module apart into the functions that it defines and the statements that run on import."""
+"""Splits a module into the functions that it defines and the statements that run on import."""
 
 import ast
 import hashlib
@@ -46,11 +46,11 @@ _PURE = _WRAPPERS | {
     *("parametrize", "param", "skip", "skipif", "xfail", "fixture", "parameterize"),
     *("skip_for_params", "skip_params_if", "skip_benchmark", "skip_benchmark_if", "timeout_at"),
 }
-"""Calls and decorators, by their last name, that only make a value."""
+"""Calls and decorators that have no side effects, by the last part of their dotted name."""
 
 
 def outline_of(source: bytes) -> Outline | None:
-    """None if this Python cannot read it."""
+    """Returns the module's outline, or None if this Python cannot parse it."""
     try:
         with warnings.catch_warnings(action="ignore"):
             module = ast.parse(source)
@@ -86,17 +86,17 @@ def outline_of(source: bytes) -> Outline | None:
 
 
 def outline_by(python: str, source: bytes) -> Outline | None:
-    """As another Python reads it. A project may use syntax that is newer than ours."""
+    """Runs `outline_of` in another Python, since a project may use newer syntax than ours."""
     command = [python, "-I", "-S", "-B", "-c", _IN_ANOTHER_PYTHON, str(Path(__file__).parents[3])]
     done = subprocess.run(command, input=source, capture_output=True)
     return None if done.returncode else pickle.loads(done.stdout)
 
 
 def _functions(nodes: Iterable[ast.AST], scope: str, handed: set[str]) -> Iterator[Function]:
-    """Empties their bodies, which leaves what runs on import.
+    """Yields the functions, and empties their bodies in the tree to leave what runs on import.
 
-    Annotations go too, unless something may read them: a decorator, or a call that is `handed` it.
-    """
+    Annotations are removed too, unless a decorator may read them or the function is passed to a
+    call, which `handed` lists."""
     for node in nodes:
         if isinstance(node, ast.ClassDef):
             node.body = _without_docstrings(node.body)
@@ -198,7 +198,7 @@ def _file_names(nodes: Iterable[ast.AST]) -> set[str]:
 
 
 def _parts(node: ast.stmt) -> Iterator[ast.stmt]:
-    """One for each imported or assigned name, and none for what only a type checker sees."""
+    """Splits a statement into one for each name. Code under `if TYPE_CHECKING` is left out."""
     if isinstance(node, ast.Import):
         yield from (ast.copy_location(ast.Import([each]), node) for each in node.names)
     elif isinstance(node, ast.ImportFrom):
@@ -213,7 +213,7 @@ def _parts(node: ast.stmt) -> Iterator[ast.stmt]:
 
 
 def _assigned_in_pairs(node: ast.Assign) -> list[tuple[ast.expr, ast.expr]]:
-    """As in `a, b = 1, 2`."""
+    """Pairs each target with its value in an assignment such as `a, b = 1, 2`."""
     match node:
         case ast.Assign([ast.Tuple(names)], ast.Tuple(values)) if len(names) == len(values):
             has_star = any(isinstance(each, ast.Starred) for each in (*names, *values))
@@ -222,7 +222,7 @@ def _assigned_in_pairs(node: ast.Assign) -> list[tuple[ast.expr, ast.expr]]:
 
 
 def _bound(node: ast.AST, defined: set[str]) -> set[str]:
-    """Giving a function of this module an attribute, as asv's suites do, counts as binding it."""
+    """The names that a node binds. `f.params = ...` binds `f`, if this module defines `f`."""
     if isinstance(node, _Def | ast.ClassDef):
         return {node.name}
     if isinstance(node, ast.alias):
@@ -260,7 +260,7 @@ def _called(node: ast.stmt) -> Iterator[ast.expr]:
 
 
 def _is_pure(called: ast.expr) -> bool:
-    """pytest's marks can have any name."""
+    """Whether a call is known to have no side effects. That includes every pytest mark."""
     called = called.func if isinstance(called, ast.Call) else called
     is_mark = isinstance(called, ast.Attribute) and _last_name(called.value) == "mark"
     return is_mark or _last_name(called) in _PURE or getattr(called, "id", "") in _BUILT_IN
@@ -311,7 +311,7 @@ def _assign_docstrings(nodes: Iterable[ast.AST]) -> None:
 
 
 def _without_docstrings(body: list[ast.stmt]) -> list[ast.stmt]:
-    """And without `pass`, and strings that document the statement above them."""
+    """Drops docstrings, `pass`, and strings that document the statement above them."""
     return [
         each
         for each in body
