@@ -1,4 +1,4 @@
-"""torch tensors whose bytes are not their values."""
+"""What torch tensors need when their memory is used directly, and not through torch."""
 
 import sys
 from typing import Any
@@ -33,6 +33,16 @@ def require_plain(tensor: Any) -> None:
 def resolved(value: Any) -> Any:
     """`value`, or its values worked out if it is a lazy view. For what is only read."""
     return value.resolve_conj().resolve_neg() if is_tensor(value) else value
+
+
+def mark_written(value: Any) -> None:
+    """If `value` is a tensor, advance its version counter, as torch's in-place operations do.
+
+    Autograd then raises if it had saved the old values. An inference tensor has no counter, and
+    torch skips it.
+    """
+    if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
+        torch.autograd.graph.increment_version(value)
 
 
 def _has_memory(tensor: Any) -> bool:

@@ -15,7 +15,7 @@ from .native.libraries import load_for_arrays
 from .ordering import Turn
 from .staging import THRESHOLD, is_pageable, try_staged
 from .streams import driver_stream, stream_handle, synchronize
-from .tensors import resolved
+from .tensors import mark_written, resolved
 
 
 def upload(host: Any, device: Any, *, stream: Any = None, blocking: bool = True) -> None:
@@ -31,6 +31,7 @@ def upload(host: Any, device: Any, *, stream: Any = None, blocking: bool = True)
         _transfer(source, target, stream, upload=True, blocking=blocking)
     elif status:
         check((driver.CUresult(status),))
+    mark_written(device)
 
 
 def download(device: Any, host: Any, *, stream: Any = None, blocking: bool = True) -> None:
@@ -45,6 +46,7 @@ def download(device: Any, host: Any, *, stream: Any = None, blocking: bool = Tru
         _transfer(target, source, stream, upload=False, blocking=blocking)
     elif status:
         check((driver.CUresult(status),))
+    mark_written(host)
 
 
 def queue_copy(

@@ -1,3 +1,6 @@
+from functools import partial
+from types import SimpleNamespace
+
 import pytest
 
 import cudaops
@@ -139,6 +142,54 @@ def test_operands_that_do_not_match_are_refused(where):
             cudaops.copy(x, y, backend)
     with pytest.raises(TypeError, match="float32, float16 or bfloat16"):
         cudaops.copy(x.int(), x.int(), backend)
+
+
+def _check_that_autograd_notices(write, y):
+    loss = (torch.ones(y.shape, device=y.device, requires_grad=True) * y).sum()
+    write()
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+@everywhere
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float8_e5m2], ids=str)
+def test_autograd_notices_that_a_saved_tensor_was_overwritten(where, dtype):
+    backend, device = where
+    if (backend, dtype.itemsize) == ("cute", 1):
+        pytest.skip("cute copies no 8-bit floats")
+    x, y = (torch.ones(8, device=device) for _ in range(2))
+    for source in (x, x, y):  # The first copy loads the kernel, and the last overlaps.
+        operands = source.view(dtype)[:-1], y.view(dtype)[1:]
+        _check_that_autograd_notices(partial(cudaops.copy, *operands, backend), y)
+    assert x._version == 0
+
+
+@everywhere
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float8_e5m2], ids=str)
+def test_inference_tensors_have_no_version_and_are_copied(where, dtype):
+    backend, device = where
+    if (backend, dtype.itemsize) == ("cute", 1):
+        pytest.skip("cute copies no 8-bit floats")
+    with torch.inference_mode():
+        x, y = _random_bits(8, dtype, device), _random_bits(8, dtype, device, seed=1)
+        assert _same_bits(cudaops.copy(x, y, backend), x)
+
+
+@pytest.mark.parametrize("route", ["launched in C", "by address", "plain Python"])
+def test_a_write_that_bypasses_torch_advances_the_version(monkeypatch, route):
+    """The routes that CUDA tensors take, with CPU tensors and backends that do nothing."""
+    extension = SimpleNamespace(
+        try_copy=lambda *_: route == "launched in C", flat_pair=lambda *_: (0,) * 5
+    )
+    monkeypatch.setattr(torch.Tensor, "is_cuda", route != "plain Python")
+    monkeypatch.setattr("cudaops.copying.dispatch._extension", lambda: extension)
+    for loader in ("load", "load_by_address"):
+        monkeypatch.setattr(f"cudaops.copying.dispatch.{loader}", lambda *_: lambda *_: None)
+    x, y = torch.ones(4), torch.ones(4)
+    _check_that_autograd_notices(lambda: cudaops.copy(x, y, "nvrtc"), y)
+    with torch.inference_mode():
+        frozen = torch.ones(4)
+    assert cudaops.copy(x, frozen, "nvrtc") is frozen
 
 
 @cuda_only

@@ -38,3 +38,12 @@ def test_a_parameter_is_a_plain_tensor(saxpy, torch):
     saxpy.launch(1, 4, 2.0, x, y, 4)
     saxpy.bind(1, 4, 1.0, x, y, 4)()
     assert y.tolist() == [3] * 4
+
+
+def test_a_transfer_advances_the_version_of_the_tensor_that_it_writes(either_path, torch):
+    host, device = torch.ones(2), torch.empty(2, device="cuda")
+    host_version, device_version = host._version, device._version
+    cudaops.upload(host, device)
+    assert (host._version, device._version) == (host_version, device_version + 1)
+    cudaops.download(device, host)
+    assert (host._version, device._version) == (host_version + 1, device_version + 1)

@@ -5,6 +5,7 @@ import ctypes
 import numpy as np
 import pytest
 
+import cudaops
 from tests.support.arrays import StandInBuffer, address_of
 
 CONTEXT, THRESHOLD, FAULT, CAPTURING = 77, 64, 700, 66
@@ -82,6 +83,19 @@ def test_either_side_may_be_a_view_of_a_tensor(transfer, torch):
     host, device = torch.arange(6.0).view(3, 2), torch.zeros(10, dtype=torch.bfloat16)
     assert transfer(host[1:], device[1:9])[0] == 0
     assert device.view(torch.int16).tolist() == [0, *host[1:].view(torch.int16).ravel(), 0]
+
+
+def test_a_transfer_advances_the_version_of_the_tensor_that_it_writes(transfer, torch, monkeypatch):
+    def native(constants, host, device, stream, upload, blocking):
+        return transfer(host, device, upload=upload)[0]
+
+    monkeypatch.setattr("cudaops.transfer._native", lambda: native)
+    host, device = torch.ones(2), torch.zeros(2)
+    cudaops.upload(host, device)
+    assert (host._version, device._version) == (0, 1)
+    cudaops.download(device, host)
+    assert (host._version, device._version) == (1, 1)
+    cudaops.download(device, np.zeros(1))
 
 
 def test_what_a_running_copy_needs_is_held(transfer):
