@@ -1,6 +1,6 @@
 """Sorts a launch's arguments into numbers, device arrays and host arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .device_arrays import DeviceArray, as_device_array
 from .host_arrays import as_host_array
-from .scalars import encode, is_scalar
+from .scalars import Kind, describe, encode, encode_address, is_scalar
 
 POINTER_BYTES = 8
 
@@ -22,7 +22,7 @@ class Function:
     device: int
     sizes: tuple[int, ...]  # of its parameters
     offsets: tuple[int, ...]  # of each, in the block of them that the kernel reads
-    may_write: Callable[[int], bool]  # through the parameter at that position
+    kinds: tuple[Kind, ...]
     most_shared_bytes: int
     owner: object  # keeps the code loaded
 
@@ -53,12 +53,13 @@ def sort_arguments(arguments: Sequence[object], function: Function) -> Arguments
 
 def _place(argument: object, position: int, function: Function, found: Arguments) -> bytes:
     size, device, pointer = function.sizes[position], function.device, 0
+    kind = function.kinds[position]
     if is_scalar(argument):
-        return encode(argument, size)
+        return encode(argument, kind, size)
     if (array := as_device_array(argument)) is not None:
         if array.device not in (None, device):
             raise ValueError(f"it is on device {array.device} and the kernel on device {device}")
-        if array.read_only and function.may_write(position):
+        if array.read_only and kind is not Kind.CONST_POINTER:
             raise ValueError("it is read-only, so the parameter must be a pointer to const")
         found.device_arrays[position] = array
         pointer = array.pointer
@@ -66,6 +67,8 @@ def _place(argument: object, position: int, function: Function, found: Arguments
         found.host_arrays[position] = host
     elif argument is not None:
         raise TypeError(f"a {type(argument).__name__} is neither a number nor an array")
-    if size != POINTER_BYTES:
-        raise TypeError(f"an array is passed as a pointer, but the parameter has {size} bytes")
-    return encode(pointer, size)
+    if size != POINTER_BYTES or kind.is_floating:
+        raise TypeError(
+            f"an array is passed as a pointer, but the parameter is {describe(kind, size)}"
+        )
+    return encode_address(pointer)

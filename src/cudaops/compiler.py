@@ -1,30 +1,21 @@
 """CUDA C++ to kernels, through NVRTC."""
 
+import contextlib
 import functools
 import hashlib
 import os
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from cuda.core import Device, Linker, LinkerOptions, ObjectCode, Program, ProgramOptions
 
+from . import signature
 from .context import beside_captures, current_device, on_device
 from .kernel import Kernel
+from .scalars import Kind
 
 # The toolkit's parts that have headers for device code. Wheels may install each apart.
 _TOOLKIT = ("cudart", "cccl", "curand")
-
-# The driver knows only a parameter's size. The compiler tells more by mangling this for the kernel.
-_SIGNATURE = """
-namespace cudaops_signature {
-template <class T> struct Writes { static const bool value = true; };
-template <class T> struct Writes<const T*> { static const bool value = false; };
-template <bool...> struct Flags;
-template <class... T> __device__ Flags<Writes<T>::value...>* flags(void (*)(T...));
-template <class T> __global__ void show() {}
-}
-"""
 
 
 def compile_kernel(source: str, name: str, *, device: int | None = None, **options: Any) -> Kernel:
@@ -40,8 +31,34 @@ def compile_kernel(source: str, name: str, *, device: int | None = None, **optio
 
 def compile_cubin(source: str, name: str, arch: str, **options: Any) -> Any:
     """Compile for an architecture such as "sm_90" to a `cuda.core.ObjectCode`. Needs no GPU."""
-    optimise = options.get("link_time_optimization")
-    code = _compile(source, name, "ltoir" if optimise else "cubin", {**options, "arch": arch})
+    return _cubin(source, (name,), {**options, "arch": arch})
+
+
+def compile_with_kinds(
+    source: str, name: str, options: Mapping[str, Any]
+) -> tuple[Any, tuple[Kind, ...]]:
+    """Compile for `options["arch"]`, and find the kind of each of the kernel's parameters."""
+
+    def build(text: str, *names: str) -> Any:
+        if options["arch"].startswith("compute_"):  # the driver finishes it for this GPU
+            return _compile(text, names, "ptx", options)
+        return _cubin(text, names, options)
+
+    extended, shown = source + signature.TEMPLATES, signature.expression(name)
+    with contextlib.suppress(Exception):
+        code = build(extended, name, shown)
+        return code, signature.kinds_in(code.symbol_mapping[shown])
+    # An error in the source is raised here, with no mention of our templates. If there is none,
+    # the source is C++03, in which they do not compile.
+    code = build(source, name)
+    front_end_only = {**options, "std": "c++11", "link_time_optimization": True}
+    mangled = _compile(extended, (shown,), "ltoir", front_end_only).symbol_mapping[shown]
+    return code, signature.kinds_in(mangled)
+
+
+def _cubin(source: str, names: tuple[str, ...], options: Mapping[str, Any]) -> Any:
+    optimise, arch = options.get("link_time_optimization"), options["arch"]
+    code = _compile(source, names, "ltoir" if optimise else "cubin", options)
     if not optimise and not options.get("relocatable_device_code"):
         return code
     linker = Linker(code, options=LinkerOptions(arch=arch, link_time_optimization=optimise))
@@ -67,30 +84,18 @@ def _load(source: str, name: str, device: int, /, **options: Any) -> Kernel:
     source_key = hashlib.sha256(repr((source, name, sorted(options.items()))).encode()).digest()
     with on_device(device), beside_captures():
         options["arch"] = options.get("arch") or f"sm_{Device(device).arch}"
-        if options["arch"].startswith("compute_"):  # the driver finishes it for this GPU
-            code = _compile(source, name, "ptx", options)
-        else:
-            code = compile_cubin(source, name, **options)
-        writes = functools.cache(lambda: written_parameters(source, name, options))
+        code, kinds = compile_with_kinds(source, name, options)
         return Kernel(
             code.get_kernel(name),
             name=name,
             device=device,
             source_key=source_key,
             module_key=hashlib.sha256(code.code).digest(),
-            may_write=lambda position: writes()[position],
+            kinds=kinds,
         )
 
 
-def written_parameters(source: str, name: str, options: Mapping[str, Any]) -> list[bool]:
-    """For each parameter, False if it points to const. This compiles the source once more."""
-    shown = f"cudaops_signature::show<decltype(cudaops_signature::flags({name}))>"
-    front_end_only = {**options, "link_time_optimization": True}
-    mangled = _compile(source + _SIGNATURE, shown, "ltoir", front_end_only).symbol_mapping[shown]
-    return [flag == b"1" for flag in re.findall(rb"Lb([01])E", mangled)]
-
-
-def _compile(source: str, name: str, target: str, options: Mapping[str, Any]) -> Any:
+def _compile(source: str, names: tuple[str, ...], target: str, options: Mapping[str, Any]) -> Any:
     options = {"std": "c++17", **options}
     for key in ("include_path", "pre_include"):
         given: Any = options.get(key) or []
@@ -100,7 +105,7 @@ def _compile(source: str, name: str, target: str, options: Mapping[str, Any]) ->
         options["include_path"] += _toolkit_headers()
     program = Program(source, "c++", ProgramOptions(**options))
     try:
-        return program.compile(target, name_expressions=(name,))
+        return program.compile(target, name_expressions=names)
     finally:
         program.close()
 

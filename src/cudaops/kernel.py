@@ -2,12 +2,12 @@
 
 import copy
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from cuda.bindings import driver
 
-from .arguments import POINTER_BYTES, Function, sort_arguments
+from .arguments import Function, sort_arguments
 from .bound import bind
 from .context import check, driver_function, on_device
 from .geometry import Extent
@@ -16,7 +16,7 @@ from .native.libraries import load_for_arrays
 from .ordering import Turn, follow_torch
 from .packet import Packet, shape_of
 from .round_trip import report, round_trip
-from .scalars import encode
+from .scalars import Kind, encode_address
 from .streams import stream_handle
 
 
@@ -31,7 +31,7 @@ class Kernel:
         device: int,
         source_key: bytes,
         module_key: bytes,
-        may_write: Callable[[int], bool] = lambda position: False,
+        kinds: tuple[Kind, ...],
     ) -> None:
         self.name = name
         self.device = device
@@ -45,14 +45,14 @@ class Kernel:
         handle = int(check(driver.cuKernelGetFunction(loaded.handle)))
         shared_bytes = _allow_all_shared_memory(handle, device)
         self.function = Function(
-            handle, name, device, self.parameter_sizes, offsets, may_write, shared_bytes, loaded
+            handle, name, device, self.parameter_sizes, offsets, kinds, shared_bytes, loaded
         )
         if type(self).launch is Kernel.launch and (extension := load_for_arrays("launch")):
             # C stands in for the method, since a Python frame costs a tenth of a launch. It leaves
             # the rest to a twin: with no cycle, the code is unloaded when the kernel is dropped.
             fields = (driver_function("cuLaunchKernel"), handle, device, shared_bytes)
-            sizes = bytes(min(size, 255) for size in self.parameter_sizes)
-            record = struct.pack("=4Qq", *fields, len(sizes)) + sizes  # launch.c's Kernel
+            types = parameter_types(kinds, self.parameter_sizes)
+            record = struct.pack("=4Qq", *fields, len(kinds)) + types  # launch.c's Kernel
             helpers = (stream_handle, lend_buffers, REGULARS, follow_torch, lend_tensors)
             vars(self)["launch"] = extension.launcher(record, copy.copy(self).launch, *helpers)
 
@@ -85,7 +85,7 @@ class Kernel:
             turn = Turn(stream, arrays, self.device, waits="a launch on host arrays")
             with round_trip(found.host_arrays, self.device, turn.stream) as pointers:
                 for position, pointer in pointers.items():
-                    found.values[position] = encode(pointer, POINTER_BYTES)
+                    found.values[position] = encode_address(pointer)
                 Packet(self.function, shape, found.values).send(turn.stream)
 
     def bind(
@@ -102,6 +102,12 @@ class Kernel:
         """
         shape = shape_of(self.function, grid, block, shared_bytes)
         return bind(self.function, shape, arguments, stream)
+
+
+def parameter_types(kinds: Sequence[Kind], sizes: Sequence[int]) -> bytes:
+    """An array of launch.c's `Type`: each parameter's kind and size."""
+    pairs = zip(kinds, sizes, strict=True)
+    return b"".join(kind.value.encode() + bytes([min(size, 255)]) for kind, size in pairs)
 
 
 def _allow_all_shared_memory(function: int, device: int) -> int:

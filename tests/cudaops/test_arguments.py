@@ -15,14 +15,14 @@ from cudaops.arguments import Function, sort_arguments
 from cudaops.host_arrays import as_host_array
 from cudaops.lanes.pipeline import as_bytes
 from cudaops.round_trip import report
+from cudaops.scalars import Kind
 from cudaops.streams import stream_handle
 from tests.support.arrays import dlpack_only, not_plain
 
 
 def _function(*sizes):
-    return Function(
-        1, "k", 0, sizes, tuple(range(0, 8 * len(sizes), 8)), lambda position: True, 0, None
-    )
+    kinds = tuple(Kind.POINTER if size == 8 else Kind.SIGNED for size in sizes)
+    return Function(1, "k", 0, sizes, tuple(range(0, 8 * len(sizes), 8)), kinds, 0, None)
 
 
 def _sort(argument, size=8):
@@ -123,6 +123,11 @@ def _interface(**changes):
 def test_a_wrong_argument_is_named(argument, size, error, message):
     with pytest.raises(error, match=f"argument 1 of k: {message}"):
         _sort(argument, size)
+
+
+def test_a_read_only_array_fills_a_pointer_to_const():
+    function = Function(1, "k", 0, (8,), (0,), (Kind.CONST_POINTER,), 0, None)
+    assert sort_arguments([_interface(shape=(0,), data=(0, True))], function).device_arrays
 
 
 def test_a_wrong_count_is_named():

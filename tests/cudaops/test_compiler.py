@@ -34,12 +34,52 @@ def test_the_callers_headers_come_before_the_toolkits(tmp_path):
     assert cudaops.compile_cubin(FILL, "fill<int>", "sm_80", **options).code.startswith(b"\x7fELF")
 
 
-def test_pointers_to_const_are_told_from_the_rest():
-    from cudaops.compiler import written_parameters
+def _kinds(source, name="k", **options):
+    from cudaops.compiler import compile_with_kinds
 
+    code, kinds = compile_with_kinds(source, name, {"arch": "sm_80", **options})
+    assert code.symbol_mapping[name] in code.code
+    return "".join(kind.value for kind in kinds)
+
+
+def test_pointers_to_const_are_told_from_the_rest():
     source = "template <class T, bool> __global__ void k(const T* __restrict__, T* const, T**) {}"
-    assert written_parameters(source, "k<int, false>", {"arch": "sm_80"}) == [False, True, True]
-    assert written_parameters(source, "k<const int, true>", {"arch": "sm_80"})[1:] == [False, True]
+    assert _kinds(source, "k<int, false>") == "cpp"
+    assert _kinds(source, "k<const int, true>") == "ccp"
+
+
+def test_the_kind_of_each_parameter_is_found():
+    expected = {
+        "bool": "?",
+        "short": "i",
+        "size_t": "u",
+        "Mode": "u",
+        "const float": "f",
+        "double": "f",
+        "half": "f",
+        "nv_bfloat16": "b",
+        "float2": "s",
+        "void*": "p",
+    }
+    source = f"""#include <cuda_bf16.h>
+        #include <cuda_fp16.h>
+        enum class Mode : unsigned char {{}};
+        extern "C" __global__ void k({", ".join(expected)}) {{}}"""
+    assert _kinds(source) == "".join(expected.values())
+
+
+@pytest.mark.parametrize("options", [{"std": "c++03"}, {"define_macro": ("U", "1")}])
+def test_kinds_are_found_whatever_the_dialect_and_the_macros(options):
+    source = (
+        "#define T float\n#define value\n__global__ void k(T, int) {} // a comment with no newline"
+    )
+    assert _kinds(source, **options) == "fi"
+
+
+def test_an_error_in_the_source_does_not_mention_the_code_that_finds_kinds():
+    with pytest.raises(Exception, match='expected a "}"') as caught:
+        _kinds("__global__ void k() {")
+    assert "cudaops" not in str(caught.value)
 
 
 @pytest.mark.gpu
@@ -50,6 +90,7 @@ def test_pointers_to_const_are_told_from_the_rest():
         {"arch": "sm_{}{}a"},
         {"arch": "compute_75"},
         {"arch": None},
+        {"std": "c++03"},
         {"relocatable_device_code": True},
         {"link_time_optimization": True},
         {"ptxas_options": ["-O2"], "diag_suppress": [177], "max_register_count": 32},

@@ -119,11 +119,31 @@ def test_numbers_of_every_width_arrive(torch):
     for values in (
         [True, 2, 3, 4, 0.5, 0.1],
         [True, -2, 2**32 - 1, -(2**40), 1.5, 0.2],
+        [False, 2, 3, 4, 5, -6],
         [np.False_, np.int16(-5), np.uint32(6), np.int64(7), np.float32(8), np.float64(9)],
     ):
         for _ in range(2):
             keep.launch(1, 1, out.zero_(), *values)
             assert out.tolist() == values
+
+
+@pytest.mark.parametrize("route", ["launch", "bind", "lanes"])
+@pytest.mark.parametrize("number", [2, -1.5])
+def test_a_python_number_fills_every_kind_of_float(torch, either_path, route, number):
+    source = """#include <cuda_bf16.h>
+        #include <cuda_fp16.h>
+        __global__ void widen(float* out, __half a, __nv_bfloat16 b, float c, double d) {
+            out[0] = __half2float(a); out[1] = __bfloat162float(b); out[2] = c; out[3] = d; }"""
+    widen, out = either_path(source, "widen"), torch.zeros(4, device="cuda")
+    arguments = [out, *[number] * 4]
+    if route == "lanes":
+        with cudaops.Pipeline(widen, arguments, elements=1, block=1, lanes=1) as pipeline:
+            pipeline.run([[]])
+    elif route == "bind":
+        widen.bind(1, 1, *arguments)()
+    else:
+        widen.launch(1, 1, *arguments)
+    assert out.tolist() == [number] * 4
 
 
 def test_grid_block_and_shared_memory_arrive(torch):
@@ -213,6 +233,8 @@ def test_mistakes_are_named_also_after_a_good_launch(saxpy, xy):
         ((4, 256, 2.0, x, y), TypeError, "takes 4 arguments, not 3"),
         ((4, 256, 2.0, x[::2], y, 1), ValueError, "argument 1 of saxpy.*contiguous"),
         ((4, 256, 2.0, x, y, 2**32), ValueError, "argument 3 of saxpy.*does not fit"),
+        ((4, 256, 2.0, x, y, 2**31), ValueError, "argument 3 of saxpy.*does not fit"),
+        ((4, 256, 2.0, x, y, 1.0), TypeError, "argument 3 of saxpy.*pass an int"),
         ((4, 256, 1e300, x, y, N), ValueError, "argument 0 of saxpy.*does not fit"),
         ((0, 256, 2.0, x, y, N), ValueError, "grid"),
         ((4.0, 256, 2.0, x, y, N), TypeError, "grid"),

@@ -11,6 +11,7 @@ pytest.importorskip("cuda.core")
 
 from cudaops import arguments, bound, device_arrays, ordering
 from cudaops.packet import Packet
+from cudaops.scalars import Kind
 from tests.support.arrays import address_of
 
 
@@ -52,7 +53,7 @@ def bind(with_cpu_as_gpu, monkeypatch, torch):
     monkeypatch.setattr(Packet, "send", send)
 
     def make(tensor, stream=None):
-        function = arguments.Function(1, "k", 0, (8,), (0,), lambda position: True, 0, None)
+        function = arguments.Function(1, "k", 0, (8,), (0,), (Kind.POINTER,), 0, None)
         step = bound.bind(function, (2, 3, 4, 5, 6, 7, 0), [tensor], stream)
 
         def call():
@@ -69,7 +70,7 @@ def bind(with_cpu_as_gpu, monkeypatch, torch):
 
 
 def test_each_parameter_lies_where_the_kernel_reads_it():
-    function = arguments.Function(1, "k", 0, (1, 4, 2), (0, 4, 16), lambda position: True, 0, None)
+    function = arguments.Function(1, "k", 0, (1, 4, 2), (0, 4, 16), (Kind.SIGNED,) * 3, 0, None)
     packet = Packet(function, (1,) * 7, [b"a", b"bbbb", b"cc"])
     assert _block(packet.extra) == b"a\0\0\0bbbb" + bytes(8) + b"cc"
 

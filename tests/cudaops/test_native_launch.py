@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cudaops.scalars import encode
+from cudaops.scalars import Kind, encode, encode_address
 from tests.support.arrays import RecordingDriver, StandInBuffer, StandInCupy, not_plain
 
 
@@ -19,11 +19,22 @@ def launch(with_cpu_as_gpu):
     """What the driver was given, or None if the call was handed to Python. `held` has the holds."""
     launcher = with_cpu_as_gpu("launch").launcher
 
+    from cudaops.kernel import parameter_types
+
     def run(
-        *arguments, sizes=(8,), grid=1, block=1, status=0, regulars=(), aside=False, **keywords
+        *arguments,
+        sizes=(8,),
+        grid=1,
+        block=1,
+        status=0,
+        regulars=(),
+        aside=False,
+        kind=Kind.UNSIGNED,
+        **keywords,
     ):
         driver, handed, run.held = RecordingDriver(sizes, status), [], []
-        record = struct.pack("=5Q", driver.address, 1, 0, 1000, len(sizes)) + bytes(sizes)
+        record = struct.pack("=5Q", driver.address, 1, 0, 1000, len(sizes))
+        record += parameter_types([kind] * len(sizes), sizes)
         call = launcher(
             record,
             lambda *given, **named: handed.append((len(given), list(named))),
@@ -49,31 +60,48 @@ EDGES = [
 ]
 
 
+TYPES = [
+    *itertools.product((Kind.SIGNED, Kind.UNSIGNED, Kind.STRUCT), (1, 2, 4, 8)),
+    *itertools.product((Kind.POINTER, Kind.CONST_POINTER), (8,)),
+    *itertools.product((Kind.FLOAT,), (2, 4, 8)),
+    (Kind.BOOL, 1),
+    (Kind.BFLOAT16, 2),
+]
+
+
+def _check_against_python(launch, value, kind, size):
+    """Returns whether C launched it."""
+    try:
+        expected = [encode(value, kind, size)]
+    except (TypeError, ValueError):
+        expected = None
+    found = launch(value, sizes=(size,), kind=kind)
+    if found is None and expected is not None:
+        assert size <= 2 or not -(2**63) <= value < 2**63, (value, kind, size)
+    else:
+        assert (found and found.values) == expected, (value, kind, size)
+    return found is not None
+
+
+def test_edge_cases_are_packed_as_python_packs_them_or_left_to_python(launch):
+    scalars = [np.dtype(code).type(3) for code in "bBhHiIlLqQefdF"]
+    for value in (*EDGES, *scalars, -1, 0, 1, 2, True, 2**24 + 1, 2.0, 1e300, math.inf):
+        for kind, size in TYPES:
+            _check_against_python(launch, value, kind, size)
+    for value, kind in [(True, Kind.BOOL), (-128, Kind.SIGNED), (np.uint8(3), Kind.UNSIGNED)]:
+        assert _check_against_python(launch, value, kind, 1)
+
+
 @settings(
     derandomize=True,
-    max_examples=400,
+    max_examples=200,
     deadline=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
-@given(
-    value=st.sampled_from(EDGES)
-    | st.integers()
-    | st.floats(allow_nan=False)
-    | st.sampled_from(
-        [True, math.inf, np.int8(-1), np.float16(2), np.float64(3), np.complex64(1j)]
-    ),
-    size=st.sampled_from([1, 2, 4, 8]),
-)
-def test_a_number_is_packed_as_python_packs_it_or_left_to_python(launch, value, size):
-    try:
-        expected = [encode(value, size)]
-    except (TypeError, ValueError):
-        expected = None
-    found = launch(value, sizes=(size,))
-    if found is None and expected is not None:
-        assert (type(value), size) == (float, 2) or value >= 2**63
-    else:
-        assert (found and found.values) == expected
+@given(value=st.integers() | st.floats(allow_nan=False))
+def test_a_number_is_packed_as_python_packs_it_or_left_to_python(launch, value):
+    for kind, size in TYPES:
+        _check_against_python(launch, value, kind, size)
 
 
 def test_shape_stream_and_pointers_reach_the_driver(launch):
@@ -151,7 +179,7 @@ def test_a_tensor_that_changes_between_launches_is_read_again(launch, torch):
 
 def test_a_contiguous_view_is_passed_by_its_address(launch, torch):
     for view in (torch.zeros(4, 4)[1:], torch.zeros(4, 4)[2:3, 1:], torch.zeros(())):
-        assert launch(view).values == [encode(view.data_ptr(), 8)]
+        assert launch(view).values == [encode_address(view.data_ptr())]
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -173,6 +201,7 @@ def test_anything_unusual_is_left_to_python(launch, torch):
     for options in [
         {"stream": 9},
         {"sizes": (4,)},
+        {"kind": Kind.FLOAT},
         {"sizes": (8, 8)},
         {"sizes": (16,)},
         {"grid": 0},

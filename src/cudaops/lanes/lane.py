@@ -6,10 +6,10 @@ from contextlib import ExitStack
 import numpy as np
 from cuda.core import Device
 
-from ..arguments import POINTER_BYTES, Function
+from ..arguments import Function
 from ..host_arrays import pinned_empty
 from ..packet import Packet, Shape
-from ..scalars import encode
+from ..scalars import encode_address
 from ..transfer import queue_copy
 from .plan import LaneBuffer
 from .slots import OutputSlots
@@ -36,7 +36,7 @@ class Lane:
             for position, wanted in buffers.items():
                 buffer = device.allocate(wanted.nbytes, stream=stream)
                 resources.callback(buffer.close, stream)
-                values[position] = encode(pointer := int(buffer.handle), POINTER_BYTES)
+                values[position] = encode_address(pointer := int(buffer.handle))
                 if wanted.is_input:
                     uploads.append((pinned_empty(wanted.nbytes, np.uint8), pointer))
                 if wanted.is_output:

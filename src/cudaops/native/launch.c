@@ -11,11 +11,18 @@
 // The arguments of launcher().
 enum { KERNEL, FALLBACK, HANDLE_OF, LEND_BUFFERS, REGULARS, FOLLOW_TORCH, LEND_TENSORS, FIELDS };
 
+// scalars.py's Kind. The pointers are not named, since here they are just unsigned integers.
+enum { BOOL = '?', SIGNED = 'i', FLOAT = 'f', BFLOAT16 = 'b', STRUCT = 's' };
+
+typedef struct {
+    uint8_t kind, size;
+} Type;
+
 typedef struct {
     LaunchKernel launch;
     void *function;
     long long device, most_shared_bytes, count;
-    uint8_t sizes[];
+    Type types[];
 } Kernel;
 
 typedef union {
@@ -42,37 +49,51 @@ static bool read_extent(PyObject *object, long long sizes[3]) {
     return true;
 }
 
-static bool read_scalar(PyObject *object, long long size, Parameter *parameter) {
+static bool read_float(double value, Type type, Parameter *parameter) {
+    if (type.kind != FLOAT) return false;
+    parameter->f64 = value;
+    if (type.size != 4) return type.size == 8;
+    parameter->f32 = (float)value;
+    return !isinf(parameter->f32) || isinf(value);
+}
+
+static bool read_int(PyObject *object, Type type, Parameter *parameter) {
+    if (type.kind == BFLOAT16 || type.kind == STRUCT) return false;
+    if (type.kind == FLOAT)
+        return read_integer(object, INT64_MIN, INT64_MAX, &parameter->integer) &&
+               read_float((double)parameter->integer, type, parameter);
+    bool is_signed = type.kind == SIGNED;
+    int bits = type.kind == BOOL ? 1 : 8 * type.size - is_signed;
+    long long most = bits < 63 ? (1LL << bits) - 1 : INT64_MAX;
+    return read_integer(object, is_signed ? -most - 1 : 0, most, &parameter->integer);
+}
+
+// A NumPy scalar. Its buffer's format is a code of the struct module.
+static bool read_scalar(PyObject *object, Type type, Parameter *parameter) {
     Py_buffer bytes;
-    if (PyObject_GetBuffer(object, &bytes, PyBUF_SIMPLE)) return decline();
-    bool fits = bytes.len == size;
-    if (fits) memcpy(parameter, bytes.buf, size);
+    if (PyObject_GetBuffer(object, &bytes, PyBUF_FORMAT)) return decline();
+    const char *formats = type.kind == FLOAT ? "efd" : "bBhHiIlLqQ";
+    bool fits = bytes.len == type.size && type.kind != BFLOAT16 &&
+                (type.kind == STRUCT || (bytes.format && strchr(formats, *bytes.format)));
+    if (fits) memcpy(parameter, bytes.buf, type.size);
     PyBuffer_Release(&bytes);
     return fits;
 }
 
-static bool read_argument(const Kernel *kernel, PyObject *object, long long size,
-                          Parameter *parameter, int *owners) {
-    if (size > (long long)sizeof(Parameter)) return false;
-    if (PyLong_Check(object)) {
-        long long most = size < 8 ? (1LL << 8 * size) - 1 : INT64_MAX;  // if unsigned
-        long long least = size < 8 ? -most / 2 - 1 : INT64_MIN;         // if signed
-        return read_integer(object, least, most, &parameter->integer);
-    }
-    if (PyFloat_CheckExact(object)) {
-        double value = parameter->f64 = PyFloat_AS_DOUBLE(object);
-        if (size != 4) return size == 8;
-        parameter->f32 = (float)value;
-        return !isinf(parameter->f32) || isinf(value);
-    }
+static bool read_argument(const Kernel *kernel, PyObject *object, Type type, Parameter *parameter,
+                          int *owners) {
+    if (type.size > sizeof(Parameter)) return false;
+    if (PyLong_Check(object)) return read_int(object, type, parameter);
+    if (PyFloat_CheckExact(object)) return read_float(PyFloat_AS_DOUBLE(object), type, parameter);
     Array array = {0};
-    if (size == sizeof(void *) && (object == Py_None || read_device_array(object, false, &array))) {
+    if (type.size == sizeof(void *) && type.kind != FLOAT &&
+        (object == Py_None || read_device_array(object, false, &array))) {
         parameter->integer = array.address;
         *owners |= array.library;
         return object == Py_None || array.device == kernel->device;
     }
     return PyObject_TypeCheck(object, (PyTypeObject *)libraries.scalar_type) &&
-           read_scalar(object, size, parameter);
+           read_scalar(object, type, parameter);
 }
 
 static bool read_keywords(PyObject *const *fields, PyObject *const *values, PyObject *keywords,
@@ -98,7 +119,7 @@ static bool try_launch(PyObject *const *fields, PyObject *const *given, Launch *
     void *table[MAX_PARAMETERS];
     for (Py_ssize_t i = 0; i < kernel->count; ++i) {
         table[i] = parameters + i;
-        if (!read_argument(kernel, given[2 + i], kernel->sizes[i], parameters + i, &launch->owners))
+        if (!read_argument(kernel, given[2 + i], kernel->types[i], parameters + i, &launch->owners))
             return false;
     }
     bool may_go_aside = launch->owners == TORCH && launch->stream != NO_STREAM;
