@@ -3,6 +3,7 @@
 import json
 import random
 import string
+import sys
 
 import pytest
 
@@ -252,6 +253,37 @@ def test_a_secret_that_the_suite_loads_itself_is_masked(untraced_toy, launch_met
     assert holding(toy, "madeUp") == []
     for shown in ("track_parameter('****')", "401 for ****", "sent ****", "status 3"):
         assert shown in compared.text
+
+
+def test_continuous_shows_no_secret_that_a_setup_loads(toy):
+    suite = """
+        import os
+
+        def setup(*params):
+            os.environ["API_TOKEN"] = f"madeUp{os.getpid()}Token"  # Each process has its own.
+
+        def track_print():
+            print("sent", os.environ["API_TOKEN"], flush=True)
+            return 1
+
+        def track_return():
+            return os.environ["API_TOKEN"]
+
+        def track_raise(size):  # With parameters, asv shows the error even without --show-stderr.
+            raise OSError("401 for " + os.environ["API_TOKEN"])
+
+        track_raise.params = [1]
+    """
+    toy.commit(library="", suite=suite)
+    toy.commit(library="CHANGED = True")
+
+    # In a process of its own, since asv runs in a fork, whose output the toy does not capture.
+    arguments = "continuous", "HEAD^", "--all", "--show-stderr"
+    outcome = toy.execute(sys.executable, "-m", "asvgate", *arguments)
+
+    assert "madeUp" not in outcome.text
+    for shown in ("with asv", "sent ****", "returned '****'", "401 for ****"):
+        assert shown in outcome.text
 
 
 def test_a_secret_that_a_conftest_loads_is_masked(untraced_toy):

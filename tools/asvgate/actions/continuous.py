@@ -19,6 +19,8 @@ from asvgate.measure.builds import Build
 from asvgate.measure.session import Session, Suite
 from asvgate.model import stopping
 from asvgate.model.cases import Case, exactly
+from asvgate.model.numbers import count, quantity
+from asvgate.model.progress import progress, say
 from asvgate.model.results import Reading
 from asvgate.model.samples import fault_in
 from asvgate.model.verdicts import Estimate
@@ -77,6 +79,10 @@ def screen_with_asv(
         if len(readings) == len(sides) and not fault_in(samples, case):
             before, after = (reading.value or 0.0 for reading in readings)
             found[case] = Estimate(before, after, after / before if before else None)
+            values = f"{quantity(before, case.unit)} -> {quantity(after, case.unit)}"
+        else:
+            values = "no value on one side or both"
+        say(f"asv | {case.name}: {values}", "dim")
     return found
 
 
@@ -97,12 +103,18 @@ def _read_with_asv(
     config = config_for(project, build.folder) | replaced | {"branches": [build.commit]}
     wanted = "|".join(exactly(session.redactor.original_name(case)) for case in cases)
     arguments = [f"{build.commit}^!", "-E", environment.spec, "-b", wanted, "--record-samples"]
-    masker = session.redactor.masker
     own = {name: workspace.variables[name] for name in ("TMPDIR", *CACHE_VARIABLES)}
 
-    def run() -> None:
-        os.environ.update(own)
-        run_asv(project.folder, config, arguments, session.options, scratch, masker)
+    title = f"Measuring {count(len(cases), 'case')} on {build.commit[:8]} with asv"
 
-    session.reaper.in_forks([run], 1)
+    def run() -> str:
+        os.environ.update(own)
+        with progress(title, len(cases)) as advance:
+            return run_asv(
+                project.folder, config, arguments, session.options, scratch, advance, len(cases)
+            )
+
+    (error,) = session.reaper.in_forks([run], 1)
+    if error:
+        say(f"asv | {session.redactor.masker.text(error)}", "dim")
     return read_commit(scratch / "results", MACHINE, build.commit)[0].get(environment.name, {})

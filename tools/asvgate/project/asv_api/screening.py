@@ -2,8 +2,9 @@
 
 import io
 import os
+import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,25 +13,29 @@ from asv.commands.run import Run
 from asv.console import log
 from asv.machine import MachineCollection
 
-from asvgate.model.masking import Masker
 from asvgate.model.options import MeasureOptions
-from asvgate.model.progress import say
 from asvgate.project.asv_api.config import as_asv_config
 from asvgate.project.backends import search_path
 
 MACHINE = "scratch"
+_PERCENT = re.compile(r"\s*\[ *(\d+)\.\d\d%\]")
 
 
-class _Relay(io.TextIOBase):
-    """Masks asv's output, which holds names from the suite, and prints it on our console."""
+class _Progress(io.TextIOBase):
+    """Takes asv's output, and passes on only how far asv has come.
 
-    def __init__(self, masker: Masker) -> None:
-        self._masker, self._line = masker, ""
+    The rest can quote what a benchmark printed, raised or returned. That cannot be masked, because
+    asv's processes do not tell us which variables their `setup` sets.
+    """
+
+    def __init__(self, advance: Callable[[], None], steps: int) -> None:
+        self._advance, self._steps, self._done = advance, steps, 0
 
     def write(self, text: str) -> int:
-        *lines, self._line = (self._line + text).split("\n")
-        for line in lines:
-            say(f"asv | {self._masker.text(line)}", "dim")
+        if found := _PERCENT.match(text):
+            while self._done < int(min(int(found[1]), 100) * self._steps / 100):
+                self._done += 1
+                self._advance()
         return len(text)
 
 
@@ -40,25 +45,27 @@ def run_asv(
     arguments: Sequence[str],
     options: MeasureOptions,
     scratch: Path,
-    masker: Masker,
-) -> None:
-    """Run `asv run`, which files its results under `MACHINE`.
+    advance: Callable[[], None],
+    steps: int,
+) -> str:
+    """Run `asv run`, which files its results under `MACHINE`. Return its error, if any.
 
+    `advance` is called up to `steps` times, as asv gets on.
     Call this in a process of its own: it changes the working folder, PATH and standard output.
     """
     os.chdir(folder)
     os.environ["PATH"] = search_path(config)
-    sys.stdout = _Relay(masker)
+    sys.stdout = _Progress(advance, steps)
     machines = str(scratch / "machines.json")
     MachineCollection.save(MACHINE, {"machine": MACHINE}, _path=machines)
     parser, _ = commands.make_argparser()
     parsed = parser.parse_args(["run", "--machine", MACHINE, "--no-pull", *arguments])
     affinity = {"cpu_affinity": list(options.cpu_affinity)} if options.cpu_affinity else {}
     parsed.attribute = {**options.attributes, **affinity}
-    parsed.launch_method, parsed.show_stderr = options.launch_method, options.show_output
+    parsed.launch_method = options.launch_method
     log.enable(False)
     try:
         Run.run_from_conf_args(as_asv_config(dict(config)), parsed, _machine_file=machines)
     except (util.UserError, util.ProcessError) as error:
-        log.error(str(error))
-    log.flush()
+        return str(error)
+    return ""
