@@ -2,12 +2,18 @@
 
     python scripts/site_scale.py [--commits 2000] [--series 200] [--noise 0.03] [--keep DIR]
 
+The two commands run at once on one core (so Linux only), because a shared host's speed can change
+between two runs by more than the commands differ. Their CPU times include their child processes.
+
 The newest commit is held back at first, and then published alone. With Chromium on the PATH, it
 also times the heaviest pages, from the request until all that is on the screen is drawn.
 """
 
 import argparse
+import os
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -33,14 +39,33 @@ def contents(site: Path) -> dict[str, bytes]:
     return {name: (site / name).read_bytes() for name in names}
 
 
+def cpu_seconds(root: Path, *commands: str) -> list[float]:
+    """Run the commands at once on one core, so that a change in its speed affects them alike."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    lines = [[sys.executable, "-m", *each.split()] for each in commands]
+    jobs = [subprocess.Popen(line, cwd=root, stdout=subprocess.DEVNULL) for line in lines]
+    os.sched_setaffinity(0, cores)
+    seconds = []
+    for job in jobs:
+        _, status, usage = os.wait4(job.pid, 0)
+        job.returncode = os.waitstatus_to_exitcode(status)
+        seconds.append(usage.ru_utime + usage.ru_stime)
+    for command, job in zip(commands, jobs, strict=True):
+        if job.returncode:
+            sys.exit(f"`{command}` exited with status {job.returncode}.")
+    return seconds
+
+
 def time_publishing(root: Path) -> None:
     git = Git(root)
     tip = git.resolve("main")
     (newest,) = root.glob(f"results/*/{tip[:8]}*")
     held = newest.rename(root / newest.name)
     git.run("update-ref", "refs/heads/main", f"{tip}^")
-    print("  asv publish     ", measure(root, "asv", "publish", "-o", "plain"))
-    print("  asvgate publish ", measure(root, "asvgate", "publish", "-o", "site"))
+    plain, ours = cpu_seconds(root, "asv publish -o plain", "asvgate publish -o site")
+    print(f"  asv publish      {plain:.1f} s of CPU")
+    print(f"  asvgate publish  {ours:.1f} s of CPU, {ours / plain:.2f} times as much")
     before = contents(root / "site")
     held.rename(newest)
     git.run("update-ref", "refs/heads/main", tip)

@@ -1,10 +1,11 @@
 """Recognises the result files that need no cleaning before asv reads them, which is nearly all.
 
-These are copied as they are. Parsing and rewriting each would add half of asv's own time.
+These are copied without being parsed in full. Rewriting each would add half of asv's own time.
 """
 
 import json
 import math
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -60,6 +61,16 @@ class OrdinaryFile(msgspec.Struct, forbid_unknown_fields=True):
 
 
 _DECODER = msgspec.json.Decoder(OrdinaryFile)
+_UNDRAWN = COLUMNS[COLUMNS.index("stats_q_25") :]
+_UNDRAWN_TITLES = re.compile("".join(rf',\s*"{title}"' for title in _UNDRAWN).encode())
+
+
+def without_undrawn_columns(content: bytes) -> bytes:
+    """Drop the titles of the last columns, which the explorer does not use.
+
+    asv reads each file three times, and passes over the cells that have no title.
+    """
+    return _UNDRAWN_TITLES.sub(b"", content, count=1)
 
 
 def read_ordinary(path: Path) -> tuple[OrdinaryFile, bytes] | None:

@@ -17,7 +17,12 @@ from asvgate.model.history import Commit
 from asvgate.model.masking import environment_masker
 from asvgate.model.results import Problem, Reading, ResultFile, result_path
 from asvgate.output.console import printable
-from asvgate.output.site.explorer.ordinary import LARGEST, OrdinaryFile, read_ordinary
+from asvgate.output.site.explorer.ordinary import (
+    LARGEST,
+    OrdinaryFile,
+    read_ordinary,
+    without_undrawn_columns,
+)
 from asvgate.store.catalogue import Catalogue, read_catalogue, write_catalogue
 from asvgate.store.documents import read_document
 from asvgate.store.folder import result_files
@@ -90,7 +95,7 @@ def _copy_if_ordinary(path: Path, target: Path) -> OrdinaryFile | None:
     ):
         return None
     copy.parent.mkdir(parents=True, exist_ok=True)
-    copy.write_bytes(content)
+    copy.write_bytes(without_undrawn_columns(content))
     return found
 
 
