@@ -95,6 +95,15 @@ def test_a_maintainers_note_stands_with_its_group_and_no_other(toy):
     assert "A <b>lock</b>." in past.report().rows[0].note
 
 
+def test_a_row_whose_worst_case_has_no_cause_gives_that_of_another(toy):
+    past = Past(toy, 12)
+    past.store([1.0] * 6 + [3.0] * 6)
+    past.store([1.0] * 6 + [2.0] * 6, "suite.time_other")
+    past.settings("note", commit=past.commits[6], text="A lock.", bench="other")
+    said = words(drawn(past) / "index.html")
+    assert re.search(r"About another of them, suite.time_other ?: A lock\.", said)
+
+
 def test_a_budget_says_when_its_value_is_not_the_newest(toy):
     past = Past(toy, 5)
     past.store([1.0] * 3)

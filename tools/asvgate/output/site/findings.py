@@ -93,6 +93,14 @@ def notes_on(section: Section, finding: Finding) -> list[Note]:
     return [note for note in notes if re.search(note.bench, finding.series.case.name)]
 
 
+def best_explained(section: Section, group: FindingGroup) -> Finding | None:
+    """The finding whose cause a group's row gives: the worst, or else another with a known one."""
+    noted = [each for each in group.findings if notes_on(section, each)]
+    traced = [each for each in group.findings if each.explanation and each.explanation.cause]
+    known = [*noted, *traced]
+    return group.worst if any(each is group.worst for each in known) else next(iter(known), None)
+
+
 def anchor_of_group(group: FindingGroup) -> str:
     """The `id` of the group's card, for links to it."""
     series, ends = group.worst.series, (group.worst.good, group.worst.bad)

@@ -119,6 +119,7 @@ def _templates(sections: Sequence[Section]) -> jinja2.Environment:
             findings.range_of,
             wording.breakable,
             findings.notes_on,
+            findings.best_explained,
             findings.anchor_of_group,
             panels.gallery,
             panels.panels_of,
