@@ -1,6 +1,7 @@
 """The site that is committed in html/, as a visitor's browser shows it."""
 
 import csv
+import re
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,17 @@ NOT_FOUND = """cases => cases.filter(([words, href]) => {
   input.dispatchEvent(new Event("input"));
   return ![...document.querySelectorAll("#results li > a")].some((each) => each.href === href);
 })"""
+
+
+def test_the_manual_quotes_the_front_pages_as_they_are(page):
+    manual = (SITE.parent / "docs/site.md").read_text(encoding="utf-8")
+    for title, folder in (("cudaops", SITE), ("cuda-core", RELEASES)):
+        page.goto((folder / "index.html").as_uri())
+        assert f"\n{title}: {page.inner_text('h1')}.\n" in manual
+    (example,) = re.findall(r"(?s)```text\n(.*?)\n```", manual)
+    columns = zip(*(line.split(maxsplit=1) for line in example.splitlines()), strict=True)
+    row = " ".join(cell for column in columns for cell in column)
+    assert row in " ".join(page.inner_text(".digest").split())
 
 
 @pytest.mark.parametrize("commit", ["83f68eae", "6fb32c15"])
