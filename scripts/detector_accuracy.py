@@ -15,7 +15,6 @@ from scipy.ndimage import median_filter
 from asvgate.actions.history import judge_folder
 from asvgate.judge.history.changes import CERTAIN, followed_up, rises
 from asvgate.judge.history.levels import accounts_of
-from asvgate.judge.history.readings import Anchors, Observed
 from asvgate.model.cases import cases_of
 from asvgate.model.history import Floats, Series
 from asvgate.model.settings import Criterion, Settings
@@ -27,7 +26,6 @@ TOLERANCE = 2
 """How many commits from a planted step a finding may lie."""
 
 (CASE,) = cases_of([{"name": "time_work", "unit": "seconds"}])
-NO_ANCHORS = Anchors(np.array([-1]), *np.full((3, 1), np.nan))
 
 Noise = tuple[Floats, Floats]
 """Values around 1, and the widths of their stored intervals."""
@@ -44,9 +42,8 @@ def by_asvgate(values: Floats, widths: Floats, threshold: float) -> list[int]:
     at, ones, criterion = np.arange(len(values)), np.ones(len(values)), Criterion(threshold)
     columns = at, values, values - widths / 2, values + widths / 2, ones, 0 * at, ones, 0 * at - 1
     series = Series("", "", CASE, criterion, *columns)
-    (fit,) = accounts_of([(series, Observed.of(series, NO_ANCHORS))])
-    account = fit()
-    changes = followed_up(list(rises(account, 0, criterion)), account.stretches[0], criterion)
+    account = accounts_of([series])[series]()
+    changes = followed_up(account, 0, list(rises(account, 0, criterion)), criterion)
     return [(c.good + c.bad + 1) // 2 for c in changes if c.odds >= CERTAIN and not c.fixed_at]
 
 

@@ -1,6 +1,8 @@
 """Reads a results folder and judges its history. It writes nothing but its own cache."""
 
+import contextlib
 import functools
+import gc
 import itertools
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,28 +11,38 @@ from pathlib import Path
 import numpy as np
 
 from asvgate.actions.placing import Placing
-from asvgate.judge.history import inventory
 from asvgate.judge.history.budgets import check_budgets
 from asvgate.judge.history.findings import Circumstances, judge_series
 from asvgate.judge.history.groups import corroborated, groups_of, set_aside
 from asvgate.judge.history.levels import accounts_of
-from asvgate.judge.history.provenance import Provenance
-from asvgate.judge.history.readings import Observed
-from asvgate.judge.history.series import SeriesBuilder
-from asvgate.judge.history.sources import Sources
 from asvgate.model.cases import Selection
 from asvgate.model.errors import GateError, UsageError
-from asvgate.model.history import Branch, Finding, History, Integers, Series
+from asvgate.model.history import Branch, Finding, History, Series
 from asvgate.model.settings import Break, Settings
 from asvgate.model.table import ResultTable
 from asvgate.project.branch import order_commits, read_branch
 from asvgate.project.project import Project
 from asvgate.project.trunk import Trunk
+from asvgate.store import inventory
 from asvgate.store.listing import CaseList, list_cases
 from asvgate.store.loading import load_store
+from asvgate.store.provenance import Provenance
+from asvgate.store.series import SeriesBuilder
 from asvgate.store.sidecar import read_records
 
 EVERYTHING = Selection()
+
+
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Pause the garbage collector, which would search a history's many objects in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @dataclass(frozen=True)
@@ -49,6 +61,7 @@ class _Folder:
         return cls(path, store, Provenance.of(read_records(path)))
 
 
+@_without_collecting()
 def judge_project(
     project: Project,
     selection: Selection = EVERYTHING,
@@ -80,6 +93,7 @@ def judge_project(
     return judge(Trunk.of(project, branch), line)
 
 
+@_without_collecting()
 def judge_folder(
     results_dir: Path,
     settings: Settings,
@@ -131,21 +145,15 @@ def _judge(
     findings: list[Finding] = []
     reworded: list[Finding] = []
     # All cases inform the model of the noise, so all are read, whichever are selected.
-    for family, sources in _families(
-        folder, listing, settings, index, positions, placing.breaks, dropped
-    ):
+    for family in _families(folder, listing, settings, index, placing.breaks, dropped):
         if environments and family[0].env not in environments:
             continue
-        measured = [each for each in family if len(each.values)]
-        observed = [
-            (each, Observed.of(each, sources.anchors.of(each.case.name))) for each in measured
-        ]
-        accounts = dict(zip(measured, accounts_of(observed), strict=True)) if measured else {}
+        accounts = accounts_of([each for each in family if len(each.values)])
         for each in family:
             if each.case.name not in selection:
                 continue
             judged, found, hidden = (
-                judge_series(each, accounts[each](), known) if each in accounts else (each, [], [])
+                judge_series(accounts[each](), known) if each in accounts else (each, [], [])
             )
             first = placing.first_judged(each.case.name)
             series.append(judged)
@@ -180,30 +188,21 @@ def _families(
     listing: CaseList,
     settings: Settings,
     index: Mapping[str, int],
-    positions: Integers,
     breaks: Sequence[tuple[int, Break]],
     dropped: Collection[str],
-) -> Iterator[tuple[list[Series], Sources]]:
+) -> Iterator[list[Series]]:
     """Yield the series of one machine and environment at a time."""
-    store, provenance = folder.store, folder.provenance
-
-    def is_rate(name: str) -> bool:
-        case = listing.cases.get(name)
-        return bool(case and settings.criterion(name, case.unit).higher_is_better)
-
-    for where, keys in itertools.groupby(sorted(store.places), key=lambda key: key[:2]):
-        heads = {
-            at: head for at, head in enumerate(store.files) if (head.machine, head.env) == where
-        }
-        sources = Sources(provenance, heads, index, is_rate)
-        builder = SeriesBuilder(store, provenance, sources, settings, index, positions, breaks)
+    for where, keys in itertools.groupby(sorted(folder.store.places), key=lambda key: key[:2]):
+        cases = [listing.cases[name] for _, _, name in keys]
+        criteria = {case.name: settings.criterion(case.name, case.unit) for case in cases}
+        builder = SeriesBuilder(folder.store, folder.provenance, where, criteria, index)
         family = []
-        for key in keys:
-            retired = "the suite no longer has it" if key[2] in listing.retired else ""
-            retired = f"the matrix no longer has {key[1]}" if key[1] in dropped else retired
-            family.append(builder.build(key, listing.cases[key[2]], retired))
+        for case in cases:
+            retired = "the suite no longer has it" if case.name in listing.retired else ""
+            retired = f"the matrix no longer has {where[1]}" if where[1] in dropped else retired
+            family.append(builder.build(case, breaks, retired))
         if family := [each for each in family if len(each.values) or each.gaps]:
-            yield family, sources
+            yield family
 
 
 def _pins_of(project: Project | None) -> Callable[[str, str], Collection[str]]:

@@ -9,7 +9,6 @@ from asvgate.actions.policy.criteria import criteria_of
 from asvgate.actions.request import Request
 from asvgate.judge.acceptance import ruling
 from asvgate.judge.criterion import allowing_for_host, is_worse, judge_values
-from asvgate.judge.history.provenance import Provenance
 from asvgate.measure.machine.identity import Hardware
 from asvgate.model.cases import Case, cases_of
 from asvgate.model.errors import CannotMeasure, UsageError
@@ -22,6 +21,7 @@ from asvgate.project.project import Project
 from asvgate.project.revisions import Revisions
 from asvgate.store.catalogue import RETIRED, read_catalogue
 from asvgate.store.folder import read_commit
+from asvgate.store.provenance import Provenance
 from asvgate.store.sidecar import read_records
 
 _Side = dict[str, dict[str, Reading]]

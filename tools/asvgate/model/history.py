@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,6 +69,21 @@ class Gap:
     reason: str = ""
 
 
+class Anchors(NamedTuple):
+    """One case's anchor reading in each batch. Index -1 is "no batch". Larger is worse."""
+
+    is_measured: NDArray[np.bool_] = np.array([True])
+    """Whether the case was part of the batch."""
+    positions: Integers = np.array([-1])
+    moves: Floats = np.array([math.nan])
+    """The logarithm of the anchor's new reading over its stored value, or NaN if there is none.
+    Where its processes disagree the best one counts, since bad luck only slows a process."""
+    widths: Floats = np.array([0.0])
+    """The distance between the anchor's best and worst process, or 0 if they agree."""
+    common: Floats = np.array([math.nan])
+    """The median move of all the batch's cases, or NaN if it has too few."""
+
+
 @dataclass(frozen=True, eq=False)
 class Series:
     """One case on one machine in one environment. Each array has one entry for each value."""
@@ -81,7 +97,6 @@ class Series:
     values: Floats
     """The values as they were measured. All are finite."""
     lows: Floats
-    """With `highs`, the stored 99% interval; NaN where there is none."""
     highs: Floats
     """`lows` and `highs` bound the stored 99% interval. They are NaN where there is none."""
     host: Floats
@@ -91,6 +106,7 @@ class Series:
     started_at: Floats
     batches: Integers
     """Each value's batch, numbered oldest first, or -1 if it has none."""
+    anchors: Anchors = field(default_factory=Anchors)
     reworded: frozenset[int] = frozenset()
     """The stretches that differ from the newest only by an edit of the benchmark."""
     version: str | None = None

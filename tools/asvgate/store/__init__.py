@@ -8,6 +8,8 @@
     merging     joins one folder into another
     importing   converts the JSON of pyperf and pytest-benchmark
     sidecar     keeps conditions, batches, confirmations and displaced values
+    provenance  looks up the run, the batch and the unit of a value in the sidecar
+    series      turns the table into a series for each case, and `inventory` says what it left out
     pushing     commits results to a remote branch, from the zip files of `archive`
 
 Nothing is imported here, so that asv's plugin can load the sidecar alone.

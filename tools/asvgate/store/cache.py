@@ -8,6 +8,7 @@ import contextlib
 import functools
 import hashlib
 import sqlite3
+import stat
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -81,13 +82,14 @@ def _ask(database: sqlite3.Connection, statement: str, *values: object) -> list[
 def _key(path: Path, masker: Masker) -> bytes | None:
     """Hash all that reading depends on: our code, the folder's name, the secrets, the content."""
     try:
-        if not path.is_file() or path.stat().st_size > MAX_BYTES:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_BYTES:
             return None
         content = path.read_bytes()
     except OSError:
         return None
     secrets = masker.secrets_in(content.decode(errors="replace"))
-    return hashlib.sha256(_code() + ascii([path.parent.name, secrets]).encode() + content).digest()
+    return hashlib.sha256(_code() + ascii([path.parts[-2:-1], secrets]).encode() + content).digest()
 
 
 @functools.cache

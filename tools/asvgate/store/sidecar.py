@@ -7,7 +7,6 @@ same file, git has nothing to merge, and joining two folders is a copy.
 import dataclasses
 import hashlib
 import json
-import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -74,7 +73,7 @@ def sidecar_files(folder: Path) -> list[Path]:
 def read_sidecar(path: Path, masker: Masker | None = None) -> Iterator[Record | Problem]:
     """Yield a file's records. A bad line yields a Problem, and the other lines are still read."""
     try:
-        lines = re.split(r"[\r\n]", read_bounded(path))
+        lines = read_bounded(path).replace("\r", "\n").split("\n")
     except ValueError as error:
         yield Problem(path, str(error))
         return
@@ -96,7 +95,8 @@ def _masked(line: Mapping[str, Any], masker: Masker) -> dict[str, Any]:
         value = line[key]
         # Most batches list the same cases, and `names` caches its answer for a whole list.
         if key == "cases" and isinstance(value, dict):
-            masked[key] = dict(zip(masker.names(list(value)), value.values(), strict=True))
+            if (names := masker.names(own := tuple(value))) != own:
+                masked[key] = dict(zip(names, value.values(), strict=True))
         else:
             masked[key] = masker.data(value)
     return masked

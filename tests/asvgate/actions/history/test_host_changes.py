@@ -15,7 +15,8 @@ def test_the_anchor_shows_a_slow_day(toy):
     past.batch(range(6, 12), anchor=5, ratio=1.2)
     report = past.report()
     assert past.findings() == []
-    assert any("+20.0% is the host's doing" in notice for notice in report.notices)
+    assert "is the host's doing" in " ".join(report.notices)
+    assert past.history().series[0].host[-1] == pytest.approx(1.2, abs=0.005)
 
 
 def test_a_real_step_on_a_slow_day_gets_its_own_size(toy):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from asvgate.judge.history.provenance import Provenance
+from asvgate.store.provenance import Provenance
 from asvgate.store.sidecar import read_records
 from tests.support.stored import CASE, ENV, MACHINE, Past, noisy
 

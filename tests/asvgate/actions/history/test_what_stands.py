@@ -71,6 +71,12 @@ def test_a_finding_says_what_is_left_of_it(toy, unit, levels, shown):
     assert report.rows[0].cells["remains"] == shown
 
 
+def test_what_is_left_of_a_step_does_not_count_later_ones(toy):
+    past = Past(toy, 20)
+    past.store([1] * 5 + [2] * 5 + [1.5] * 5 + [3] * 5)
+    assert [(f.left, f.now) for f in past.history().findings] == [(1.5, 3), (None, None)]
+
+
 def test_a_later_step_that_only_pairs_have_seen_is_not_what_is_left_of_an_earlier_one(toy):
     past = Past(toy, 16)
     past.store([1] * 4 + [4] + [1.15] * 2 + [1.4] * 9)
@@ -203,25 +209,35 @@ def test_a_slip_in_asvs_settings_is_named(toy, keys, cause):
         past.history()
 
 
-def test_one_quick_value_fixes_a_confirmed_slowdown_that_one_value_showed(toy):
-    past = Past(toy, 16)
-    others = {f"suite.time_{n}": two_levels(n, 16, 0.4, 0) for n in range(20)}
-    past.store_all({CASE: [*two_levels(99, 13, 0.4, 0), 1, 1.45, 0.8], **others})
-    for at, anchor in ((range(14), None), ([14], 13), ([15], 13)):
+@pytest.mark.parametrize("newest", [[1], [0.8], [0.8, 0.8]])
+def test_quick_values_fix_a_confirmed_slowdown_that_one_value_showed(toy, newest):
+    past = Past(toy, length := 15 + len(newest))
+    others = {f"suite.time_{n}": two_levels(n, length, 0.4, 0) for n in range(20)}
+    past.store_all({CASE: [*two_levels(99, 13, 0.4, 0), 1, 1.45, *newest], **others})
+    for at, anchor in ((range(14), None), ([14], 13), (range(15, length), 13)):
         past.anchored(at, anchor, dict.fromkeys([CASE, *others], anchor and 1.0))
     past.answer(13, 14, 1.45)
     assert [str(each.state) for each in past.history().findings if each.confirmed] == ["fixed"]
 
 
-@pytest.mark.parametrize(("newest", "state"), [(1.04, "open"), (0.985, "fixed")])
-def test_a_confirmed_step_that_hides_in_the_noise_is_fixed_by_its_values(toy, newest, state):
-    past = Past(toy, 12)
-    past.store([*noisy([1] * 9, 0.03), 1, 1.04, newest])
+@pytest.mark.parametrize(
+    ("later", "state"),
+    [
+        ([1.06, 1.07, 0.99], "open"),
+        ([1.06, 1.07, 0.93], "open"),
+        ([1.06, 1.07, 0.75], "open"),
+        ([1.06, 1.07, 0.99, 1.05], "open"),
+        ([1.06, 1.07, 0.99, 1.01, 0.98, 1, 0.99, 1], "fixed"),
+    ],
+)
+def test_one_noisy_value_does_not_fix_a_small_confirmed_slowdown_and_several_do(toy, later, state):
+    past = Past(toy, 20)
+    past.store([*noisy([1] * 9, 0.03), 1, *later])
     past.answer(9, 10, 1.06)
     assert past.findings() == [(state, 9, 10)]
 
 
-def test_the_newest_value_alone_can_fix_a_confirmed_step(toy):
+def test_the_newest_value_alone_can_fix_a_confirmed_step_that_is_large_against_the_noise(toy):
     past = Past(toy, 10)
     past.store([0.91, 0.92, 0.945, 0.954, 0.94, 0.93, 1.004, 1.002, 0.998, 0.929])
     past.answer(5, 6, 1.08)

@@ -139,13 +139,14 @@ def test_a_steep_or_a_noisy_slope_is_one_drift(rate, noise):
     assert drift.is_drift
 
 
-def test_what_remains_of_a_step_does_not_count_later_ones():
+def test_a_step_knows_the_levels_that_followed_it():
     first, second = changes([1] * 5 + [2] * 5 + [1.5] * 5 + [3] * 5)
-    assert (first.left, first.now, second.left, second.now) == (1.5, 3, None, None)
+    assert (first.since, second.since) == ((1.5, 3), (3,))
 
 
 def test_a_fix_shows_at_once_and_a_dip_is_none():
-    assert changes([1] * 6 + [1.3] * 6 + [1])[0].fixed_at == 12
+    for newest in (1, 0.9):
+        assert changes([1] * 6 + [1.3] * 6 + [newest])[0].fixed_at == 12
     assert [step.bad for step in lasting([1] * 6 + [3] * 6 + [1] + [3] * 6)] == [6]
 
 

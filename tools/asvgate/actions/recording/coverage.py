@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from asvgate.judge.history.provenance import Provenance, reason_for
 from asvgate.model.cases import Case
 from asvgate.model.records import Batch, Measured
 from asvgate.model.results import Problem, ResultFile
 from asvgate.model.table import UNVERSIONED, Column, ResultTable
 from asvgate.store.catalogue import Catalogue
 from asvgate.store.loading import load_store
+from asvgate.store.provenance import Provenance, reason_for
 from asvgate.store.sidecar import read_records
 
 Names = frozenset[str]

@@ -10,9 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from asvgate.judge.history.changes import Rise, is_back
-from asvgate.judge.history.levels import BRIEF, Account, Level
-from asvgate.judge.history.readings import median
+from asvgate.judge.history.changes import Rise
+from asvgate.judge.history.levels import Level
 from asvgate.model.history import Series
 from asvgate.model.records import Confirmation
 
@@ -112,52 +111,3 @@ def _confirmed(
     if answer.ratio and (first != stretch or abs(after - before * ratio) >= abs(after - before)):
         before, after = level / ratio, level
     return Rise(stretch, good, bad, before, after, -math.inf, answer=answer)
-
-
-def cut_at_answers(series: Series, levels: Sequence[Level], changes: Sequence[Rise]) -> list[Level]:
-    """Split the levels at the confirmed steps that the model did not see.
-
-    Otherwise such a step would count towards what remains of an earlier one.
-    """
-    steps = sorted({each.bad for each in changes if each.answer and each.answer.slower})
-    if not steps:
-        return list(levels)
-    own = np.flatnonzero(series.stretches == series.stretches[levels[0].members[0]])
-    # A span has a level's values, and those of any brief dip before it.
-    spans = np.split(own, np.searchsorted(own, [each.members[-1] + 1 for each in levels[:-1]]))
-    found = []
-    for level, span in zip(levels, spans, strict=True):
-        inside = [at for at in steps if span[0] < at <= span[-1]]
-        if not inside:
-            found.append(level)
-            continue
-        for at, part in enumerate(np.split(span, np.searchsorted(span, inside))):
-            value, odds = median(series.corrected[part]), math.inf if at else level.odds
-            found.append(level._replace(members=part, value=value, odds=odds))
-    return found
-
-
-def ended_by_values(series: Series, account: Account, change: Rise) -> Rise:
-    """Mark a confirmed slowdown as fixed if the values after it are back at the old level.
-
-    The model needs strong evidence for a change of unknown size. Here pairs have given the size,
-    so it is enough that most values, from some commit to the newest, are nearer the old level.
-    A fix is most likely once the slowdown is known, so values that were recorded after the pairs
-    are compared directly with their anchors.
-    """
-    answer = change.answer
-    if not (answer and answer.slower) or change.fixed_at is not None:
-        return change
-    later = change.bad + 1 + np.flatnonzero(series.stretches[change.bad + 1 :] == change.stretch)
-    values = np.where(series.started_at > answer.at, account.against_anchors(), series.corrected)
-    votes = np.array(
-        [1 if is_back(change, each, series.criterion) else -1 for each in values[later]]
-    )
-    # A slowdown of one commit lies inside a level, and a later step must not bring it back.
-    own = next((e for e in account.stretches[change.stretch] if change.bad in e.members), None)
-    if own and (inside := votes[later <= own.members[-1]]).sum() > BRIEF:
-        votes = inside
-    leads = votes[::-1].cumsum()[::-1]
-    if leads.max(initial=0) <= 0:
-        return change
-    return replace(change, fixed_at=int(later[leads.argmax()]), now=None, left=None)

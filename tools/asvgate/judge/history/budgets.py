@@ -26,15 +26,13 @@ def is_kept(budget: Budget, case: Case, value: float) -> bool:
 def check_budgets(
     budgets: Sequence[Budget], series: Sequence[Series], commits: Sequence[Commit]
 ) -> Iterator[BudgetCheck]:
-    by_machine: dict[str, dict[str, list[Series]]] = {}
-    for each in series:
-        by_machine.setdefault(each.machine, {}).setdefault(each.case.name, []).append(each)
+    known = dict.fromkeys(each.machine for each in series)
     for budget in budgets:
-        machines = [name for name in by_machine if names_model(budget.machine, name)]
-        if not machines:
+        own = [each for each in series if each.case.name == budget.case and len(each.values)]
+        if not (machines := [name for name in known if names_model(budget.machine, name)]):
             yield BudgetCheck(budget, BudgetState.ABSENT, note=f"no results from {budget.machine}")
         for machine in machines:
-            found = [s for s in by_machine[machine].get(budget.case, ()) if len(s.values)]
+            found = [each for each in own if each.machine == machine]
             if not found:
                 note = f"{machine} has no value for a case of this name"
                 yield BudgetCheck(budget, BudgetState.UNMEASURED, note=note)

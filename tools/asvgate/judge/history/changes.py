@@ -7,13 +7,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asvgate.judge.criterion import is_worse, margin
+from asvgate.judge.criterion import is_worse, margin, scaled
 from asvgate.judge.history.levels import BRIEF, Account, Level
+from asvgate.judge.history.readings import median
 from asvgate.model.records import Confirmation
 from asvgate.model.settings import Criterion
 
 CERTAIN = math.log(99)
 """The log odds of 99 to 1. A change with lower odds is only pending."""
+_STRONG = math.log(20)
+"""The evidence that is enough for the fix of a large slowdown, which is seldom left to stand."""
 _UNLIKELY = -2.0
 """The log odds below which a change at the end of a series is taken for noise."""
 _LASTING = 8
@@ -34,9 +37,18 @@ class Rise:
     is_drift: bool = False
     answer: Confirmation | None = None
     fixed_at: int | None = None
-    now: float | None = None
-    left: float | None = None
-    """`now` and `left` mean the same as in `Finding`."""
+    since: tuple[float, ...] = ()
+    """The levels that the series has had since. The last is today's."""
+
+    @property
+    def is_confirmed(self) -> bool:
+        return bool(self.answer and self.answer.slower)
+
+    @property
+    def height(self) -> float:
+        """The level after it, going by the pairs if they confirmed it."""
+        ratio = self.answer.ratio if self.answer and self.answer.slower else None
+        return self.before * ratio if ratio else self.after
 
 
 def rises(account: Account, stretch: int, criterion: Criterion) -> Iterator[Rise]:
@@ -111,61 +123,59 @@ def _drift(
         yield Rise(stretch, *ends, *values, odds, is_drift=last > first + 1)
 
 
-def gains(levels: Sequence[Level], criterion: Criterion) -> Iterator[tuple[int, int, float, float]]:
-    """Yield the certain steps for the better, in the form of `Series.improvements`."""
-    for old, new in itertools.pairwise(levels):
-        if new.odds >= CERTAIN and is_worse(criterion, new.value, old.value):
-            yield int(old.members[-1]), int(new.members[0]), old.value, new.value
-
-
 def followed_up(
-    changes: Sequence[Rise], levels: Sequence[Level], criterion: Criterion
+    account: Account, stretch: int, changes: Sequence[Rise], criterion: Criterion
 ) -> list[Rise]:
-    """Mark each change as fixed, or note how much of it is left.
+    """Mark each change of a stretch as fixed, or note the levels that have followed it.
 
     A change is fixed when the series returns to where it was, or falls by just as much. A later
-    level is believed if the change at either of its ends is certain, or if it has lasted. A level
-    that holds to the newest value is believed on less evidence, so that a fix shows at once.
+    level is believed if the change at either of its ends is certain, or if it has lasted. The
+    newest is believed on less evidence, but that cannot undo what pairs have confirmed.
     """
-    found = list(changes)
+    levels = account.stretches[stretch]
+    found = [each for each in changes if each.stretch == stretch]
     for at, (old, new) in enumerate(itertools.pairwise(levels), 1):
-        held = _held(old, levels[at : at + _LASTING + 1], criterion)
-        is_newest = held[-1] is levels[-1] and (new.odds > _UNLIKELY or len(old.members) <= BRIEF)
-        is_certain = any(each.odds >= CERTAIN for each in levels[at : at + 2])
-        if not (is_newest or is_certain or sum(len(each.members) for each in held) > _LASTING):
+        is_sure = len(new.members) > _LASTING or max(e.odds for e in levels[at : at + 2]) >= CERTAIN
+        is_newest = new is levels[-1] and new.odds > _UNLIKELY
+        if not (is_sure or (is_newest and is_worse(criterion, new.value, old.value))):
             continue
         start, scale = int(new.members[0]), new.value / old.value if old.value else 1
         standing = [n for n, each in enumerate(found) if each.bad < start and not each.fixed_at]
-        undone = [n for n in standing if is_back(found[n], new.value, criterion)]
+        undone = [n for n in standing if _is_back(found[n], new.value, criterion)]
         undone = undone or [n for n in standing if _is_revert(found[n], scale, criterion)][-1:]
         for n in standing:
-            fixed = replace(found[n], fixed_at=start, now=None, left=None)
-            found[n] = fixed if n in undone else _moved(found[n], new, criterion)
-    return found
+            if n not in undone:
+                found[n] = replace(found[n], since=(*found[n].since, new.value))
+            elif is_sure or not found[n].is_confirmed:
+                found[n] = replace(found[n], fixed_at=start)
+    return [each if each.fixed_at else _returned(account, each, found, criterion) for each in found]
 
 
-def _held(old: Level, later: Sequence[Level], criterion: Criterion) -> Sequence[Level]:
-    """Return the level after `old`. If that is a gain, add the next levels that keep the gain."""
-    new = later[0]
-    if not is_worse(criterion, new.value, old.value):
-        return [new]
-    return list(
-        itertools.takewhile(lambda e: abs(e.value - new.value) < abs(e.value - old.value), later)
-    )
+def _returned(account: Account, change: Rise, others: Sequence[Rise], criterion: Criterion) -> Rise:
+    """Look for a fix that the levels do not show, and that lasts until today or a sure rise.
+
+    The levels need strong evidence, since a change may have any size. A fix has a known size, so
+    fewer values can show it. They must still clearly favour it, which one noisy value does not.
+    """
+    series, later = account.series, [each for each in others if each.good >= change.bad]
+    own, values = np.flatnonzero(series.stretches == change.stretch), series.corrected
+    first = max((each.bad for each in others if each.bad <= change.good), default=0)
+    before, old, new = own[(first <= own) & (own <= change.good)], change.before, change.height
+    needed = _STRONG if is_worse(scaled(criterion, 3), old, new) else CERTAIN
+    for last in [*[e.good for e in later if e.odds >= CERTAIN or e.is_confirmed][:1], own[-1]]:
+        run = own[(change.bad <= own) & (own <= last)]
+        votes = np.sign(np.abs(values[run] - new) - np.abs(values[run] - old))
+        if len(run) > 1:
+            slow, back = np.split(run, [1 + votes[:0:-1].cumsum()[::-1].argmax()])
+            is_near = not is_worse(criterion, old, median(values[back]))
+            if is_near and account.evidence_of_return(before, slow, back, old, new) >= needed:
+                return replace(change, fixed_at=int(back[0]))
+    # The model may have missed a later step that pairs found, and with it the level before that.
+    missed = [e.before for e in later if e.is_confirmed and is_worse(criterion, old, e.before)]
+    return replace(change, since=(*missed, *(change.since or [change.after])))
 
 
-def _moved(change: Rise, level: Level, criterion: Criterion) -> Rise:
-    """Update `now` and `left` for a later level that does not undo the change."""
-    if is_worse(criterion, level.value, change.after):
-        is_best = change.left is None or is_worse(criterion, level.value, change.left)
-        return replace(change, now=level.value, left=level.value if is_best else change.left)
-    if is_worse(criterion, change.after, level.value):
-        is_lasting = level.odds >= CERTAIN or len(level.members) > _LASTING
-        return replace(change, now=level.value) if is_lasting else change
-    return replace(change, now=None)
-
-
-def is_back(change: Rise, value: float, criterion: Criterion) -> bool:
+def _is_back(change: Rise, value: float, criterion: Criterion) -> bool:
     """Say whether a value is within the threshold of the old level, and nearer it than the new."""
     is_nearer = abs(value - change.before) < abs(value - change.after)
     return is_nearer and not is_worse(criterion, change.before, value)

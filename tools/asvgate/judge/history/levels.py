@@ -9,20 +9,14 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from asvgate.judge.history.bimodal import MEMORY, BimodalNoise, SecondLevel
-from asvgate.judge.history.likelihood import (
-    Fits,
-    Noise,
-    batch_levels,
-    fit,
-    size_prior,
-)
+from asvgate.judge.history.likelihood import Noise, Readings, batch_levels, fit, mixture, size_prior
 from asvgate.judge.history.readings import Observed, median
-from asvgate.judge.history.segments import segment
 from asvgate.model.history import Floats, Integers, Series
 
 BRIEF = 2
@@ -43,6 +37,11 @@ _SCALE = 1.4826
 """Multiplied by the median absolute deviation, this gives a standard deviation."""
 _SIZE_SHARE = 0.25
 """The share of all changes that are about as large as any given one."""
+_PENALTY, _PER_VALUE = 3.5, 0.8
+"""The penalty for a cut, in units of log likelihood. It is low, because each cut is tested
+afterwards. It is lowest near the ends of the series, where a change has few values to show it."""
+_ROWS, _LEVELS = 512, 300
+"""The size of a block of values, and the most candidate levels."""
 
 
 class Level(NamedTuple):
@@ -66,34 +65,29 @@ class _BayesFactor(NamedTuple):
     new: float
 
 
-def accounts_of(family: Sequence[tuple[Series, Observed]]) -> list[Callable[[], "Account"]]:
+def accounts_of(family: Sequence[Series]) -> dict[Series, Callable[[], "Account"]]:
     """Return a function for each series that fits its `Account`.
 
     The series are those of one machine and environment. Together they give the prior for the noise
     of each.
     """
-    draws = [[np.abs(each[-MEMORY:]) for each in observed.scales()] for _, observed in family]
-    usual = [
-        median(
-            np.array([*(_SCALE * median(each) for each in own if len(each) >= _FEW), guess, guess])
-        )
-        for own, guess in zip(zip(*draws, strict=True), _USUAL_NOISE, strict=True)
-    ]
-    found = [_noise(*both, own, usual) for both, own in zip(family, draws, strict=True)]
+    observed = [Observed(each) for each in family]
+    draws = [[np.abs(each[-MEMORY:]) for each in one.scales()] for one in observed]
+    shown = ([_SCALE * median(own[at]) for own in draws if len(own[at]) >= _FEW] for at in (0, 1))
+    usual = [median(np.r_[own, _USUAL_NOISE[at], _USUAL_NOISE[at]]) for at, own in enumerate(shown)]
+    found = [_noise(*both, usual) for both in zip(observed, draws, strict=True)]
     bimodal, prior = BimodalNoise([each[2] for each in found]), -math.log(_RARITY + len(family) / 3)
-    return [
-        functools.partial(Account, series, observed, corrected, noise, second, bimodal, prior)
-        for (series, observed), (corrected, noise, second) in zip(family, found, strict=True)
-    ]
+    return {
+        one.series: functools.partial(Account, one, *first, bimodal, prior)
+        for one, first in zip(observed, found, strict=True)
+    }
 
 
 def _noise(
-    series: Series, observed: Observed, draws: Sequence[Floats], usual: Sequence[float]
+    observed: Observed, draws: Sequence[Floats], usual: Sequence[float]
 ) -> tuple[Floats, Noise, SecondLevel | None]:
-    """Return the values corrected for the host, a first estimate of the noise, and any second
-    level.
-    """
-    least = series.criterion.threshold / 10
+    """Return the values corrected for the host, a guess at the noise, and any second level."""
+    least = observed.series.criterion.threshold / 10
 
     def shrunk(scale: float, count: int, prior: float) -> float:
         share = count / (count + _FEW)
@@ -115,12 +109,49 @@ def _noise(
     return corrected, noise, second
 
 
+def _segment(logs: Floats, unsteadiness: Floats, noise: Noise) -> dict[int, float]:
+    """Return each segment's level, keyed by the index of its first value.
+
+    This is optimal partitioning, over candidate levels that lie one scale of the noise apart. It
+    works on a block of values at once, and takes one pass for each cut in the block.
+    """
+    # With the median among them, a flat series does not waver between two levels.
+    scale, middle = noise.reading, median(logs)
+    while len(levels := middle + np.unique(np.round((logs - middle) / scale)) * scale) > _LEVELS:
+        scale *= 2
+    totals = np.zeros((len(levels), len(logs) + 1))
+    residuals = (logs - levels[:, None]).astype(np.float32)
+    variance = (noise.reading**2 + unsteadiness).astype(np.float32)
+    losses = -np.log(mixture(residuals, variance, noise.spikes, noise.second)[0])
+    np.cumsum(losses, axis=1, dtype=float, out=totals[:, 1:])
+    best, last = np.zeros(len(logs) + 1), np.zeros(len(logs) + 1, dtype=int)
+    at = np.arange(len(logs) + 1)
+    penalty = _PENALTY + _PER_VALUE * np.log(np.minimum(at, at[::-1]).clip(1))
+    entry = np.full((len(levels), 1), _PENALTY)
+    for start in range(0, len(logs), _ROWS):
+        rows = slice(start + 1, start + 1 + _ROWS)
+        costs = (sums := totals[:, rows]) + entry
+        while True:
+            best[rows] = costs.min(axis=0)
+            entries = np.minimum.accumulate(best[rows] + penalty[rows] - sums, axis=1)
+            entries = np.minimum(entries, entry)
+            costs = sums + entries
+            if (costs.min(axis=0) > best[rows] - 1e-9).all():
+                break
+        last[rows], entry = costs.argmin(axis=0), entries[:, -1:]
+    found, stop = {}, len(logs)
+    while stop:
+        level = last[stop]
+        stop = int((best[:stop] + penalty[:stop] - totals[level, :stop]).argmin())
+        found[stop] = float(levels[level])
+    return dict(reversed(found.items()))
+
+
 class Account:
     """The fitted model of one series: its levels, and how the host affected each value."""
 
     def __init__(
         self,
-        series: Series,
         observed: Observed,
         corrected: Floats,
         noise: Noise,
@@ -131,29 +162,15 @@ class Account:
         """`prior` is the log odds of a change at one commit."""
         self._observed, self._corrected, self._noise = observed, corrected, noise
         self._second, self._bimodal, self.prior = second, bimodal, prior
-        self._series, self._stretches = series, series.stretches
-        self._levels, self._labels = corrected.copy(), np.arange(len(corrected))
-        self._starts = corrected.copy()
-        parts = [np.flatnonzero(series.stretches == each) for each in np.unique(series.stretches)]
+        series, self._starts, self._levels = observed.series, corrected.copy(), corrected.copy()
+        stretches = range(series.stretches.max() + 1)
+        parts = [np.flatnonzero(series.stretches == each) for each in stretches]
         tested = [self._tested(self._proposed(members)) for members in parts]
-
-        self.host = np.ones(len(corrected))
-        """The factor by which the host inflated each value."""
-        if observed.anchors.max() >= 0:
-            readings = observed.readings(np.arange(len(corrected)))
-            firsts, labels = np.unique(self._labels, return_inverse=True)
-            if len(firsts) > 1:
-                # Each test saw only two segments, so their levels need not agree with each other.
-                starts = self._levels[None, firsts]
-                found = fit(readings, labels[None, readings.commits], starts, noise)
-                self._levels = found.levels[0, labels]
-            residuals = readings.logs - self._levels[readings.commits]
-            hosts = observed.common + batch_levels(readings, residuals, self._noise)
-            self._corrected = observed.logs - hosts[observed.batches]
-            sign = -1 if series.criterion.higher_is_better else 1
-            self.host = np.exp(sign * (hosts - hosts[0]))[observed.batches]
-        values = series.values / self.host
-        self.stretches = [list(self._described(each, values)) for each in tested]
+        if observed.has_anchors:
+            series = replace(series, host=self._host([*itertools.chain(*tested)]))
+        self.series = series
+        """The series, with the effect of the host filled in."""
+        self.stretches = [list(self._described(each)) for each in tested]
         """The levels of each stretch, oldest first."""
 
     def odds_between(self, before: Level, after: Level) -> float:
@@ -161,26 +178,24 @@ class Account:
         evidence = self._compared(before.members, after.members).evidence
         return self._odds(before.members, after.members, evidence)
 
-    def against_anchors(self) -> Floats:
-        """Return each value as a direct comparison with the anchor of its batch gives it.
+    def evidence_of_return(
+        self, before: Integers, slow: Integers, back: Integers, old: float, new: float
+    ) -> float:
+        """Return the log Bayes factor for a fix between the values `slow` and the values `back`.
 
-        The fitted hosts lean towards no change, which hides a small step in a batch of one commit.
-        Where the comparison is more than the threshold away from the fit, the anchor was probably
-        unlucky, and the fit is used.
+        The slowdown from `before` to `slow` is known to be as from `old` to `new`. Values that are
+        better than the old level count as if they lay on it, so a wild one proves no more.
         """
-        series, observed = self._series, self._observed
-        found = series.values / self.host
-        heights = found.copy()
-        for level in itertools.chain(*self.stretches):
-            heights[level.members] = level.value
-        at = np.flatnonzero(observed.anchors[observed.batches] >= 0)
-        batches, sign = observed.batches[at], -1 if series.criterion.higher_is_better else 1
-        anchors, moves = observed.anchors[batches], (observed.moves + observed.widths / 2)[batches]
-        gaps = observed.logs[at] - observed.logs[anchors] - moves
-        direct = heights[anchors] * np.exp(sign * gaps)
-        is_near = np.abs(direct / found[at] - 1) <= series.criterion.threshold
-        found[at[is_near]] = direct[is_near]
-        return found
+        size = np.diff(self._observed.log(np.array([old, new])))
+        earlier = np.r_[before[-_WINDOW // 2 :], slow[-_WINDOW // 2 :]]
+        readings, labels, starts = self._window(earlier, back[-_WINDOW:])
+        starts[0] = median(self._starts[earlier] - size * (earlier >= slow[0]))
+        is_slow, is_back = (np.isin(readings.commits, each) for each in (slow, back))
+        overshoot = is_back * max(starts[0] - median(self._corrected[back]), 0)
+        shifts = overshoot - size * [is_slow | is_back, is_slow]
+        readings = readings._replace(logs=readings.logs + shifts)
+        fits, _ = fit(readings, np.tile(labels, (2, 1)), np.tile(starts, (2, 1)), self._noise)
+        return float(fits[1] - fits[0])
 
     def is_gradual(self, before: Level, after: Level) -> bool:
         """Say whether a line fits the values around a change about as well as a step does."""
@@ -191,96 +206,109 @@ class Account:
         return bool(reach > 1 and step**2 - slope**2 < (3 * self._noise.reading) ** 2)
 
     def _proposed(self, members: Integers) -> list[Integers]:
-        logs, scale = self._corrected[members], self._noise.reading
-        if len(np.unique(self._observed.batches[members])) > len(members) / 2:
-            scale *= math.sqrt(2)  # Most values carry the noise of an anchor of their own.
-        unsteadiness, noise = self._observed.unsteadiness[members], self._noise
-        found = segment(logs, unsteadiness, noise._replace(reading=scale))
+        observed, noise = self._observed, self._noise
+        if np.count_nonzero(np.bincount(observed.batches[members])) > len(members) / 2:
+            # Most values carry the noise of an anchor of their own.
+            noise = noise._replace(reading=noise.reading * math.sqrt(2))
+        found = _segment(self._corrected[members], observed.unsteadiness[members], noise)
         segments = np.split(members, list(found)[1:])
         for each, level in zip(segments, found.values(), strict=True):
-            self._set(each, level)
-            self._starts[each] = level
+            self._starts[each] = self._levels[each] = level
         return segments
 
-    def _tested(self, segments: list[Integers]) -> list[tuple[Integers, float, int, int]]:
-        """Drop the weak cuts. Return each segment with its cut's evidence and credible range."""
+    def _tested(self, segments: list[Integers]) -> list[Level]:
+        """Drop the weak cuts and place the others. For now, a level's `odds` is its evidence."""
         tests = [self._compared(*each) for each in itertools.pairwise(segments)]
         while tests and self._merit(weakest := min(tests, key=self._merit)) < _LEAST_EVIDENCE:
             del tests[at := tests.index(weakest)]
             segments[at : at + 2] = [np.concatenate(segments[at : at + 2])]
-            self._set(segments[at], weakest.pooled)
+            self._levels[segments[at]] = weakest.pooled
             for near in range(max(at - 1, 0), min(at + 1, len(tests))):
                 tests[near] = self._compared(*segments[near : near + 2])
-        cuts = [(math.inf, 0, 0)]
+        cuts = [(0, 0, math.inf)]
         for at, (evidence, _, old, new) in enumerate(tests):
             both, cut = np.concatenate(segments[at : at + 2]), len(segments[at])
             places = np.arange(max(1, cut - _NEAR), min(len(both), cut + _NEAR + 1))
             credible = np.array([cut])
             if new - old > 5 * self._noise.least and len(places) > 1:
-                fits = self._fit(segments[at], segments[at + 1], both[places]).evidence
+                fits, _ = self._fit(segments[at], segments[at + 1], both[places])
                 total, order = np.logaddexp.reduce(fits), np.argsort(-fits)
                 evidence += total - fits[cut - places[0]]
                 enough = np.searchsorted(np.exp(fits - total)[order].cumsum(), _CREDIBLE)
                 credible = places[order[: enough + 1]]
                 segments[at : at + 2] = np.split(both, credible[:1])
-            self._set(segments[at], old)
-            self._set(segments[at + 1], new)
-            cuts.append((evidence, int(both[credible.min() - 1]), int(both[credible.max()])))
-        return [(members, *cut) for members, cut in zip(segments, cuts, strict=True)]
+            self._levels[segments[at]], self._levels[segments[at + 1]] = old, new
+            cuts.append((int(both[credible.min() - 1]), int(both[credible.max()]), evidence))
+        return [Level(each, math.nan, *cut) for each, cut in zip(segments, cuts, strict=True)]
 
     def _merit(self, test: _BayesFactor) -> float:
         """Score a cut. A large slowdown is worth checking on less evidence than a small one."""
         return test.evidence + 2 * math.log(max((test.new - test.old) / self._noise.least / 20, 1))
 
-    def _set(self, members: Integers, level: float) -> None:
-        self._levels[members], self._labels[members] = level, members[0]
-
     def _compared(self, before: Integers, after: Integers) -> _BayesFactor:
-        found = self._fit(before, after, np.array([after[0], before[0], after[-1] + 1]))
-        old, new = found.levels[0, :2].tolist()
-        null = 1 + int(found.evidence[1:].argmax())
-        evidence = float(found.evidence[0] - found.evidence[null]) + size_prior(new - old)
-        return _BayesFactor(evidence, float(found.levels[null, 2 - null]), old, new)
+        fits, levels = self._fit(before, after, np.array([after[0], before[0], after[-1] + 1]))
+        (old, new), null = levels[0, :2].tolist(), 1 + int(fits[1:].argmax())
+        evidence = float(fits[0] - fits[null]) + size_prior(new - old)
+        return _BayesFactor(evidence, float(levels[null, 2 - null]), old, new)
 
-    def _fit(self, before: Integers, after: Integers, firsts: Integers) -> Fits:
+    def _fit(self, before: Integers, after: Integers, firsts: Integers) -> tuple[Floats, Floats]:
         """Fit two segments once for each value in `firsts` at which the second may begin."""
-        readings = self._observed.readings(np.concatenate([before[-_WINDOW:], after[:_WINDOW]]))
-        labels = self._labels[readings.commits]
-        is_own = (labels == before[0]) | (labels == after[0])
-        # An anchor that lies in another segment has a level of its own.
-        others, numbers = np.unique(labels[~is_own], return_inverse=True)
-        labels[~is_own] = 2 + numbers
-        labels = np.where(is_own, readings.commits >= firsts[:, None], labels)
+        readings, labels, levels = self._window(before, after)
+        labels = np.where(labels, labels, readings.commits >= firsts[:, None])
+        return fit(readings, labels, np.tile(levels, (len(firsts), 1)), self._noise)
+
+    def _window(self, before: Integers, after: Integers) -> tuple[Readings, Integers, Floats]:
+        """Return the readings where two segments meet, their labels, and levels to start from.
+
+        Both segments have the label 0. An anchor that lies elsewhere has a level of its own.
+        """
+        sides = before[-_WINDOW:], after[:_WINDOW]
+        readings = self._observed.readings(np.concatenate(sides))
+        labels = np.ones(len(self._levels) + 1, dtype=np.int64)
+        labels[before] = labels[after] = labels[-1] = 0
+        others = sorted(set(readings.commits[labels[readings.commits] > 0].tolist()))
+        labels[others] = 2 + np.arange(len(others))
         # The fit has several peaks. Starting from an earlier test's result would hand on a bad one.
-        starts = [median(self._starts[each]) for each in (before[-_WINDOW:], after[:_WINDOW])]
-        levels = np.tile(np.r_[starts, self._levels[others]], (len(firsts), 1))
-        return fit(readings, labels, levels, self._noise)
+        starts = [*(median(self._starts[each]) for each in sides), *self._levels[others]]
+        return readings, labels[readings.commits], np.array(starts)
+
+    def _host(self, levels: Sequence[Level]) -> Floats:
+        """Fit the batches to these levels, and return the factor that inflated each value."""
+        observed, labels = self._observed, np.zeros(len(self._levels), dtype=np.int64)
+        readings = observed.readings(np.arange(len(labels)))
+        if len(levels) > 1:
+            # Each test saw only two segments, so their levels need not agree with each other.
+            for number, level in enumerate(levels):
+                labels[level.members] = number
+            starts = self._levels[None, [level.members[0] for level in levels]]
+            steps = 3 if len(labels) < MEMORY else 1  # Long levels start close to their values.
+            _, found = fit(readings, labels[None, readings.commits], starts, self._noise, steps)
+            self._levels = found[0, labels]
+        residuals = readings.logs - np.append(self._levels, 0)[readings.commits]
+        hosts = observed.common + batch_levels(readings, residuals, self._noise)
+        self._corrected = observed.logs - hosts[observed.batches]
+        return np.asarray(np.exp(observed.sign * (hosts - hosts[0]))[observed.batches])
 
     def _odds(self, before: Integers, after: Integers, evidence: float) -> float:
         """Return the log odds of a change, against noise with either one level or two."""
         low, high = sorted(self._levels[[before[-1], after[0]]])
         height = max(high - low, self._noise.least)
-        own = np.flatnonzero(self._stretches == self._stretches[after[0]])
+        own = np.flatnonzero(self.series.stretches == self.series.stretches[after[0]])
         since = own[own >= after[0]][:MEMORY]
         stays = np.abs(self._levels[since] - self._levels[after[0]]) < height / 2
         runs = own[own <= before[-1]][-MEMORY:], since[np.logical_and.accumulate(stays)]
-        sides = (self._corrected[each] for each in runs)
-        centred = (side - (low + high) / 2 for side in sides)
+        centred = (self._corrected[each] - (low + high) / 2 for each in runs)
         earlier, later = (side[np.abs(side) < 1.2 * height] > 0 for side in centred)
         if len(earlier) and len(later):
-            luck = self._bimodal.evidence(
-                earlier, later, height, self._noise.reading, self._second
-            ) + math.log(_SIZE_SHARE)
-            evidence = -np.logaddexp(-evidence, -luck)
+            luck = self._bimodal.evidence(earlier, later, height, self._noise.reading, self._second)
+            evidence = -np.logaddexp(-evidence, -luck - math.log(_SIZE_SHARE))
         return float(evidence + self.prior)
 
-    def _described(
-        self, tested: list[tuple[Integers, float, int, int]], values: Floats
-    ) -> Iterator[Level]:
+    def _described(self, tested: Sequence[Level]) -> Iterator[Level]:
         """Yield the levels. A brief dip is left out, or its end would look like a slowdown."""
-        heights = [self._levels[members[0]] for members, *_ in tested]
+        heights, values = [self._levels[each.members[0]] for each in tested], self.series.corrected
         before, dip = None, None
-        for at, (members, evidence, good, bad) in enumerate(tested):
+        for at, (members, _, good, bad, evidence) in enumerate(tested):
             is_inner = 0 < at < len(tested) - 1 and len(members) <= BRIEF
             if is_inner and heights[at] < min(heights[at - 1], heights[at + 1]):
                 dip = good

@@ -1,4 +1,4 @@
-"""The model of a history, and how well an account of its changes fits the readings.
+"""The probability of a series' readings, given the places where its level changes.
 
     reading = level of its commit + level of its batch + noise
 
@@ -8,10 +8,10 @@ some series gather on a second level.
 """
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from asvgate.model.history import Floats, Integers
 
@@ -27,6 +27,8 @@ _PRIOR_READINGS, _PRIOR_SPIKE_READINGS = 4, 12
 """How many readings the priors for a scale and for the share of spikes are worth."""
 _VAGUE = 1e-3
 """The precision given to a level that has no readings."""
+_STARTS = 5
+"""The search for a batch's level starts from this many of its readings at most."""
 
 
 class Noise(NamedTuple):
@@ -40,59 +42,45 @@ class Noise(NamedTuple):
     spikes: float = SPIKES
 
 
-@dataclass(frozen=True)
-class Readings:
-    """The observations, sorted by batch. `commits` index the values of the series."""
+class Readings(NamedTuple):
+    """The observations, batch by batch.
+
+    Each batch begins with its prior, written as one more reading: it reads 0, and has no commit.
+    """
 
     logs: Floats
     """Each reading's logarithm, minus the level that its batch is expected to have."""
     commits: Integers
+    """The index of the commit's value in the series, or -1 for a prior."""
     batches: Integers
     """Each reading's batch, numbered from 0 without a gap."""
     unsteadiness: Floats
-    """The extra variance of a reading whose processes disagree."""
-    uncertainty: Floats
-    """For each batch, the variance of its expected level."""
+    """The extra variance of a reading whose processes disagree, or of an uncertain prior."""
     odd: Floats
-    """For each batch, the chance that its level is far from the expected one."""
-
-
-class Fits(NamedTuple):
-    """The results of `fit`, with a row for each hypothesis."""
-
-    evidence: Floats
-    """The logarithm of the marginal likelihood, by Laplace's approximation."""
-    levels: Floats
-
-
-class Mixture(NamedTuple):
-    """How likely some residuals are under the model of the noise."""
-
-    density: Floats
-    usual: Floats
-    """The chance that each residual is not an outlier."""
-    weights: Floats
-    """Each residual's weight in a step of least squares."""
+    """For a prior, the chance that the batch is far from it in either direction. Otherwise 0."""
 
 
 def mixture(
-    residuals: Floats, variance: Floats | float, spikes: Floats | float, second: float = 0.0
-) -> Mixture:
-    def student(squares: Floats) -> tuple[Floats, Floats]:
-        """Return the density of Student's t with 5 degrees of freedom, and the weights."""
-        near = 5 * variance / (5 * variance + squares)
-        return 0.3796 / np.sqrt(variance) * near * near * near, near * (1.2 / variance)
-
-    squares = residuals * residuals
-    core, weights = student(squares)
-    core *= 1 - spikes
-    slow = 2 / math.pi * _SPIKE_SIZE / (_SPIKE_SIZE**2 + squares)
+    residuals: NDArray[Any],
+    variance: NDArray[Any],
+    spikes: Floats | float,
+    second: float,
+    odd: Floats | float = 0.0,
+) -> tuple[Floats, Floats, Floats]:
+    """Return each residual's density, its chance of being no outlier, and its weight in a fit."""
+    squares, share = residuals * residuals, np.where(odd, odd, spikes).astype(residuals.dtype)
+    # Student's t with 5 degrees of freedom has the density `peak * near ** 3`.
+    peak, near = 0.3796 / np.sqrt(variance), 5 * variance / (5 * variance + squares)
+    core = near * near * near * (peak * (1 - share))
+    slow = 2 / math.pi * _SPIKE_SIZE * share / (_SPIKE_SIZE**2 + squares)
     if second:
-        slow = (1 - _ON_SECOND) * slow + _ON_SECOND * student((residuals - second) ** 2)[0]
+        gathered = peak * (5 * variance / (5 * variance + (residuals - second) ** 2)) ** 3
+        slow = (1 - _ON_SECOND) * slow + _ON_SECOND * share * gathered
     quick = 4 / math.pi * _DIPS * _DIP_SIZE**3 / (_DIP_SIZE**2 + squares) ** 2
-    density = core + np.where(residuals > 0, spikes * slow, quick)
+    is_slow = ((residuals > 0) | (odd > 0)).astype(residuals.dtype)
+    density = core + is_slow * slow + (1 - is_slow) * quick
     usual = core / density
-    return Mixture(density, usual, usual * weights + _VAGUE)
+    return density, usual, usual * near * (1.2 / variance) + _VAGUE
 
 
 def size_prior(change: float) -> float:
@@ -100,94 +88,76 @@ def size_prior(change: float) -> float:
     return -math.log(math.pi * _CHANGE_SIZE * (1 + (change / _CHANGE_SIZE) ** 2))
 
 
-def _spike_share(residuals: Floats, usual: Floats) -> Floats:
-    """Estimate the share of spikes along the last axis. The first spike does not count."""
-    count = ((1 - usual) * (residuals > 0)).sum(axis=-1, keepdims=True) - 1
-    return np.asarray(count / (usual.shape[-1] + _PRIOR_SPIKE_READINGS)).clip(SPIKES, 0.5)
-
-
 def batch_levels(readings: Readings, residuals: Floats, noise: Noise) -> Floats:
     """Return the likeliest level of each batch, given each reading minus its commit's level.
 
-    Outliers give the likelihood several peaks, so the search starts from several places.
+    Outliers give the likelihood several peaks, so the search starts from several of the readings.
     """
-    batch, edges = readings.batches, _edges(readings.batches)
-    own = noise.reading**2 + readings.unsteadiness, noise.spikes, noise.second
-    between = noise.batch**2 + readings.uncertainty, readings.odd
+    is_prior = readings.commits < 0
+    edges = np.flatnonzero(is_prior)
+    if len(edges) == 1:
+        return residuals[..., :1]
+    # Single precision is ample here, and twice as fast on a long history.
+    residuals, last = residuals.astype(np.float32), np.bincount(readings.batches) - 1
+    picks = edges + np.minimum(np.arange(min(last.max() + 1, _STARTS))[:, None], last)
+    starts = residuals.take(picks, axis=-1).swapaxes(0, -2)
+    if noise.second:
+        starts = np.concatenate([starts, starts[1:].min(axis=0, keepdims=True) - noise.second])
+    errors = residuals - starts.take(readings.batches, axis=-1)
+    variance = np.where(is_prior, noise.batch**2, noise.reading**2) + readings.unsteadiness
+    variance = variance.astype(np.float32)
+    density, _, weights = mixture(errors, variance, noise.spikes, noise.second, readings.odd)
+    fits, precision, pull = (
+        np.add.reduceat(each, edges, axis=-1)
+        for each in (np.log(density), weights, weights * errors)
+    )
+    # One step of least squares improves each start, and its fit with it.
+    fits += (pull * pull / precision - np.log(precision + 1 / variance[edges])) / 2
+    return np.asarray(np.take_along_axis(starts + pull / precision, fits.argmax(0)[None], 0)[0])
 
-    def total(values: Floats) -> Floats:
-        return np.add.reduceat(values, edges, axis=-1)
 
-    low, high = (each.reduceat(residuals, edges, axis=-1) for each in (np.minimum, np.maximum))
-    sizes = np.diff(edges, append=len(batch))
-    starts = [np.zeros_like(low), low, high, total(residuals) / sizes][: 1 + sizes.max()]
-    hosts = np.array(starts + [low - noise.second] * bool(noise.second))
-    weights = mixture(residuals - hosts[..., batch], *own).weights
-    precision = total(weights) + mixture(np.abs(hosts), *between).weights
-    hosts = total(weights * residuals) / precision
-    fits = total(np.log(mixture(residuals - hosts[..., batch], *own).density))
-    fits += np.log(mixture(np.abs(hosts), *between).density / np.sqrt(precision + 1 / between[0]))
-    return np.asarray(np.choose(fits.argmax(axis=0), hosts))
-
-
-def fit(readings: Readings, labels: Integers, levels: Floats, noise: Noise) -> Fits:
+def fit(
+    readings: Readings, labels: Integers, levels: Floats, noise: Noise, steps: int = 3
+) -> tuple[Floats, Floats]:
     """Fit several hypotheses about the changes at once, by expectation maximisation.
 
     A hypothesis is a row of `labels`, which gives each reading the number of its commit's level,
     and a row of `levels` to start from. Each gets its own scales and its own share of spikes.
+    Return the logarithm of each one's marginal likelihood, by Laplace's method, and its levels.
     """
-    batch, edges = readings.batches, _edges(readings.batches)
-    design = labels[:, None, :] == np.arange(levels.shape[1])[:, None]
-    rows, has_batches = np.arange(len(labels))[:, None], len(edges) > 1
-    start = [noise.reading**2, noise.batch**2, noise.spikes]
-    scale, spread, spikes = np.multiply.outer(start, np.ones(rows.shape))
-    errors = residuals = readings.logs - levels[rows, labels]
-    vague = _VAGUE * np.eye(levels.shape[1])
-    for step in range(3):
-        if has_batches and step < 2:
-            hosts = batch_levels(readings, residuals, noise)
-            errors = residuals - hosts[:, batch]
-        _, usual, weights = mixture(errors, scale + readings.unsteadiness, spikes, noise.second)
-        contrasts = design * weights[:, None, :]
-        if has_batches:  # Their levels are eliminated from the least squares.
-            days = mixture(np.abs(hosts), spread + readings.uncertainty, readings.odd)
-            precision = np.add.reduceat(weights, edges, axis=1) + days.weights
-            shares = np.add.reduceat(contrasts, edges, axis=2) / precision[:, None, :]
-            contrasts -= shares[:, :, batch] * weights[:, None, :]
+    batches, is_prior = readings.batches, readings.commits < 0
+    edges, kinds = np.flatnonzero(is_prior), np.array([~is_prior, is_prior], dtype=float)
+    design = (labels[:, None, :] == np.arange(levels.shape[1])[:, None]) * kinds[0]
+    scales = priors = np.array([[noise.reading, noise.batch]]) ** 2
+    spikes, vague = np.array([[noise.spikes]]), _VAGUE * np.eye(levels.shape[1])
+    residuals = readings.logs - (levels[:, None] @ design)[:, 0]
+    for step in range(steps):
+        if step < 2:
+            errors = residuals - batch_levels(readings, residuals, noise)[:, batches]
+        variance = scales @ kinds + readings.unsteadiness
+        _, usual, weights = mixture(errors, variance, spikes, noise.second, readings.odd)
+        # The levels of the batches are eliminated from the least squares.
+        precision = np.add.reduceat(weights, edges, axis=1)
+        shares = np.add.reduceat(design * weights[:, None], edges, axis=2) / precision[:, None]
+        contrasts = (design - shares.take(batches, axis=2)) * weights[:, None]
         information = contrasts @ design.swapaxes(1, 2) + vague
         levels = levels + np.linalg.solve(information, contrasts @ residuals[:, :, None])[:, :, 0]
-        errors = residuals = readings.logs - levels[rows, labels]
-        blur = np.zeros(1)
-        if has_batches:
-            hosts = np.add.reduceat(weights * residuals, edges, axis=1) / precision
-            errors, blur = residuals - hosts[:, batch], 1 / precision[:, batch]
-            squares = days.weights * (hosts**2 + 1 / precision) * spread
-            spread = _variance(squares, days.usual, noise.batch, noise.least)
-        scale = _variance(weights * (errors**2 + blur) * scale, usual, noise.reading, noise.least)
-        spikes = _spike_share(errors, usual)
+        residuals = readings.logs - (levels[:, None] @ design)[:, 0]
+        hosts = np.add.reduceat(weights * residuals, edges, axis=1) / precision
+        errors = residuals - hosts[:, batches]
+        squares = weights * (errors**2 + 1 / precision[:, batches]) @ kinds.T * scales
+        scales = (squares + _PRIOR_READINGS * priors) / (usual @ kinds.T + _PRIOR_READINGS)
+        scales = np.maximum(scales, noise.least**2)
+        count = ((1 - usual) * (errors > 0)) @ kinds[:1].T - 1  # The first spike does not count.
+        spikes = (count / (len(batches) - len(edges) + _PRIOR_SPIKE_READINGS)).clip(SPIKES, 0.5)
 
-    found = mixture(errors, scale + readings.unsteadiness, spikes, noise.second)
-    evidence = _evidence(found.density, scale, noise.reading)
+    variance = scales @ kinds + readings.unsteadiness
+    evidence = np.log(mixture(errors, variance, spikes, noise.second, readings.odd)[0]).sum(axis=1)
+    # The scales have inverse-gamma priors, and the share of spikes has a beta prior.
+    evidence -= _PRIOR_READINGS / 2 * (np.log(scales) + priors / scales).sum(axis=1)
     evidence += (_PRIOR_SPIKE_READINGS * np.log1p(-spikes) - np.log(spikes))[:, 0]
-    if has_batches:
-        days = mixture(np.abs(hosts), spread + readings.uncertainty, readings.odd)
-        precision += 1 / (spread + readings.uncertainty)
-        evidence += _evidence(days.density / np.sqrt(precision), spread, noise.batch)
+    # The widths of the peak integrate out the levels of the batches, and those of the commits.
+    evidence -= np.log(precision + 1 / variance[:, edges]).sum(axis=1) / 2
     unused = (~design.any(axis=2)).sum(axis=1)
     evidence += (unused * math.log(_VAGUE / math.tau) - np.linalg.slogdet(information)[1]) / 2
-    return Fits(evidence, levels)
-
-
-def _edges(batch: Integers) -> Integers:
-    return np.searchsorted(batch, np.arange(batch[-1] + 1))
-
-
-def _variance(squares: Floats, usual: Floats, prior: float, least: float) -> Floats:
-    total = squares.sum(axis=1, keepdims=True) + _PRIOR_READINGS * prior**2
-    return np.asarray(total / (usual.sum(axis=1, keepdims=True) + _PRIOR_READINGS)).clip(least**2)
-
-
-def _evidence(densities: Floats, variance: Floats, prior: float) -> Floats:
-    """Add up the log densities, and the log density of the variance's inverse-gamma prior."""
-    cost = _PRIOR_READINGS / 2 * (np.log(variance) + prior**2 / variance)
-    return np.asarray(np.log(densities).sum(axis=1) - cost[:, 0])
+    return evidence, levels

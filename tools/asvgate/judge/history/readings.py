@@ -1,11 +1,8 @@
 """A series as the model sees it: its values and its anchors, as logarithms."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
-
 import numpy as np
 
-from asvgate.judge.history.likelihood import Noise, Readings, batch_levels
+from asvgate.judge.history.likelihood import Noise, Readings, mixture
 from asvgate.model.history import Floats, Integers, Series
 
 _FEEL = 0.5
@@ -19,77 +16,41 @@ _RECENT = 7
 """If a case has moved in most of this many batches, the next is expected to show that too."""
 
 
-class Anchors(NamedTuple):
-    """One case's anchor reading in each batch. Index -1 is "no batch". Larger is worse."""
-
-    positions: Integers
-    moves: Floats
-    """The logarithm of the anchor's new reading over its stored value, or NaN if there is none.
-    Where its processes disagree the best one counts, since bad luck only slows a process."""
-    widths: Floats
-    """The distance between the anchor's best and worst process, or 0 if they agree."""
-    common: Floats
-    """The median move of all the batch's cases, or NaN if it has too few."""
-
-
-@dataclass(frozen=True)
 class Observed:
-    """A series in logarithms.
+    """The readings of a series. Its batches are numbered from 0 without a gap."""
 
-    `logs`, `unsteadiness` and `batches` have an entry for each value, and the later arrays have one
-    for each batch.
-    """
-
-    scatter: float
-    """The noise of one value, estimated from the narrower of the stored intervals."""
-    logs: Floats
-    unsteadiness: Floats
-    batches: Integers
-    anchors: Integers
-    """The index of the anchor's value; -1 if the batch has no reading of one."""
-    moves: Floats
-    widths: Floats
-    odd: Floats
-    common: Floats
-    """The batch's level relative to the oldest batch, estimated from all the cases."""
-    own: Floats
-    """The same level, estimated from this case's anchors alone."""
-
-    @classmethod
-    def of(cls, series: Series, anchors: Anchors) -> "Observed":
-        values = series.values
-        sign = -1 if series.criterion.higher_is_better else 1
-        is_positive = values.min() > 0
-        logs, size = (np.log(values), values) if is_positive else _near_logarithms(values)
-        widths = np.nan_to_num((series.highs - series.lows) / size)
-        batches = series.batches if is_positive else np.full(len(values), -1)
-        narrow = float(np.sort(widths)[len(widths) // 4])
+    def __init__(self, series: Series) -> None:
+        values, is_rate = series.values, series.criterion.higher_is_better
+        self.series, self.sign, self._unit = series, -1 if is_rate else 1, _unit_near_zero(values)
+        self.logs = self.log(values)
+        size = np.hypot(values, self._unit) if self._unit else values
+        batches = np.full(len(values), -1) if self._unit else series.batches
+        narrow = float(np.sort(np.fmax((series.highs - series.lows) / size, 0))[len(values) // 4])
+        self.scatter = _WIDTH * narrow
+        """The noise of one value, estimated from the narrower of the stored intervals."""
         # Bad luck only slows a process, so a value is in doubt by its distance from the best one.
-        best = series.highs if series.criterion.higher_is_better else series.lows
-        doubts = np.nan_to_num(np.abs(values - best) / size)
+        doubts = np.abs(values - (series.highs if is_rate else series.lows)) / size
         # Only the interval of a value from a batch is known to span its processes.
-        excess = np.maximum(doubts - 2 * narrow, 0) * (batches >= 0)
+        self.unsteadiness = (_WIDTH * np.fmax(doubts - 2 * narrow, 0) * (batches >= 0)) ** 2
 
-        present, numbers = np.unique(batches, return_inverse=True)
-        wanted, moves, spans, common = (each[present] for each in anchors)
-        at = np.searchsorted(series.positions, wanted).clip(max=len(values) - 1)
+        present, self.batches = _renumbered(batches + 1)
+        _, wanted, moves, widths, common = (each[present - 1] for each in series.anchors)
+        at = np.minimum(np.searchsorted(series.positions, wanted), len(values) - 1)
         # An anchor is unusable if its value was replaced after this batch was compared with it.
-        is_read = (series.positions[at] == wanted) & ~np.isnan(moves) & (batches[at] < present)
-        parents = np.where(is_read, numbers[at], -1)
-        chains = (
-            _chained(np.where(is_read, each, 0), parents) for each in (np.nan_to_num(common), moves)
-        )
-        return cls(
-            _WIDTH * narrow,
-            sign * logs,
-            (_WIDTH * excess) ** 2,
-            numbers,
-            np.where(is_read, at, -1),
-            moves,
-            spans,
-            np.where(np.isnan(common), _ODD_DAYS, _ODD_CASES),
-            *chains,
-        )
+        is_read = (series.positions[at] == wanted) & ~np.isnan(moves) & (batches[at] < present - 1)
+        self._read, self._anchors = np.flatnonzero(is_read), np.where(is_read, at, -1)
+        self._anchor_logs, self._anchor_doubts = self.logs[at] + moves, (_WIDTH * widths) ** 2
+        self._odd = np.where(np.isnan(common), _ODD_DAYS, _ODD_CASES)
+        parents = np.where(is_read, self.batches[at], -1)
+        self.common = _chained(np.where(is_read & ~np.isnan(common), common, 0), parents)
+        """Each batch's level relative to the oldest batch, estimated from all the cases."""
+        self._own = _chained(np.where(is_read, moves, 0), parents)
+        """The same level, estimated from this case's anchors alone."""
+        self.has_anchors = bool(len(self._read))
+
+    def log(self, values: Floats) -> Floats:
+        """Put values on the model's scale, on which larger is worse."""
+        return self.sign * (np.arcsinh(values / self._unit) if self._unit else np.log(values))
 
     def scales(self) -> tuple[Floats, Floats]:
         """Return samples of the noise of a reading, and of a batch.
@@ -97,48 +58,42 @@ class Observed:
         They are differences between neighbours, so a real step spoils only one of them.
         """
         is_together = np.diff(self.batches) == 0
-        moves = np.diff(self.logs - self.own[self.batches])
+        moves = np.diff(self.logs - self._own[self.batches])
         moves = moves[is_together] if 2 * is_together.sum() >= len(moves) else moves / 2**0.5
         moves -= median(moves) * (len(moves) > 2)
-        return moves / 2**0.5, np.diff((self.own - self.common)[self.anchors >= 0]) / 2**0.5
+        return moves / 2**0.5, np.diff((self._own - self.common)[self._read]) / 2**0.5
 
     def readings(self, members: Integers) -> Readings:
         """Return the readings of these values, and of the anchors of their batches."""
-        present, numbers = np.unique(self.batches[members], return_inverse=True)
-        anchored = np.flatnonzero(self.anchors[present] >= 0)
-        read = present[anchored]
-        anchors = self.anchors[read]
-        batches = np.concatenate([numbers, anchored])
-        order = batches.argsort(kind="stable")
-        logs = np.concatenate([self.logs[members], self.logs[anchors] + self.moves[read]])
-        unsteadiness = np.r_[self.unsteadiness[members], (_WIDTH * self.widths[read]) ** 2]
-        common = self.common[present]
-        return Readings(
-            (logs - common[batches])[order],
-            np.concatenate([members, anchors])[order],
-            batches[order],
-            unsteadiness[order],
-            (_FEEL * (common - median(common))) ** 2,
-            self.odd[present],
-        )
+        present, numbers = _renumbered(self.batches[members])
+        read = present[anchored := np.flatnonzero(self._anchors[present] >= 0)]
+        common, blank = self.common[present], np.zeros(len(present), dtype=np.int64)
+        columns = [
+            (common, self._anchor_logs[read], self.logs[members]),
+            (blank - 1, self._anchors[read], members),
+            (np.arange(len(present)), anchored, numbers),
+            (_uncertainty(common), self._anchor_doubts[read], self.unsteadiness[members]),
+            (self._odd[present], np.zeros(len(read) + len(members))),
+        ]
+        order = np.concatenate(columns[2]).argsort(kind="stable")
+        found = Readings._make(np.concatenate(each)[order] for each in columns)
+        return found._replace(logs=found.logs - common[found.batches])
 
     def hosts(self, noise: Noise) -> Floats:
         """Estimate each batch's level from the anchors alone, before any change is known."""
-        read = np.flatnonzero(self.anchors >= 0)
-        if not len(read):
-            return self.own
-        apart = (self.own - self.common)[read]
-        half = _RECENT // 2
-        recent = np.pad(apart, half, mode="reflect")
-        lasting = np.sort(np.lib.stride_tricks.sliding_window_view(recent, _RECENT))[:, half]
-        usual = median(lasting)
-        lasting = np.where(np.abs(lasting - usual) > 2 * noise.batch, lasting, usual)
-        lasting *= len(read) > half
-        common, numbers = self.common[read] - median(self.common), np.arange(len(read))
-        unsteadiness, uncertainty = (_WIDTH * self.widths[read]) ** 2, (_FEEL * common) ** 2
-        alone = Readings(apart, numbers, numbers, unsteadiness, uncertainty, self.odd[read])
-        found = self.common.copy()
-        found[read] += lasting + batch_levels(alone, apart - lasting, noise)
+        read, half, found = self._read, _RECENT // 2, self.common.copy()
+        apart, lasting = (self._own - self.common)[read], np.zeros(len(read))
+        if len(read) > half:
+            recent = np.pad(apart, half, mode="reflect")
+            lasting = np.sort(np.lib.stride_tricks.sliding_window_view(recent, _RECENT))[:, half]
+            usual = median(lasting)
+            lasting = np.where(np.abs(lasting - usual) > 2 * noise.batch, lasting, usual)
+        # The host and the anchor's noise share the rest. An outlier goes to the likelier of them.
+        rest, host = apart - lasting, noise.batch**2 + _uncertainty(self.common)[read]
+        both = host + noise.reading**2 + self._anchor_doubts[read]
+        is_usual = mixture(rest, both, noise.spikes, noise.second)[1] > 0.5
+        is_hosts = (rest < 0) | (self._odd[read] > noise.spikes)
+        found[read] += lasting + rest * np.where(is_usual, host / both, is_hosts)
         return found
 
 
@@ -148,15 +103,27 @@ def median(values: Floats) -> float:
     return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
 
 
-def _near_logarithms(values: Floats) -> tuple[Floats, Floats]:
-    """Stand in for logarithms where some values are zero or less. Also return each value's size.
+def _uncertainty(common: Floats) -> Floats:
+    """Return the variance of one case's move in each batch, given the moves of all cases."""
+    return (_FEEL * (common - median(common))) ** 2
+
+
+def _unit_near_zero(values: Floats) -> float:
+    """Return the unit in which arcsinh stands in for the logarithm, or 0 if all values have one.
 
     arcsinh is linear near zero and logarithmic far from it. Without negative values it is scaled
     so that every ratio among the others counts in full, however small they are.
     """
+    if values.min() > 0:
+        return 0
     sizes = np.abs(values[values != 0])
-    unit = (sizes.min() / 2 if values.min() == 0 and len(sizes) else median(sizes)) or 1
-    return np.arcsinh(values / unit), np.hypot(values, unit)
+    return float(sizes.min() / 2 if values.min() == 0 and len(sizes) else median(sizes)) or 1
+
+
+def _renumbered(numbers: Integers) -> tuple[Integers, Integers]:
+    """Return the distinct numbers and the rank of each, far sooner than `np.unique` does."""
+    is_present = np.bincount(numbers) > 0
+    return np.flatnonzero(is_present), is_present.cumsum()[numbers] - 1
 
 
 def _chained(moves: Floats, parents: Integers) -> Floats:

@@ -1,12 +1,12 @@
 """What the sidecar says about each stored value: its run, its batch and its unit."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from asvgate.model.records import Batch, Confirmation, Measured, Record
+from asvgate.model.records import MEDIANS, SAMPLING, Batch, Confirmation, Measured, Record
 from asvgate.model.results import Problem
-from asvgate.model.table import SeriesKey
+from asvgate.model.table import FileHead, SeriesKey
 
 
 @dataclass
@@ -26,12 +26,9 @@ class Provenance:
 
     @classmethod
     def of(cls, items: Iterable[Record | Problem]) -> "Provenance":
-        found, records = cls(), []
-        for item in items:
-            if isinstance(item, Problem):
-                found.problems.append(item)
-            else:
-                records.append(item)
+        found, items = cls(), list(items)
+        found.problems = [each for each in items if isinstance(each, Problem)]
+        records = [each for each in items if not isinstance(each, Problem)]
         named: dict[str, set[str]] = {}
         for record in sorted(records, key=lambda record: record.at):
             where = record.machine, record.env
@@ -93,6 +90,12 @@ class Provenance:
             return found
 
         return factor(after) / factor(before)
+
+
+def conditions_of(head: FileHead, source: Measured | None) -> Mapping[str, str]:
+    """Return a value's conditions. They include asv's machine fields, such as the kernel."""
+    pooled = {SAMPLING: MEDIANS} if source and source.batch else {}
+    return head.params | pooled | (source.conditions if source else {})
 
 
 def reason_for(record: Measured | None, case: str) -> tuple[bool, str] | None:

@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
-from asvgate.judge.history.markers import conditions_of
-from asvgate.judge.history.provenance import Provenance
 from asvgate.model.history import Branch, Commit, Integers, MachineSummary, Series
 from asvgate.model.numbers import count
 from asvgate.model.table import ResultTable
+from asvgate.store.provenance import Provenance, conditions_of
 
 
 def explain_files(
@@ -44,10 +43,8 @@ def machines(
     store: ResultTable, provenance: Provenance, positions: Integers
 ) -> Iterator[MachineSummary]:
     placed = sorted(zip(positions.tolist(), store.files, strict=True), key=lambda pair: pair[0])
-    for name in sorted({head.machine for position, head in placed if position >= 0}):
-        own = [
-            (position, head) for position, head in placed if head.machine == name and position >= 0
-        ]
+    for name in sorted({head.machine for at, head in placed if at >= 0}):
+        own = [(at, head) for at, head in placed if head.machine == name and at >= 0]
         newest, head = own[-1]
         records = provenance.measured.get((name, head.env, head.commit))
         yield MachineSummary(
