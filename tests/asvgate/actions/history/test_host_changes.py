@@ -19,6 +19,16 @@ def test_the_anchor_shows_a_slow_day(toy):
     assert past.history().series[0].host[-1] == pytest.approx(1.2, abs=0.005)
 
 
+@pytest.mark.parametrize(("step", "expected"), [(1, []), (1.3, [("open", 149, 150)])])
+def test_so_it_does_in_a_long_history(toy, step, expected):
+    past = Past(toy, 210)
+    past.store_all({CASE: noisy([1] * 100 + [1.2] * 50 + [1.2 * step] * 60, 0.005)})
+    past.batch(range(100))
+    past.batch(range(100, 210), anchor=99, ratio=1.2)
+    assert past.findings() == expected
+    assert past.history().series[0].host[[0, -1]] == pytest.approx([1, 1.2], abs=0.01)
+
+
 def test_a_real_step_on_a_slow_day_gets_its_own_size(toy):
     past = Past(toy, 12)
     past.store([1] * 6 + [1.2 * 1.3] * 6)

@@ -275,13 +275,16 @@ class Account:
     def _host(self, levels: Sequence[Level]) -> Floats:
         """Fit the batches to these levels, and return the factor that inflated each value."""
         observed, labels = self._observed, np.zeros(len(self._levels), dtype=np.int64)
+        is_long = len(labels) > MEMORY
+        if is_long and len(levels) == 1:  # Its anchors alone have already made it flat.
+            return np.exp(observed.sign * (observed.logs - self._corrected))
         readings = observed.readings(np.arange(len(labels)))
         if len(levels) > 1:
             # Each test saw only two segments, so their levels need not agree with each other.
             for number, level in enumerate(levels):
                 labels[level.members] = number
             starts = self._levels[None, [level.members[0] for level in levels]]
-            steps = 3 if len(labels) < MEMORY else 1  # Long levels start close to their values.
+            steps = 1 if is_long else 3  # Long levels start close to their values.
             _, found = fit(readings, labels[None, readings.commits], starts, self._noise, steps)
             self._levels = found[0, labels]
         residuals = readings.logs - np.append(self._levels, 0)[readings.commits]
