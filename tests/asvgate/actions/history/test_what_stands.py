@@ -77,6 +77,23 @@ def test_what_is_left_of_a_step_does_not_count_later_ones(toy):
     assert [(f.left, f.now) for f in past.history().findings] == [(1.5, 3), (None, None)]
 
 
+@pytest.mark.parametrize(
+    ("dip", "today", "left"),
+    [
+        pytest.param([1.2, 1.2], 1.7, 1.2, id="cut short by a later step"),
+        pytest.param([1.2, 1.2], 2, None, id="ends where it began"),
+        pytest.param([1.2], 1.7, 1.7, id="one value"),
+        pytest.param([1, 1], 1.7, 1.7, id="too brief for a whole fix"),
+    ],
+)
+def test_what_is_left_of_a_step_after_a_brief_dip(toy, dip, today, left):
+    values = [1] * 6 + [2] * 6 + dip + [today] * 6
+    past = Past(toy, len(values))
+    past.store(values)
+    (finding,) = past.history().findings
+    assert (finding.state, finding.left, finding.now or finding.after) == ("open", left, today)
+
+
 def test_a_later_step_that_only_pairs_have_seen_is_not_what_is_left_of_an_earlier_one(toy):
     past = Past(toy, 16)
     past.store([1] * 4 + [4] + [1.15] * 2 + [1.4] * 9)

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asvgate.judge.criterion import is_worse, margin, scaled
+from asvgate.judge.criterion import is_worse, judge_values, margin, scaled
 from asvgate.judge.history.levels import BRIEF, Account, Level
 from asvgate.judge.history.readings import median
 from asvgate.model.records import Confirmation
 from asvgate.model.settings import Criterion
+from asvgate.model.verdicts import Verdict
 
 CERTAIN = math.log(99)
 """The log odds of 99 to 1. A change with lower odds is only pending."""
@@ -145,10 +146,23 @@ def followed_up(
         undone = undone or [n for n in standing if _is_revert(found[n], scale, criterion)][-1:]
         for n in standing:
             if n not in undone:
-                found[n] = replace(found[n], since=(*found[n].since, new.value))
+                partly = _partial_fix(found[n], old, new, criterion)
+                found[n] = replace(found[n], since=(*found[n].since, *partly, new.value))
             elif is_sure or not found[n].is_confirmed:
                 found[n] = replace(found[n], fixed_at=start)
     return [each if each.fixed_at else _returned(account, each, found, criterion) for each in found]
+
+
+def _partial_fix(change: Rise, old: Level, new: Level, criterion: Criterion) -> list[float]:
+    """Return the dip between two levels, if it shows that a part of the change was undone.
+
+    A dip that ends where it began may be luck. One that ends at another level was cut short by a
+    later change. It is too brief to show that all of the change was undone.
+    """
+    if new.dip is None or change.bad > old.members[-1]:
+        return []
+    has_moved = judge_values(criterion, old.value, new.value) is not Verdict.SAME
+    return [new.dip] if has_moved and is_worse(criterion, change.before, new.dip) else []
 
 
 def _returned(account: Account, change: Rise, others: Sequence[Rise], criterion: Criterion) -> Rise:

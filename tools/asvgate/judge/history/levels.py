@@ -55,6 +55,8 @@ class Level(NamedTuple):
     """The change probably lies between the values at the indices `good` and `bad`."""
     odds: float
     """The posterior log odds that there is a change."""
+    dip: float | None = None
+    """The level of a brief dip just before it, unless that was a single value."""
 
 
 class _BayesFactor(NamedTuple):
@@ -310,15 +312,16 @@ class Account:
     def _described(self, tested: Sequence[Level]) -> Iterator[Level]:
         """Yield the levels. A brief dip is left out, or its end would look like a slowdown."""
         heights, values = [self._levels[each.members[0]] for each in tested], self.series.corrected
-        before, dip = None, None
-        for at, (members, _, good, bad, evidence) in enumerate(tested):
+        before, dip, depth = None, None, None
+        for at, (members, _, good, bad, evidence, _) in enumerate(tested):
+            strays = np.abs(self._corrected[members] - heights[at])
+            value = median(values[members[strays <= strays.min() + 4 * self._noise.reading]])
             is_inner = 0 < at < len(tested) - 1 and len(members) <= BRIEF
             if is_inner and heights[at] < min(heights[at - 1], heights[at + 1]):
-                dip = good
+                dip, depth = good, value if len(members) > 1 else None
                 continue
             if before is not None and dip is not None:
                 evidence, good, dip = self._compared(before, members).evidence, dip, None
-            strays = np.abs(self._corrected[members] - heights[at])
-            value = median(values[members[strays <= strays.min() + 4 * self._noise.reading]])
             odds = math.inf if before is None else self._odds(before, members, evidence)
-            yield Level(before := members, value, good, bad, odds)
+            yield Level(before := members, value, good, bad, odds, depth)
+            depth = None
