@@ -5,18 +5,22 @@
 <author><name>asvgate</name></author>
 <link href="findings.html"/>
 <link rel="self" href="feed.xml"/>
-<updated>2026-12-25T22:18:58Z</updated>
+<updated>2026-12-25T17:20:07Z</updated>
 <entry>
 <id>urn:uuid:ff9e4e28-a935-5a7b-a99a-0c46d965177a</id>
-<title>2 pending cases, 15 fixed cases at 83f68eae: Stream uploads with twelve threads again</title>
+<title>2 open cases, 2 pending cases, 13 fixed cases at 83f68eae: Stream uploads with twelve threads again</title>
 <link href="commits/83f68eae4a7efbda5b1dedceab9759c51a435b70.html"/>
-<updated>2026-12-25T22:18:58Z</updated>
+<updated>2026-12-25T17:20:07Z</updated>
 <content type="text">
+open: 2 cases on NVIDIA-H100-80GB-HBM3, in b8ca9504..83f68eae. 
+- startup.Startup.track_compile_cached on NVIDIA-H100-80GB-HBM3: +7.1% (in pairs)
+- bandwidth.Bandwidth.track_pinned(&#39;upload&#39;, &#39;cudaops&#39;, 1024) on NVIDIA-H100-80GB-HBM3: +5.3% (in pairs)
+Find the commit: asvgate bisect b8ca9504 83f68eae -b &#39;^startup\.Startup\.track_compile_cached$&#39; -b &#34;^bandwidth\.Bandwidth\.track_pinned\(&#39;upload&#39;, &#39;cudaops&#39;, 1024\)$&#34;
 pending: 2 cases on NVIDIA-H100-80GB-HBM3, in 3b825323..83f68eae. 
-- launch.Launch.track_enqueue(&#39;buffers&#39;) on NVIDIA-H100-80GB-HBM3: +7.3% (levels)
+- launch.Launch.track_enqueue(&#39;buffers&#39;) on NVIDIA-H100-80GB-HBM3: +7.0% (levels)
 - transfer.Transfer.track_upload(&#39;pageable&#39;, 1024) on NVIDIA-H100-80GB-HBM3: +5.7% (levels)
 Settle it: asvgate check --confirm
-fixed: 15 cases on NVIDIA-H100-80GB-HBM3, in b8ca9504..83f68eae. Each call now makes 2 more calls of cudaops.tensors._has_memory (+2.36 µs), from cudaops.tensors.why_not_plain (src/cudaops/tensors.py:23).
+fixed: 13 cases on NVIDIA-H100-80GB-HBM3, in b8ca9504..83f68eae. Each call now makes 2 more calls of cudaops.tensors._has_memory (+2.36 µs), from cudaops.tensors.why_not_plain (src/cudaops/tensors.py:23).
 - copies.Copy.track_cpu(&#39;torch&#39;, &#39;float16&#39;, 16) on NVIDIA-H100-80GB-HBM3: +49.7% (in pairs)
 - copies.Copy.track_cpu(&#39;python&#39;, &#39;float32&#39;, 256) on NVIDIA-H100-80GB-HBM3: +41.9% (in pairs)
 - copies.Copy.track_cpu(&#39;python&#39;, &#39;bfloat16&#39;, 16) on NVIDIA-H100-80GB-HBM3: +41.8% (in pairs)
@@ -30,8 +34,6 @@ fixed: 15 cases on NVIDIA-H100-80GB-HBM3, in b8ca9504..83f68eae. Each call now m
 - copies.Copy.track_cpu(&#39;torch&#39;, &#39;bfloat16&#39;, 16) on NVIDIA-H100-80GB-HBM3: +27.7% (in pairs)
 - copies.Copy.track_cpu(&#39;python&#39;, &#39;float32&#39;, 65536) on NVIDIA-H100-80GB-HBM3: +16.8% (in pairs)
 - copies.Copy.track_cpu(&#39;torch&#39;, &#39;float32&#39;, 65536) on NVIDIA-H100-80GB-HBM3: +16.5% (in pairs)
-- startup.Startup.track_compile_cached on NVIDIA-H100-80GB-HBM3: +7.1% (in pairs)
-- bandwidth.Bandwidth.track_pinned(&#39;upload&#39;, &#39;cudaops&#39;, 1024) on NVIDIA-H100-80GB-HBM3: +5.3% (in pairs)
 </content>
 </entry>
 </feed>
