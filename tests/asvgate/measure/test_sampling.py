@@ -328,3 +328,36 @@ def test_a_suite_that_is_only_listed_is_not_told_to_preload(untraced_toy):
 
     assert untraced_toy.judge("compare", "main~1").verdicts == {"suite.track_one": "same"}
     assert set(log.read_text().splitlines()) == {"base False", "head False", "head True"}
+
+
+CLOCKED = """
+import itertools, os
+NOW, CALLS, LAST = 0.0, itertools.count(), os.open({last!r}, os.O_RDWR | os.O_CREAT)
+
+def work():
+    global NOW
+    me = os.getpid().to_bytes(4, "big")
+    is_cold, call = os.pread(LAST, 4, 0) != me, next(CALLS)
+    os.pwrite(LAST, me, 0)
+    NOW += 0.0002 * ({cost})
+"""
+
+
+def clocked(toy, *costs):
+    toy.write("asvgate.toml", "workers = 2")
+    suite = "import toy\ndef time_it(): toy.work()\ntime_it.timer = lambda: toy.NOW"
+    for cost in costs:
+        toy.commit(library=CLOCKED.format(last=str(toy.scratch / "last"), cost=cost), suite=suite)
+    (case,) = toy.judge("compare", "main~1").json["cases"]
+    return case
+
+
+def test_the_cold_first_call_of_a_brief_turn_does_not_dilute_a_slowdown(untraced_toy):
+    case = clocked(untraced_toy, "1 + 0.4 * is_cold", "1.2 + 0.4 * is_cold")
+    assert (case["verdict"], case["ratio"]) == ("slower", pytest.approx(1.2, abs=0.005))
+    assert (case["before"], case["note"]) == (pytest.approx(0.0002), "")
+
+
+@pytest.mark.parametrize("phase", range(4))
+def test_a_cost_that_falls_on_the_untimed_calls_of_brief_turns_is_still_slower(untraced_toy, phase):
+    assert clocked(untraced_toy, "1", f"1 + 0.6 * (call % 4 == {phase})")["verdict"] == "slower"

@@ -25,8 +25,10 @@ _BRIEF_TURN_SECONDS = 0.0005
 _BRIEF_GPU_TURN_SECONDS = 0.002
 """The GPU takes a while to pass from one process to the other."""
 _FULL_TURN_SECONDS = 0.0045
-_THREADED_TURN_SECONDS = 0.02
-"""The first call of a turn has to wake the threads and fill their caches, and costs double."""
+_PRIMING_SECONDS = 0.0005
+"""A turn's first calls find cold caches and sleeping threads, so brief turns do not time them."""
+_THREADED_TURN_SECONDS, _PRIMED_THREADED_TURN_SECONDS = 0.02, 0.002
+"""A turn that times its first call must be long enough to outweigh the waking of the threads."""
 _BRIEF_SECONDS = 0.04
 """After which a brief round does not wait for its usual number of turns."""
 _MOST_FULL_TURNS = 64
@@ -100,7 +102,7 @@ class Sampler:
         self._worked = dict.fromkeys(workers, 0.0)
         """Since the case was opened, without the waits for a core."""
         self._setup = self._overhead = 0.0
-        self._is_warm = False
+        self._is_warm = self._was_primed = False
         self.failures: dict[int, Failure] = {}
         self.is_threaded = job.is_threaded
         self.has_context = any(each.has_context for each in opened.values())
@@ -119,7 +121,7 @@ class Sampler:
         """A brief round of slow calls may be as long as the runner's."""
         if self._cold_timings:
             return self._turns >= self._cold_timings
-        return self._is_warm and self._has_run_in_full()
+        return self._is_warm and not self._was_primed and self._has_run_in_full()
 
     def measurements(self) -> dict[int, Measurement]:
         return {
@@ -201,7 +203,9 @@ class Sampler:
         self._raise_if_failed()
 
     def _turn(self, count: int, core: int | None) -> None:
-        for side, (worker, request, timeout) in self._questions(Take(count, core)).items():
+        take = Take(count, core, is_pinned=not self.is_threaded, priming=self._priming())
+        self._was_primed |= take.priming > 0
+        for side, (worker, request, timeout) in self._questions(take).items():
             self.note(side, worker.ask(request, timeout))
             self._raise_if_failed()
 
@@ -247,9 +251,9 @@ class Sampler:
             taken.clear()
 
     def _core(self) -> int | None:
-        """Both sides get the same one, since cores differ."""
+        """Both sides get the same one, since cores differ. A threaded case only starts on it."""
         cores = self._cores
-        if self.is_threaded or not cores:
+        if (self.is_threaded and self.has_context) or not cores:
             return None
         if self._setup < _SLOW_SETUP_SECONDS:
             return cores[-1 - self._job.number % len(cores)]
@@ -257,6 +261,14 @@ class Sampler:
         # is drawn by lot, or the same side could be the one to move each time.
         is_long = self._count() * self._cost >= _BRIEF_GPU_TURN_SECONDS
         return random.choice(cores) if is_long and self._turns and not self.has_context else None
+
+    def _priming(self) -> int:
+        """The number of untimed calls before a sample. Only plain loops on the CPU get any."""
+        is_plain = all(t.looped and not t.resets and t.kind != "hook" for t in self._traits)
+        if self._job.trial.is_full or self.has_context or not (is_plain and self._cost):
+            return 0
+        wakes_threads = self.is_threaded and self._cost < _THREADED_TURN_SECONDS
+        return max(int(_PRIMING_SECONDS / self._cost), wakes_threads)
 
     def _can_wait(self) -> bool:
         """Whether the time to get the GPU back from other workers is small beside a sample."""
@@ -275,7 +287,8 @@ class Sampler:
         if asked := max(each.sample_seconds or 0.0 for each in self._traits):
             return asked
         has_a_pool = self.is_threaded and not self.has_context  # The driver has threads too.
-        lengths = [_BRIEF_TURN_SECONDS, _THREADED_TURN_SECONDS * has_a_pool]
+        threaded = _PRIMED_THREADED_TURN_SECONDS if self._priming() else _THREADED_TURN_SECONDS
+        lengths = [_BRIEF_TURN_SECONDS, threaded * has_a_pool]
         lengths += [_BRIEF_GPU_TURN_SECONDS * (self.has_context or is_hook)]
         lengths += [min(self._setup, _LONG_CALL_SECONDS) * self._is_looped]
         if self._job.trial.is_full:

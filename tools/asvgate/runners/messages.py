@@ -85,6 +85,10 @@ class Prepare(NamedTuple):
 class Take(NamedTuple):
     times: int
     core: int | None = None
+    is_pinned: bool = True
+    """Whether the thread stays on `core`, or only starts there."""
+    priming: int = 0
+    """The number of untimed calls that come first."""
 
 
 class Sampled(NamedTuple):

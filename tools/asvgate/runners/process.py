@@ -62,13 +62,15 @@ def waited_seconds() -> float:
 
 
 @contextlib.contextmanager
-def on_core(core: int | None) -> Iterator[None]:
+def on_core(core: int | None, stay: bool) -> Iterator[None]:
     """Moves this thread alone, and only for a while, so that later threads do not inherit it."""
     if core is None:
         yield
         return
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {core if core in allowed else max(allowed)})
+    if not stay:
+        os.sched_setaffinity(0, allowed)
     try:
         yield
     finally:

@@ -132,7 +132,9 @@ class _Meter:
         self._others = process.cpu_seconds() - time.thread_time()
 
     def take(self, body: Body, request: messages.Take) -> messages.Sampled:
-        with process.on_core(request.core):
+        with process.on_core(request.core, request.is_pinned):
+            if request.priming:
+                body.sample(request.priming)
             waited, own = process.waited_seconds(), time.thread_time()
             started = time.perf_counter()
             sample = body.sample(request.times)
