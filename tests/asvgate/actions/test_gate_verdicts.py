@@ -2,6 +2,8 @@
 
 import pytest
 
+from asvgate import api
+from asvgate.actions.pairs import comparison
 from tests.support.toy import SUITE, cost
 
 both_gates = pytest.mark.parametrize(
@@ -339,3 +341,23 @@ def test_a_peer_fails_only_the_change_that_moves_its_pin(toy):
     assert (shown.status, shown.verdicts) == (0, {cost("a"): "slower"})
     assert "yardstick" in shown.stdout
     assert toy.judge("compare", "main~2").status == 1
+
+
+@pytest.mark.parametrize(("first", "last_family"), [("slower", 2), ("accepted", 4)])
+def test_only_a_case_that_fails_the_run_eases_the_test_of_the_others(
+    toy, monkeypatch, first, last_family
+):
+    base = toy.commit_costs(a=1.0, b=1.0, c=1.0, d=1.0)
+    head = toy.commit_costs(a=2.0, b=1.0, c=1.0, d=1.0)
+    if first == "accepted":
+        entry = {"case": cost("a"), "after": base, "commit": head, "reason": "Wanted"}
+        lines = (f'{key} = "{value}"' for key, value in entry.items())
+        toy.write("asvgate.toml", "\n".join(["[[accept]]", "ratio = 2", *lines]))
+    families, usual = [], comparison.weigh
+    monkeypatch.setattr(comparison, "weigh", lambda *a: families.append(a[3]) or usual(*a))
+    toy.enter()
+
+    cases = api.compare("main~1", all=True, explain=False).cases
+
+    assert sorted(each.verdict for each in cases) == sorted([first, "same", "same", "same"])
+    assert (families[0], families[-1]) == (4, last_family)

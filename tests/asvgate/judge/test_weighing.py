@@ -52,10 +52,27 @@ def test_where_the_mean_and_the_typical_call_differ_the_mean_counts(before, afte
     assert (decision.verdict, decision.estimate.ratio) == (verdict, pytest.approx(ratio))
 
 
-def test_a_plain_slowdown_takes_long_runs_only_at_first_and_to_confirm_it():
-    decision, rounds = settle(lambda *_: [(1, 1.1), (3, 3.6)])
+@pytest.mark.parametrize(("after", "is_confirmed_in_full"), [(1.1, 1), (3, 0)])
+def test_only_a_small_slowdown_takes_long_runs_to_confirm_it(after, is_confirmed_in_full):
+    decision, rounds = settle(lambda *_: [(1, 1), (after, after)])
     assert decision.verdict == "slower"
-    assert [bool(each.sides[0].mean) for each in rounds] == [1, 0, 0, 0, 0, 0, 1, 1]
+    assert [each.is_full for each in rounds] == [1, 0, 0, 0, 0, 0, *[is_confirmed_in_full] * 2]
+    assert {each.isolation for each in rounds[-2:]} == {Isolation.NEW_INTERPRETER}
+
+
+def test_one_brief_new_interpreter_does_not_confirm_a_large_slowdown_that_others_lack():
+    def draw(number, origin, isolation):
+        is_spared = isolation is Isolation.NEW_INTERPRETER and origin != 1000
+        return [(1, 1), (1, 1) if is_spared else (2, 2)]
+
+    assert settle(draw)[0].verdict == "same"
+
+
+def test_a_noisy_slowdown_gets_a_new_origin_for_each_pair():
+    afters = [1.9, 1.2, 1.6, 1.3, 1.7]
+    decision, rounds = settle(lambda number, *_: [(1, 1), (afters[(number + 2) % 5],) * 2])
+    assert (decision.verdict, 8 < len(rounds) <= 18) == ("slower", True)
+    assert len({each.origin for each in rounds}) == len(rounds)
 
 
 @pytest.mark.parametrize(

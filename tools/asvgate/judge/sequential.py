@@ -20,6 +20,7 @@ Pair = tuple[float, float]
 LOOKS = {4: 4, 6: 6, 8: 6, 12: 6, 18: 6, 24: 8, 36: 12, 48: 24}
 """The numbers of pairs at which a case is tested, and the origins over which they are spread."""
 FEWEST_PAIRS, MOST_PAIRS = min(LOOKS), max(LOOKS)
+MOST_ORIGINS = LOOKS[MOST_PAIRS]
 FALSE_ALARM_RISK = 0.01
 """The chance that any unchanged case's interval ever clears zero, in any statistic."""
 MISS_RISK = 0.025
@@ -62,6 +63,14 @@ def decide(observations: Sequence[Pair], criterion: Criterion, family: int) -> D
     is_tolerable = Verdict.SLOWER not in (reads, wide.reads(centre + lenient))
     estimate = scale.estimate(centre, lenient if is_tolerable else strict)
     return Decision(Verdict.UNDECIDED, estimate, is_alarming, is_tolerable)
+
+
+def step_down(family: int, blamed: int) -> int:
+    """The family for the next case, once others have been blamed: Benjamini and Hochberg's levels.
+
+    The first case is held to the whole family, so the run's own verdict is no easier to reach.
+    """
+    return math.ceil(family / (blamed + 1))
 
 
 def fewest_to_blame(family: int) -> int:

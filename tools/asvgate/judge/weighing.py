@@ -15,6 +15,7 @@ from asvgate.judge.criterion import judge_values, scaled
 from asvgate.judge.sequential import (
     FEWEST_PAIRS,
     LOOKS,
+    MOST_ORIGINS,
     Pair,
     Scale,
     decide,
@@ -123,7 +124,7 @@ def _weigh(
     pairs = [_Paired(each, first, second) for each, first, second in both if first and second]
     if not pairs:
         return Weighed(Decision(Verdict.UNDECIDED), Need((len(rounds) % FEWEST_PAIRS,)))
-    looks = {fewest: max(LOOKS.values()), **LOOKS} if fewest > max(LOOKS) else LOOKS
+    looks = {fewest: MOST_ORIGINS, **LOOKS} if fewest > max(LOOKS) else LOOKS
     members = {tier: [each for each in pairs if tier.holds(each.round)] for tier in _TIERS}
     centres = {
         tier: _merged(each.values(tier) for each in found)
@@ -139,13 +140,17 @@ def _weigh(
             break
     decision = replace(decision, estimate=_finished(decision.estimate, len(pairs), centres))
 
+    # A large slowdown that a full pair has shown too is confirmed by brief ones, if each shows it.
+    fresh = [each.typical for each in pairs if each.round.isolation >= FAITHFUL.isolation]
+    wide, shown = scaled(criterion, 3), [centres.get(FULL, (1, 1)), *fresh]
+    is_large = tier is ALL and all(judge_values(wide, *each) is Verdict.SLOWER for each in shown)
+    unconfirmed = CONFIRMING_PAIRS - len(fresh if is_large else members[FAITHFUL])
     # The pairs that confirm a slowdown can be the last ones that it needs anyway.
-    unconfirmed = CONFIRMING_PAIRS - len(members[FAITHFUL])
     is_near = len(counted) >= max(fewest_to_blame(family) - CONFIRMING_PAIRS, FEWEST_PAIRS)
     if unconfirmed > 0 and (decision.verdict is Verdict.SLOWER or (decision.alarming and is_near)):
         first = _CONFIRMING_ORIGIN + sum(each.origin >= _CONFIRMING_ORIGIN for each in rounds)
         origins = tuple(range(first, first + unconfirmed))
-        need = Need(origins, Isolation.NEW_INTERPRETER, own_data=True)
+        need = Need(origins, FAITHFUL.isolation, is_full=not is_large, own_data=True)
         return Weighed(replace(decision, verdict=Verdict.UNDECIDED, alarming=True), need)
 
     reads = _reads(decision.estimate, criterion)
@@ -156,7 +161,7 @@ def _weigh(
         return Weighed(decision, None, note)
     # A change needs independent observations more than it needs precise ones.
     has_moved = reads is not Verdict.SAME and len(counted) >= FEWEST_PAIRS
-    spread = max(looks[look], min(look, fewest_to_blame(family)) * has_moved)
+    spread = min(look, MOST_ORIGINS) if has_moved else looks[look]
     # One more pair often ends a disagreement, and these are dear.
     count = 1 if tier.is_full and len(counted) < FEWEST_PAIRS else look - len(counted)
     origins = _least_used((each.origin for each in rounds if tier.holds(each)), spread, count)

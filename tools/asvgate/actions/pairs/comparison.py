@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from asvgate.judge.acceptance import expected, ruling, weigh_excess
 from asvgate.judge.criterion import judge_values, scaled
-from asvgate.judge.sequential import MOST_PAIRS, fewest_to_blame
+from asvgate.judge.sequential import MOST_PAIRS, fewest_to_blame, step_down
 from asvgate.judge.weighing import CONFIRMING_PAIRS, Weighed, most_urgent, one_round, weigh
 from asvgate.measure.scheduler import Scheduler
 from asvgate.measure.session import Build, Session, Suite
@@ -82,6 +82,8 @@ class Pairing:
         self._states: Mapping[Case, CaseState] = {}
         self._whole_states: Mapping[Case, CaseState] = {}
         self._first_look: Mapping[Case, Estimate] = {}
+        self._slower: set[Case] = set()
+        """The cases that already fail the run."""
 
     def measure(self, first_look: Mapping[Case, Estimate] | None = None) -> None:
         """`first_look` is how the suite's own runner has read the cases."""
@@ -95,7 +97,7 @@ class Pairing:
 
     def results(self) -> list[CaseResult]:
         """What is known so far, even if measuring was stopped."""
-        found = (self._result(case, self._states.get(case)) for case in self._terms.criteria)
+        found = (self._so_far(case, self._states.get(case)) for case in self._terms.criteria)
         return [self._answered(each) if each.case in self._first_look else each for each in found]
 
     def _need(self, case: Case, evidence: Evidence) -> Need | None:
@@ -106,25 +108,36 @@ class Pairing:
         if case in terms.yardsticks and need:
             is_worth_it = len(evidence.rounds) < fewest_to_blame(terms.family) + CONFIRMING_PAIRS
             return need if is_worth_it and need.priority is Priority.REQUIRED else None
+        if not need and (result := self._result(case, evidence)).verdict is Verdict.SLOWER:
+            self._slower.update([case] * result.gates)
         return need
 
     def _weighed(self, case: Case, evidence: Evidence, criterion: Criterion) -> list[Weighed]:
         """Against BASE, and then against what has been accepted, if it is slower."""
         terms, rounds = self._terms, evidence.rounds
-        found = weigh(rounds, (BASE, HEAD), criterion, terms.family, terms.fewest)
+        family = step_down(terms.family, len(self._slower - {case}))
+        found = weigh(rounds, (BASE, HEAD), criterion, family, terms.fewest)
         if found.decision.verdict is not Verdict.SLOWER:
             return [found]
         is_vague = (found.decision.estimate.uncertainty or 0) > criterion.threshold
         if terms.sizing and is_vague and len(rounds) < MOST_PAIRS // 2:
-            more = weigh(rounds, (BASE, HEAD), criterion, terms.family, len(rounds) + 1).need
+            more = weigh(rounds, (BASE, HEAD), criterion, family, len(rounds) + 1).need
             # Only a new origin adds an observation.
             more = more and replace(more, origins=(len(rounds),), priority=Priority.OPTIONAL)
             found = replace(found, need=more)
         entry = terms.accepted(case)
-        return [found, *([weigh_excess(rounds, entry, criterion, terms.family)] if entry else [])]
+        return [found, *([weigh_excess(rounds, entry, criterion, family)] if entry else [])]
 
-    def _result(self, case: Case, state: CaseState | None) -> CaseResult:
-        evidence = state.evidence if state else Evidence()
+    def _so_far(self, case: Case, state: CaseState | None) -> CaseResult:
+        result = self._result(case, state.evidence if state else Evidence())
+        is_cut_short = state is None or any(t.priority is Priority.REQUIRED for t in state.trials)
+        if is_cut_short and result.verdict is Verdict.UNDECIDED:
+            note = "the run was stopped before it had been measured in full"
+            result = replace(result, note=note, doubt=Doubt.UNMEASURED)
+        notes = state.evidence.notes if state else ()
+        return replace(result, note="; ".join(filter(None, [result.note, *notes])))
+
+    def _result(self, case: Case, evidence: Evidence) -> CaseResult:
         result = CaseResult(
             case,
             self._builds[HEAD].environment.name,
@@ -133,15 +146,9 @@ class Pairing:
             ran_own_copy=BASE in evidence.own_copies and bool(evidence.readings(BASE)),
         )
         if evidence.failures:
-            result = self._failed(result, evidence)
-        else:
-            each = (self._decided(result, evidence, c) for c in self._terms.criteria[case])
-            result = min(each, key=lambda found: found.severity)
-        is_cut_short = state is None or any(t.priority is Priority.REQUIRED for t in state.trials)
-        if is_cut_short and result.verdict is Verdict.UNDECIDED:
-            note = "the run was stopped before it had been measured in full"
-            result = replace(result, note=note, doubt=Doubt.UNMEASURED)
-        return replace(result, note="; ".join(filter(None, [result.note, *evidence.notes])))
+            return self._failed(result, evidence)
+        each = (self._decided(result, evidence, c) for c in self._terms.criteria[case])
+        return min(each, key=lambda found: found.severity)
 
     def _decided(self, result: CaseResult, evidence: Evidence, criterion: Criterion) -> CaseResult:
         found, *excess = self._weighed(result.case, evidence, criterion)
@@ -197,7 +204,7 @@ class Pairing:
 
     def _is_disputed(self, case: Case) -> bool:
         """Whether the runner read a large slowdown, to which a `sampling` hook may be blind."""
-        result, first = self._result(case, self._states[case]), self._first_look[case]
+        result, first = self._so_far(case, self._states[case]), self._first_look[case]
         criterion = self._terms.criteria[case][0]
         if result.verdict is Verdict.ACCEPTED and (entry := self._terms.accepted(case)):
             first = replace(first, before=expected(entry, criterion, first.before or 0.0))
@@ -210,7 +217,7 @@ class Pairing:
         first, criterion = self._first_look[case], self._terms.criteria[case][0]
         read = f"asv read {change(first.ratio) or 'a change'}"
         if case in self._whole_states:
-            again = self._result(case, self._whole_states[case])
+            again = self._so_far(case, self._whole_states[case])
             if again.verdict is Verdict.ACCEPTED or again.doubt is Doubt.UNMEASURED:
                 return again
             if again.was_compared and _reads(again.estimate, criterion) is Verdict.SLOWER:
