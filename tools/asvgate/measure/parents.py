@@ -27,7 +27,7 @@ from asvgate.runners.kinds import runner_for, runner_settings
 from asvgate.runners.messages import Discover, Preload, Probe, Share
 from asvgate.runners.protocol import Contents
 
-_MOST_IDLE = 24
+_MOST_IDLE = 48
 _LEAST_FREE_MEMORY = 0.2
 _MOST_FAILED_STARTS = 8
 _SHARING = {

@@ -286,9 +286,8 @@ class Sampler:
         run, is_hook = self._run, any(each.kind == "hook" for each in self._traits)
         if asked := max(each.sample_seconds or 0.0 for each in self._traits):
             return asked
-        has_a_pool = self.is_threaded and not self.has_context  # The driver has threads too.
         threaded = _PRIMED_THREADED_TURN_SECONDS if self._priming() else _THREADED_TURN_SECONDS
-        lengths = [_BRIEF_TURN_SECONDS, threaded * has_a_pool]
+        lengths = [_BRIEF_TURN_SECONDS, threaded * self._has_a_pool]
         lengths += [_BRIEF_GPU_TURN_SECONDS * (self.has_context or is_hook)]
         lengths += [min(self._setup, _LONG_CALL_SECONDS) * self._is_looped]
         if self._job.trial.is_full:
@@ -311,7 +310,8 @@ class Sampler:
                 1 if seconds > 4 or not self._can_wait() else 2 if seconds > 1.5 else 3
             )
         usual = BRIEF_GPU_TURNS if self.has_context else _BRIEF_TURNS
-        return turns >= usual or wall >= max(_BRIEF_SECONDS, 5 * self._turn_seconds())
+        longest = max(self._turn_seconds(), _THREADED_TURN_SECONDS * self._has_a_pool)
+        return turns >= usual or wall >= max(_BRIEF_SECONDS, 5 * longest)
 
     def _has_run_in_full(self) -> bool:
         run, wall = self._run, self._wall
@@ -345,6 +345,10 @@ class Sampler:
         seconds = taken.sample.seconds or 0.0
         is_real_time = seconds <= taken.wall and not self.is_threaded
         return min(seconds, taken.worked) if is_real_time else seconds
+
+    @property
+    def _has_a_pool(self) -> bool:
+        return self.is_threaded and not self.has_context  # The driver has threads too.
 
     @property
     def _turns(self) -> int:

@@ -3,6 +3,7 @@
 import itertools
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -23,6 +24,8 @@ Judge = Callable[[Case, Evidence], Need | None]
 
 LEAST_BUDGET_SECONDS, BUDGET_FACTOR = 90.0, 3
 """By default a run may take this long, or this many times as long as its required rounds did."""
+_FAILED_BUDGET_FACTOR = 1.5
+"""For a run that fails already, where more rounds can only add names to the report."""
 _CASES_AT_ONCE = 32
 """So that a run which is stopped has finished most of the cases that it began."""
 _PATIENCE_SECONDS, _MOST_POSTPONED = 10.0, 3
@@ -53,6 +56,8 @@ class Scheduler:
         self._comparing, self._whole = comparing, whole or session.options.quick
         self._pool = Pool(session, len(builds))
         self.states: dict[Case, CaseState] = {}
+        self.failing: set[Case] = set()
+        """The cases that fail the run. The judge adds them."""
         self._numbers: dict[Case, int] = {}
         self._tasks: dict[tuple[Case, int, bool], Task] = {}
         self._import_failures: set[tuple[Source, str]] = set()
@@ -101,13 +106,16 @@ class Scheduler:
         with self._session.spending("starting"):
             while due := [case for case in cases if self.states[case].trials]:
                 urgency = min(map(self._urgency, due))
-                scaled = max(LEAST_BUDGET_SECONDS, BUDGET_FACTOR * required)
+                factor = _FAILED_BUDGET_FACTOR if self.failing else BUDGET_FACTOR
+                scaled = max(LEAST_BUDGET_SECONDS, factor * required)
                 started, end = time.monotonic(), began + (scaled if budget is None else budget)
                 is_required = urgency[0] is Priority.REQUIRED
                 if not is_required and started >= end:
                     break
-                for chunk in self._chunks(case for case in due if self._urgency(case) == urgency):
-                    self._serve(chunk, urgency, step, math.inf if is_required else end, len(due))
+                end = math.inf if is_required else end
+                for queue in self._queues(case for case in due if self._urgency(case) == urgency):
+                    while queue:
+                        self._serve(queue, urgency, step, end, len(due))
                 required += (time.monotonic() - started) * is_required
             self._pool.close()
         return {case: self.states[case].evidence for case in cases}
@@ -142,30 +150,35 @@ class Scheduler:
         sides = (side for side, build in enumerate(self._builds) if build.error is None)
         return tuple(self._task(case, side, side in own).source for side in sides)
 
-    def _chunks(self, cases: Iterable[Case]) -> list[list[Case]]:
-        """Each of cases that can share their parents."""
-        groups: dict[tuple[Source, ...], list[Case]] = {}
+    def _queues(self, cases: Iterable[Case]) -> Iterable[deque[Case]]:
+        """Group the cases that can share their parents."""
+        groups: dict[tuple[Source, ...], deque[Case]] = {}
         for case in cases:
-            groups.setdefault(self._sources(case), []).append(case)
-        return [
-            group[at : at + _CASES_AT_ONCE]
-            for group in groups.values()
-            for at in range(0, len(group), _CASES_AT_ONCE)
-        ]
+            groups.setdefault(self._sources(case), deque()).append(case)
+        return groups.values()
 
     def _serve(
         self,
-        cases: Sequence[Case],
+        queue: deque[Case],
         urgency: tuple[Priority, bool, bool],
         step: Callable[[Case, Sequence[Outcome]], None],
         end: float,
         unfinished: int,
     ) -> None:
-        """Where time is limited, a case gets what it needs now, and then waits for the others."""
-        quota = {c: len(self.states[c].trials) if end < math.inf else math.inf for c in cases}
+        """Measure the queue's first cases. One that skips or fails makes room for another.
+
+        Where time is limited, a case gets what it needs now, and then waits for the others.
+        """
+        quota: dict[Case, float] = {}
+
+        def admit(count: int) -> None:
+            for case in (queue.popleft() for _ in range(min(count, len(queue)))):
+                quota[case] = len(self.states[case].trials) if end < math.inf else math.inf
+
+        admit(_CASES_AT_ONCE)
         postponed = sum(state.is_slow for state in self.states.values())
         while time.monotonic() < end:
-            due = (c for c in cases if quota[c] > 0 and self.states[c].trials)
+            due = (c for c in quota if quota[c] > 0 and self.states[c].trials)
             patience = _PATIENCE_SECONDS * (unfinished > 1 and postponed < _MOST_POSTPONED)
             jobs = [
                 self._job(case, trial, at, patience)
@@ -184,6 +197,9 @@ class Scheduler:
                 step(case, own)
                 quota[case] -= len(own)
                 postponed += self.states[case].is_slow > urgency[1]
+                if self.states[case].evidence.failures and not self.states[case].trials:
+                    del quota[case]
+                    admit(1)
 
     def _wave(self, jobs: Sequence[Assignment]) -> list[Assignment]:
         """One job a slot: first those that have workers already, and then origin by origin."""

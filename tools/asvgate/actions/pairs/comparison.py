@@ -13,7 +13,7 @@ from asvgate.measure.state_machine import CaseState
 from asvgate.model.cases import Case
 from asvgate.model.errors import CannotMeasure
 from asvgate.model.numbers import change
-from asvgate.model.samples import Evidence, Fault, Need, Priority
+from asvgate.model.samples import Evidence, Fault, Isolation, Need, Priority
 from asvgate.model.settings import Acceptance, Criterion
 from asvgate.model.verdicts import CaseResult, Doubt, Estimate, Verdict
 from asvgate.model.versions import may_stand_in
@@ -82,13 +82,13 @@ class Pairing:
         self._states: Mapping[Case, CaseState] = {}
         self._whole_states: Mapping[Case, CaseState] = {}
         self._first_look: Mapping[Case, Estimate] = {}
-        self._slower: set[Case] = set()
-        """The cases that already fail the run."""
+        self._failing: set[Case] = set()
 
     def measure(self, first_look: Mapping[Case, Estimate] | None = None) -> None:
         """`first_look` is how the suite's own runner has read the cases."""
         scheduler = Scheduler(self._session, self._builds, self._suite, comparing=True)
         self._states, self._first_look = scheduler.states, first_look or {}
+        self._failing = scheduler.failing
         scheduler.settle(list(self._terms.criteria), self._need, self._terms.budget)
         if disputed := list(filter(self._is_disputed, self._first_look)):
             again = Scheduler(self._session, self._builds, self._suite, comparing=True, whole=True)
@@ -109,13 +109,17 @@ class Pairing:
             is_worth_it = len(evidence.rounds) < fewest_to_blame(terms.family) + CONFIRMING_PAIRS
             return need if is_worth_it and need.priority is Priority.REQUIRED else None
         if not need and (result := self._result(case, evidence)).verdict is Verdict.SLOWER:
-            self._slower.update([case] * result.gates)
+            self._failing.update([case] * result.gates)
+        # Pairs beyond these are required only so that the run cannot pass a plain slowdown.
+        has_had_its_share = len(evidence.rounds) >= max(fewest_to_blame(terms.family), terms.fewest)
+        if need and self._failing and has_had_its_share and need.isolation <= Isolation.FORK:
+            return replace(need, priority=max(need.priority, Priority.IN_DOUBT))
         return need
 
     def _weighed(self, case: Case, evidence: Evidence, criterion: Criterion) -> list[Weighed]:
         """Against BASE, and then against what has been accepted, if it is slower."""
         terms, rounds = self._terms, evidence.rounds
-        family = step_down(terms.family, len(self._slower - {case}))
+        family = step_down(terms.family, len(self._failing - {case}))
         found = weigh(rounds, (BASE, HEAD), criterion, family, terms.fewest)
         if found.decision.verdict is not Verdict.SLOWER:
             return [found]
