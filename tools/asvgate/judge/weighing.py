@@ -161,7 +161,9 @@ def _weigh(
         return Weighed(decision, None, note)
     # A change needs independent observations more than it needs precise ones.
     has_moved = reads is not Verdict.SAME and len(counted) >= FEWEST_PAIRS
-    spread = min(look, MOST_ORIGINS) if has_moved else looks[look]
+    is_far = _reads(decision.estimate, wide) is Verdict.SLOWER
+    most = MOST_ORIGINS if is_far else fewest_to_blame(family)
+    spread = max(looks[look], min(look, most) * has_moved)
     # One more pair often ends a disagreement, and these are dear.
     count = 1 if tier.is_full and len(counted) < FEWEST_PAIRS else look - len(counted)
     origins = _least_used((each.origin for each in rounds if tier.holds(each)), spread, count)
