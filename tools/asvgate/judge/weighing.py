@@ -28,7 +28,7 @@ from asvgate.model.verdicts import Clocks, Decision, Estimate, Verdict
 
 CONFIRMING_PAIRS = 2
 _CONFIRMING_ORIGIN = 1000
-"""The first of their origins, which are their own, so that each adds an observation."""
+"""Confirming pairs have origins of their own, from this one up, so each adds an observation."""
 
 
 @dataclass(frozen=True)
@@ -164,7 +164,7 @@ def _weigh(
     is_far = _reads(decision.estimate, wide) is Verdict.SLOWER
     most = MOST_ORIGINS if is_far else fewest_to_blame(family)
     spread = max(looks[look], min(look, most) * has_moved)
-    # One more pair often ends a disagreement, and these are dear.
+    # One more pair often ends a disagreement, and full pairs are costly.
     count = 1 if tier.is_full and len(counted) < FEWEST_PAIRS else look - len(counted)
     origins = _least_used((each.origin for each in rounds if tier.holds(each)), spread, count)
     return Weighed(decision, Need(origins, tier.isolation, tier.is_full, priority, has_moved), note)
@@ -176,7 +176,7 @@ def one_round(rounds: Sequence[Round]) -> Need | None:
 
 
 def most_urgent(weighed: Iterable[Weighed]) -> Need | None:
-    """Of the needs of several judgements that rest on the same rounds."""
+    """Choose among the needs of several judgements that rest on the same rounds."""
     needs = [each.need for each in weighed if each.need]
     return min(needs, key=lambda need: (need.priority, -need.isolation), default=None)
 
@@ -216,7 +216,7 @@ def _bears_out(stricter: Pair, estimate: Estimate, criterion: Criterion) -> bool
 
 
 def _finished(estimate: Estimate, pairs: int, centres: dict[Tier, Pair]) -> Estimate:
-    """A slowdown's size is in doubt by as much as the means have grown beyond it."""
+    """Add the pair count, and widen the uncertainty if the means show a larger slowdown."""
     doubt = estimate.uncertainty
     if doubt is not None and estimate.ratio and min(centres.get(FULL, (0,))) > 0:
         before, after = centres[FULL]

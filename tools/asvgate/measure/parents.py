@@ -53,13 +53,13 @@ class Source:
 
 @dataclass(frozen=True)
 class Order:
-    """For one worker a side. They are started in the order given."""
+    """A request for one worker a side. They are started in the order given."""
 
     sources: Mapping[int, Source]
     origin: int
     slot: int
     fresh: bool = False
-    """New interpreters, and no forks."""
+    """The workers must be new interpreters, not forks."""
 
     @property
     def keys(self) -> list[tuple[Source, int, int]]:
@@ -104,7 +104,7 @@ class Parents:
             self._live[key] = self._take(*key)
 
     def workers(self, orders: Sequence[Order]) -> list[dict[int, Process]]:
-        """One that could not be started has ended, and says why when it is asked anything."""
+        """Start the workers. One that fails to start answers every request with the reason."""
         self.preload(orders)
         self._wait()
         self._are_used = True
@@ -116,14 +116,14 @@ class Parents:
         return groups
 
     def ask_one(self, order: Order, request: Share | Probe, timeout: float) -> Any:
-        """A worker for this request alone."""
+        """Start a worker, send it this one request, and end it."""
         ((worker,),) = (group.values() for group in self.workers([order]))
         reply = worker.ask(request, timeout)
         end_all([worker])
         return reply
 
     def listings(self, sources: Sequence[Source]) -> list[Contents | Failure]:
-        """One that fails in company is asked again alone: its imports may want a port or a file."""
+        """List each suite. One that fails is retried alone, as it may need a port or a file."""
         is_crowded = len(sources) > 1 and self._project.settings.workers != 1
         found = self._list(sources) if is_crowded else [self._list([each])[0] for each in sources]
         is_crowded |= bool(self._live)
@@ -134,13 +134,13 @@ class Parents:
         return found
 
     def forked_listings(self, order: Order) -> list[Contents | Failure]:
-        """From parents that are needed anyway. This is no use of them, as `renew` counts it."""
+        """List from forks of parents that are needed anyway. `renew` does not count this use."""
         (group,) = self.workers([order])
         self._are_used = False
         return self._discover(list(group.values()))
 
     def renew(self) -> None:
-        """What is measured again is measured in other interpreters."""
+        """End the parents that were used, so that a second measurement is independent."""
         if self._are_used:
             self.close()
 
@@ -166,7 +166,7 @@ class Parents:
         return {side: wait() for side, wait in zip(order.sources, asked, strict=True)}
 
     def _interpreters(self, order: Order) -> dict[int, Process]:
-        """A parent that has turned out unforkable is one."""
+        """Get new interpreters. A parent that cannot fork serves as one."""
         start = self._start if order.fresh else self._take
         return {side: start(each, order.origin, order.slot) for side, each in order.sources.items()}
 
@@ -203,7 +203,7 @@ class Parents:
         return parent
 
     def _wait(self, among: Sequence[Process] = ()) -> None:
-        """For those that are still importing; by default for all."""
+        """Wait until these parents, or by default all, have finished importing."""
         for parent in [each for each in among or self._starting if each in self._starting]:
             source = self._starting.pop(parent)
             can_fork = parent.receive(self._project.config["install_timeout"])

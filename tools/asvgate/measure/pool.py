@@ -29,22 +29,22 @@ class _Group:
     order: Order
     workers: dict[int, Process]
     isolation: Isolation
-    """Of the first case that it runs."""
+    """The isolation that its first case gets."""
     cases: set[Case] = field(default_factory=set)
     is_tidy: bool = True
-    """All of those declare that they leave nothing behind."""
+    """All of its cases declare that they leave no state behind."""
     has_context: bool = False
 
 
 @dataclass(eq=False)
 class _Attempt:
-    """A job on its way to an outcome."""
+    """The state of a job while it runs."""
 
     job: Assignment
     data: int
     failures: dict[int, Failure] = field(default_factory=dict)
     replies: dict[int, Any] = field(default_factory=dict)
-    """To the last request, from the sides that have not failed."""
+    """The replies to the last request, from the sides that have not failed."""
     isolation: Isolation = Isolation.FORK
     sampler: Sampler | None = None
     had_company: bool = False
@@ -68,7 +68,7 @@ class Pool:
         self._caches = SetupCaches(session)
         self._watch = Watch(session.hardware.gpu)
         self._groups: dict[int, _Group] = {}
-        """By slot. They outlive a trial, for others that can do with reused workers."""
+        """By slot. A group is kept after its trial, for trials that accept reused workers."""
         self._trusted: set[tuple[Build, str]] = set()
         self._shown: set[tuple[Case, Build]] = set()
 
@@ -189,12 +189,12 @@ class Pool:
         return is_sound and is_repeatable and not run.job.trial.is_solitary
 
     def _dismiss(self, slots: Iterable[int]) -> None:
-        """Their exit handlers have run before any more of the suite does."""
+        """End these slots' workers, and wait for their exit handlers."""
         groups = [self._groups.pop(slot) for slot in slots if slot in self._groups]
         end_all(worker for group in groups for worker in group.workers.values())
 
     def _outcome(self, runs: Sequence[_Attempt]) -> Outcome:
-        """Of one job, whose sides may have run one after the other."""
+        """Combine the attempts of one job, whose sides may have run one after the other."""
         trial, samplers = runs[0].job.trial, [run.sampler for run in runs if run.sampler]
         failures = {side: each for run in runs for side, each in run.failures.items()}
         for side, each in failures.items():

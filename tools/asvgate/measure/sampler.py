@@ -30,7 +30,7 @@ _PRIMING_SECONDS = 0.0005
 _THREADED_TURN_SECONDS, _PRIMED_THREADED_TURN_SECONDS = 0.02, 0.002
 """A turn that times its first call must be long enough to outweigh the waking of the threads."""
 _BRIEF_SECONDS = 0.04
-"""After which a brief round does not wait for its usual number of turns."""
+"""After this long, a brief round ends even if it has had fewer turns than usual."""
 _MOST_FULL_TURNS = 64
 _OVERRUN = 3
 """How many times as long as in its runner a side may run, to keep in step with a quicker one."""
@@ -39,7 +39,7 @@ _FEW_TIMINGS = 4
 _NOTABLE_CPU_SECONDS = 0.001
 
 _Requests = dict[int, Question]
-"""By side. They are not timed, so all the workers of a wave may be at them at once."""
+"""Untimed requests, by side. All the workers of a wave may work on them at once."""
 
 
 class _SideFailed(Exception):
@@ -48,19 +48,19 @@ class _SideFailed(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Assignment:
-    """A trial, with all that it takes to run it."""
+    """A trial, and all that is needed to run it."""
 
     case: Case
     trial: Trial
     tasks: Mapping[int, Task]
     choices: Mapping[int, Choice]
     origin: int
-    """Of its parents. Cases count their origins from different ones, to fill the slots."""
+    """Its parents' origin. Cases start from different origins, so that all slots are used."""
     slot: int
     is_fresh: bool
     """Its workers are new interpreters."""
     number: int
-    """The round's. Odd rounds start with the last side."""
+    """The round's number. Odd rounds sample the last side first."""
     is_threaded: bool
     patience: float
 
@@ -92,15 +92,15 @@ class Sampler:
         self._is_looped = all(each.looped for each in self._traits)
         limits = (each.timings if each.repeatable else 1 for each in self._traits)
         self._cold_timings = min(filter(None, limits), default=0)
-        """If not zero, only this many count, from the very first call on."""
+        """If not zero, the case asks for just this many timings, with no warm-up."""
         self._taken: dict[int, list[Sampled]] = {side: [] for side in workers}
         self._costs: dict[int, float] = {}
-        """The seconds that one more in a sample's count adds."""
+        """The seconds that each side takes for one call, or for one timing."""
         self._paces: dict[int, float] = {}
-        """The same by the wall clock, which is what a warm-up goes by."""
+        """The same by the wall clock, which sets the length of a warm-up."""
         self._own_cpu = self._other_cpu = 0.0
         self._worked = dict.fromkeys(workers, 0.0)
-        """Since the case was opened, without the waits for a core."""
+        """The seconds that each side has run, not counting waits for a core."""
         self._setup = self._overhead = 0.0
         self._is_warm = self._was_primed = False
         self.failures: dict[int, Failure] = {}
@@ -110,7 +110,7 @@ class Sampler:
 
     @property
     def lowest_isolation(self) -> Isolation:
-        """At which its values are true. A fork's first calls also pay for copying pages."""
+        """The least that gives true values. A fork's first calls also pay for copying pages."""
         if self.is_repeatable:
             return Isolation.REUSED
         is_cold = any(each.repeatable for each in self._traits)
@@ -165,7 +165,7 @@ class Sampler:
         while True:
             self._turn(count, None if self._job.trial.is_full else self._core())
             if self._cost > _LONG_CALL_SECONDS:
-                return  # That sample is too dear to throw away.
+                return  # That sample is too costly to throw away.
             self._forget_samples()
             if self._count() <= 2 * count and not (is_first and self.has_context):
                 return
@@ -275,7 +275,7 @@ class Sampler:
         return not self.has_context or self._is_looped or self._cost >= _BRIEF_GPU_TURN_SECONDS
 
     def _count(self) -> int:
-        """All sides share it, so that fixed costs weigh the same on each."""
+        """The calls in a turn. All sides make as many, so fixed costs weigh the same on each."""
         return max(1, round(self._turn_seconds() / max(map(self._step, self._workers))))
 
     def _step(self, side: int) -> float:
@@ -341,7 +341,7 @@ class Sampler:
         return replace(host, complete=complete)
 
     def _seconds(self, taken: Sampled) -> float:
-        """Without the time for which other work kept the thread off its core."""
+        """A sample's time, less that for which other work kept the thread off its core."""
         seconds = taken.sample.seconds or 0.0
         is_real_time = seconds <= taken.wall and not self.is_threaded
         return min(seconds, taken.worked) if is_real_time else seconds
@@ -369,7 +369,7 @@ def _values(taken: Sequence[Sampled], complete: bool = False) -> tuple[float, ..
 
 
 def _converted(seconds: Measurement, factor: float, power: int) -> Measurement:
-    """To the case's own unit."""
+    """Convert seconds to the case's own unit."""
     if (factor, power) == (1, 1):
         return seconds
     samples = tuple(factor * each**power for each in seconds.samples)
@@ -377,7 +377,7 @@ def _converted(seconds: Measurement, factor: float, power: int) -> Measurement:
 
 
 def sample_all(samplers: Sequence[Sampler]) -> None:
-    """One of them takes timed samples while all the others wait."""
+    """Run the samplers. While one takes timed samples, all the others wait."""
     running = {sampler: sampler.steps() for sampler in samplers}
     while running:
         untimed = {

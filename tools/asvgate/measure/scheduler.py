@@ -27,11 +27,11 @@ LEAST_BUDGET_SECONDS, BUDGET_FACTOR = 90.0, 3
 _FAILED_BUDGET_FACTOR = 1.5
 """For a run that fails already, where more rounds can only add names to the report."""
 _CASES_AT_ONCE = 32
-"""So that a run which is stopped has finished most of the cases that it began."""
+"""This limit means that a stopped run has finished most of the cases that it began."""
 _PATIENCE_SECONDS, _MOST_POSTPONED = 10.0, 3
 _FIRST_ORIGINS = 4
 _TICKS = _FIRST_ORIGINS + 1
-"""Of progress, for a case: its first rounds, and its verdict."""
+"""The progress bar's steps for one case: its first rounds, and its verdict."""
 
 
 class Scheduler:

@@ -12,9 +12,9 @@ from asvgate.model.samples import Evidence, Failure, Fault, Isolation, Need, Pri
 Judge = Callable[[Evidence], Need | None]
 
 MOST_RETAKES = 3
-"""Of disturbed rounds, in a row."""
+"""How many times in a row disturbed rounds are taken again."""
 MOST_TRIES = 7
-"""Of a BASE that has never worked, before it is believed to fail every time."""
+"""The tries that a BASE which has never worked gets, before it counts as always failing."""
 MOST_LAPSES = 40
 _RETRY_ORIGINS = 4
 _PARAMETERS = (Fault.UNKNOWN_PARAMETERS, Fault.UNMATCHED_PARAMETERS)
@@ -54,9 +54,9 @@ class Outcome:
     """Workers of another trial were set up at the same time."""
     is_threaded: bool = False
     have_own_copy: frozenset[int] = frozenset()
-    """Of the sides that failed, those whose commit has a copy of the case that may stand in."""
+    """The failed sides whose commit has its own copy of the case to try."""
     fail_to_import: frozenset[int] = frozenset()
-    """Those that fail as they did for another case, whose retry has confirmed it."""
+    """The failed sides whose import error another case has already confirmed."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class CaseState:
     suspects: Mapping[int, Failure] = field(default_factory=dict)
     """The sides that have failed, and have yet to be tried alone."""
     failed_at: Isolation = Isolation.REUSED
-    """The isolation in which they did."""
+    """The isolation in which the suspects failed."""
     tries: int = 0
     lapses: int = 0
     retakes: int = 0
@@ -85,12 +85,12 @@ class CaseState:
 
     @property
     def sides(self) -> tuple[int, ...]:
-        """Those that may still give values."""
+        """The sides that may still give values."""
         return tuple(side for side in range(len(self.labels)) if side not in self.evidence.failures)
 
 
 def advance(state: CaseState, outcomes: Sequence[Outcome], judge: Judge) -> CaseState:
-    """`outcomes` are of those of the state's trials that ran together; none to begin with."""
+    """Return the next state, given the outcomes of the trials that just ran, if any."""
     if outcomes and outcomes[0].trial.is_retry:
         state = _after_retry(state, outcomes[0])
     elif outcomes:
@@ -115,7 +115,7 @@ def _trials(state: CaseState, judge: Judge) -> tuple[Trial, ...]:
 
 
 def _retry(state: CaseState) -> Trial:
-    """The last side comes first: if HEAD fails too, BASE deserves no patience."""
+    """Retry HEAD first: if it fails too, there is no need to keep trying BASE."""
     side = max(state.suspects)
     failure = state.suspects[side]
     # A skip is about what others hold, such as memory. An error may also be about being a fork.
@@ -226,7 +226,7 @@ def _fails_alone(state: CaseState, side: int, failure: Failure) -> CaseState:
 
 
 def _is_base(state: CaseState, side: int) -> bool:
-    """And there is still a side to compare it with."""
+    """Whether the side is BASE, and another side is left to compare it with."""
     return state.is_patient and side == 0 and len(state.sides) > 1
 
 
@@ -241,7 +241,7 @@ def _failed(state: CaseState, side: int, failure: Failure) -> CaseState:
 
 
 def _kind(failure: Failure) -> str:
-    """Such as `OSError`. What the case has recovered from is worth no more."""
+    """The error's class, such as `OSError`. That is enough for a failure that was overcome."""
     return failure.reason.partition(":")[0]
 
 

@@ -50,7 +50,7 @@ class Terms:
     budget: float | None
     fewest: int = 0
     yardsticks: frozenset[Case] = frozenset()
-    """They cannot fail, so they get no more pairs than it takes to show a plain change."""
+    """Cases that cannot fail the run. They get only the pairs needed to show a plain change."""
     accepted: Callable[[Case], Acceptance | None] = field(default=lambda _: None)
     """Such a slowdown is measured until it is known whether it has grown."""
     sizing: bool = False
@@ -63,7 +63,7 @@ def compare_builds(
     cases: Sequence[Case],
     adjust: Callable[[Criterion], Criterion] = lambda criterion: criterion,
 ) -> list[CaseResult]:
-    """By the checkout's suite and settings."""
+    """Compare two builds, using the checkout's suite and settings."""
     settings = session.project.settings
     criteria = {case: [adjust(settings.criterion(case.name, case.unit))] for case in cases}
     terms = Terms(criteria, len(cases), settings.time_budget)
@@ -117,7 +117,7 @@ class Pairing:
         return need
 
     def _weighed(self, case: Case, evidence: Evidence, criterion: Criterion) -> list[Weighed]:
-        """Against BASE, and then against what has been accepted, if it is slower."""
+        """Judge against BASE. If the case is slower, also judge against its accepted size."""
         terms, rounds = self._terms, evidence.rounds
         family = step_down(terms.family, len(self._failing - {case}))
         found = weigh(rounds, (BASE, HEAD), criterion, family, terms.fewest)
