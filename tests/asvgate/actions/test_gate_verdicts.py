@@ -361,3 +361,16 @@ def test_only_a_case_that_fails_the_run_eases_the_test_of_the_others(
 
     assert sorted(each.verdict for each in cases) == sorted([first, "same", "same", "same"])
     assert (families[0], families[-1]) == (4, last_family)
+
+
+def test_a_noisy_slowdown_is_owed_more_pairs_only_until_another_case_fails_the_run(toy):
+    counter = f"open({str(toy.scratch / 'count')!r}, 'a')"
+    noisy = f"f = {counter}; f.write('.'); return [1.4, 2.6, 1.5, 2.2][f.tell() % 4]"
+    behaving(toy, {"noisy": "pass", "plain": "pass"})
+    behaving(toy, {"noisy": noisy, "plain": "return 2.0"})
+    arguments = ("compare", "main~1", "--time-budget", "0.01")
+
+    alone, both = toy.judge(*arguments, "-b", "noisy"), toy.judge(*arguments)
+
+    assert (alone.status, alone.verdicts) == (1, {it("noisy"): "slower"})
+    assert (both.status, both.verdicts) == (1, {it("noisy"): "undecided", it("plain"): "slower"})
