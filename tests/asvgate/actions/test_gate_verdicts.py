@@ -374,3 +374,7 @@ def test_a_noisy_slowdown_is_owed_more_pairs_only_until_another_case_fails_the_r
 
     assert (alone.status, alone.verdicts) == (1, {it("noisy"): "slower"})
     assert (both.status, both.verdicts) == (1, {it("noisy"): "undecided", it("plain"): "slower"})
+
+    toy.write("asvgate.toml", "time_budget = 0.01")
+    toy.asvgate("accept", "main~1", "--reason", "Both are wanted")
+    assert (toy.path / "asvgate.toml").read_text().count("[[accept]]") == 2

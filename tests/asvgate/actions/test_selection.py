@@ -416,7 +416,7 @@ def test_what_cannot_be_watched_is_always_timed(toy):
     }
 
 
-def test_a_case_that_skips_is_recorded_again_only_beside_one_that_needs_it(toy):
+def test_a_case_that_skips_is_recorded_again_only_once_both_commits_are_others(toy):
     log = toy.scratch / "log"
     suite = f"""
     import toy
@@ -429,9 +429,8 @@ def test_a_case_that_skips_is_recorded_again_only_beside_one_that_needs_it(toy):
     edit(toy, base, "toy/__init__.py", "b(): return 1", "b(): return 2")
     assert (reached(base)[0], reached(base)[0], log.read_text()) == ({"skips"}, {"skips"}, ".")
 
-    later = edit(toy, base, "toy/__init__.py", "a(): return 1", "a(): return 2")
-    edit(toy, later, "toy/__init__.py", "b(): return 1", "b(): return 3")
-    assert (reached(later)[0], log.read_text()) == ({"skips"}, "..")
+    edit(toy, base, "toy/__init__.py", "b(): return 1", "b(): return 3")
+    assert (reached(base)[0], log.read_text()) == ({"skips"}, "..")
 
 
 def test_the_cache_saves_recording_and_a_stale_or_damaged_one_costs_no_case(toy):

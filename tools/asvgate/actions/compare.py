@@ -294,6 +294,7 @@ class _Gate:
             ),
             accepted=cache(partial(acceptance, project, revisions)),
             sizing=request.sizing,
+            is_gate=not request.sizing,
         )
 
     def _note_left_out(self, cases: Sequence[Case]) -> None:

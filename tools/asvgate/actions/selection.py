@@ -85,7 +85,8 @@ class Selector:
         tasks = [self._session.discovery.task(self._build, self._suite, case) for case in cases]
         found = self._reached(tasks)
         stale = [task for task in tasks if found[task.case] is None]
-        if self._known.skipped.issuperset(task.case.name for task in stale):
+        sides = self._now, digest_of(self._base.inventory)
+        if all(self._known.skipped.get(task.case.name) in sides for task in stale):
             stale = []  # They will be tried anyway, which is quicker than to import the suite here.
         slow = self._record(stale, lambda task: min(_PATIENCE_SECONDS, _limit(task)))
         return self._settled([task for task in tasks if task not in slow]), slow
@@ -158,13 +159,14 @@ class Selector:
             with progress(title, len(tasks)) as tick:
                 for case, found in record(self._session, tasks, self._head.roots, timeout):
                     self._known.cases.pop(case.name, None)
-                    self._known.skipped.discard(case.name)
+                    self._known.skipped.pop(case.name, None)
                     if isinstance(found, Failure):
                         detail(f"{case.name} has no footprint: {found.reason}")
                         task = by_case[case]
                         is_cut = found.cause is Fault.TIMEOUT and timeout(task) < _limit(task)
                         slow += [task] * is_cut
-                        self._known.skipped.update([case.name] * found.skipped)
+                        if found.skipped:
+                            self._known.skipped[case.name] = self._now
                     else:
                         self._keep(case, found)
                     tick()

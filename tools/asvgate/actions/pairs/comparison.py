@@ -55,6 +55,8 @@ class Terms:
     """Such a slowdown is measured until it is known whether it has grown."""
     sizing: bool = False
     """Every slowdown is measured until its size is known."""
+    is_gate: bool = False
+    """One slower case settles the outcome, so the other cases then get less effort."""
 
 
 def compare_builds(
@@ -109,7 +111,7 @@ class Pairing:
             is_worth_it = len(evidence.rounds) < fewest_to_blame(terms.family) + CONFIRMING_PAIRS
             return need if is_worth_it and need.priority is Priority.REQUIRED else None
         if not need and (result := self._result(case, evidence)).verdict is Verdict.SLOWER:
-            self._failing.update([case] * result.gates)
+            self._failing.update([case] * (terms.is_gate and result.gates))
         # Pairs beyond these are required only so that the run cannot pass a plain slowdown.
         has_had_its_share = len(evidence.rounds) >= max(fewest_to_blame(terms.family), terms.fewest)
         if need and self._failing and has_had_its_share and need.isolation <= Isolation.FORK:
