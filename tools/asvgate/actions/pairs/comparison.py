@@ -110,8 +110,9 @@ class Pairing:
         if case in terms.yardsticks and need:
             is_worth_it = len(evidence.rounds) < fewest_to_blame(terms.family) + CONFIRMING_PAIRS
             return need if is_worth_it and need.priority is Priority.REQUIRED else None
-        if not need and (result := self._result(case, evidence)).verdict is Verdict.SLOWER:
-            self._failing.update([case] * (terms.is_gate and result.gates))
+        may_fail = terms.is_gate and not need and case not in terms.yardsticks
+        if may_fail and self._result(case, evidence).verdict is Verdict.SLOWER:
+            self._failing.add(case)
         # Pairs beyond these are required only so that the run cannot pass a plain slowdown.
         has_had_its_share = len(evidence.rounds) >= max(fewest_to_blame(terms.family), terms.fewest)
         if need and self._failing and has_had_its_share and need.isolation <= Isolation.FORK:
