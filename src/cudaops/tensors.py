@@ -42,7 +42,7 @@ def mark_written(value: Any) -> None:
     torch skips it.
     """
     if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
-        torch.autograd.graph.increment_version(value)
+        torch._C._increment_version((value,))
 
 
 def _has_memory(tensor: Any) -> bool:

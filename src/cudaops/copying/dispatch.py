@@ -4,7 +4,7 @@ import functools
 from types import ModuleType
 
 import torch
-from torch.autograd.graph import increment_version
+from torch._C import _increment_version  # the public wrapper doubles its cost
 
 from ..tensors import why_not_plain
 from .backends import BACKENDS, LOADED_KERNELS, Tensor, load, load_by_address, why_unavailable
@@ -23,14 +23,14 @@ def copy(x: Tensor, y: Tensor, backend: str | None = None) -> Tensor:
     # The NVRTC kernel is the cheapest to launch, and as fast as any on large tensors.
     if type(x) is torch.Tensor and x.is_cuda and (extension := _extension()):
         if backend in (None, "nvrtc") and extension.try_copy(x, y, LOADED_KERNELS):
-            increment_version(y)
+            _increment_version((y,))
             return y
         if (pair := extension.flat_pair(x, y)) and (backend is None or x.itemsize > 1):
             if copy_bytes := load_by_address("nvrtc" if backend is None else backend):
                 copy_bytes(*pair)
             else:
                 load("torch" if backend is None else backend, "cuda")(x, y)
-            increment_version(y)
+            _increment_version((y,))
             return y
     _check(x, y)
     name = "torch" if backend is None else backend
@@ -54,7 +54,7 @@ def copy(x: Tensor, y: Tensor, backend: str | None = None) -> Tensor:
         if x.itemsize == 1 and not reason:  # few kernels know the 8-bit floats
             source, target = source.view(torch.uint8), y.view(torch.uint8)
         run(source, target)
-        increment_version(y)
+        _increment_version((y,))
     return y
 
 
