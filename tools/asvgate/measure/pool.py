@@ -1,6 +1,7 @@
 """Carries trials out: finds workers for them, and has those open, sample and close their cases."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -49,6 +50,7 @@ class _Attempt:
     sampler: Sampler | None = None
     had_company: bool = False
     disturbance: str = ""
+    shares_a_file: bool = False
 
     def note(self, side: int, reply: Any) -> None:
         self.replies.pop(side, None)
@@ -84,7 +86,11 @@ class Pool:
         """The jobs have different slots, and a solitary one comes alone."""
         trial = jobs[0].trial
         if not (self._takes_one or trial.takes_turns or trial.isolation is Isolation.ONE_PROCESS):
-            return [self._outcome([each]) for each in self._wave(jobs)]
+            runs = {run.job: run for run in self._wave(jobs)}
+            # A library fills its cache once, while a setup writes its file every time.
+            if again := [job for job, run in runs.items() if run.shares_a_file]:
+                runs |= {run.job: run for run in self._wave(again)}
+            return [self._outcome([each]) for each in runs.values()]
         (job,) = jobs
         parts = (replace(job, tasks={side: job.tasks[side]}) for side in job.sides())
         return [self._outcome([run for part in parts for run in self._wave([part])])]
@@ -164,6 +170,7 @@ class Pool:
 
     def _close(self, runs: Sequence[_Attempt]) -> None:
         self._ask(runs, lambda *_: Close())
+        self._check_files(runs)
         for run in runs:
             group = self._groups[run.job.slot]
             group.cases.add(run.job.case)
@@ -181,6 +188,16 @@ class Pool:
         self._dismiss(run.job.slot for run in runs if not self._may_be_reused(run))
         if any(each.cause is Fault.OUT_OF_MEMORY for run in runs for each in run.failures.values()):
             self.close()  # Libraries keep what they have once allocated.
+
+    def _check_files(self, runs: Sequence[_Attempt]) -> None:
+        """Workers whose setups wrote the same file may have measured each other's data."""
+        replies = [(run, side, closed) for run in runs for side, closed in run.replies.items()]
+        writers = Counter(path for _, _, closed in replies for path in closed.written)
+        for run, side, closed in replies:
+            if shared := [path for path in closed.written if writers[path] > 1]:
+                path = self._session.redactor.masker.text(shared[0])
+                run.note(side, Failure(f"several processes write to {path}", Fault.CONTESTED))
+                run.shares_a_file = True
 
     def _may_be_reused(self, run: _Attempt) -> bool:
         # A failure can leave anything behind, such as a dead CUDA context.

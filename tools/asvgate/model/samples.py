@@ -41,7 +41,7 @@ class Fault(Enum):
     UNMATCHED_PARAMETERS = auto()
     """The side may have these parameters under another name, but no match could be made."""
     CONTESTED = auto()
-    """Two sides write their `setup_cache` data to the same path."""
+    """Several processes write their `setup` or `setup_cache` data to the same path."""
     POSTPONED = auto()
     """Its first call took so long that it was interrupted, to let other cases go first."""
 

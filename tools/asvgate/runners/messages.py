@@ -6,6 +6,7 @@ A reply with only one part is a plain value. Any request may get `Failed` instea
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from . import protocol
@@ -123,6 +124,8 @@ class Closed(NamedTuple):
     """The files, by module, that may be the project's and are not from the side's own build."""
     has_context: bool
     probed: Any = None
+    written: Sequence[str] = ()
+    """The files that changed while the case was set up, and that it opened."""
 
 
 class Failed(NamedTuple):

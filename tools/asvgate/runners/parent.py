@@ -45,7 +45,7 @@ def main(descriptor: int) -> None:
         if preload.modules:
             runner.preload(preload.modules)
     process.restore_random_addresses()
-    server = Server(runner, process.StrayImports(preload), variables, rehearsal)
+    server = Server(runner, process.StrayImports(preload), variables, rehearsal, preload.home)
     channel.send(_can_fork(preload.is_server))
     while True:
         request = channel.receive()

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 from . import device, messages, process
 from .channel import Channel, flush
 from .protocol import Body, Runner, Skip
-from .written import files_written
+from .written import SetupFiles, files_written
 
 _HARNESS = ("_asvgate", "asv_runner", "importlib", "_frozen", "timeit", "contextlib")
 _NEVER_AWAITED = "coroutine .* was never awaited"
@@ -39,14 +39,15 @@ class Server:
         imports: process.StrayImports,
         variables: process.Variables,
         rehearsal: Any,
+        home: str,
     ) -> None:
         self._runner, self._imports, self._rehearsal = runner, imports, rehearsal
-        self._variables = variables
+        self._variables, self._home = variables, home
         self._patience, self._is_postponed = 0.0, False
 
     def answer(self, channel: Channel, request: Any) -> Any:
         """`Close` gets its reply even if the case has already ended."""
-        pid, probed = os.getpid(), None
+        pid, probed, files = os.getpid(), None, SetupFiles(self._home)
         try:
             if isinstance(request, messages.Discover):
                 return messages.Listed(self._runner.discover(), sorted(self._variables.told))
@@ -54,7 +55,8 @@ class Server:
                 return files_written(lambda: self._run(request, lambda _: None), request.cwd)
             if isinstance(request, messages.Open):
                 self._patience, self._is_postponed = request.patience, False
-                self._run(request, lambda body: self._hold(channel, body))
+                with files.watching():
+                    self._run(request, lambda body: self._hold(channel, body, files))
             elif isinstance(request, messages.Probe):
                 script = request.script and runpy.run_path(request.script, None, "_asvgate_probe")
                 probe = script["probe"] if script else self._rehearsal.probe
@@ -66,7 +68,8 @@ class Server:
             if os.getpid() != pid:
                 _end_child(error)
             return messages.Failed("", "POSTPONED") if self._is_postponed else _failed(error)
-        return messages.Closed(self._imports.strays(), bool(device.driver()), probed)
+        strays = self._imports.strays()
+        return messages.Closed(strays, bool(device.driver()), probed, sorted(files.changed))
 
     def _run(self, request: messages.Share | messages.Open, hold: Any) -> None:
         hold = _no_dropped_coroutines()(hold)
@@ -82,15 +85,15 @@ class Server:
             if request.choice.waits and (cuda := device.driver()):
                 device.synchronize(cuda)
 
-    def _hold(self, channel: Channel, body: Body) -> None:
+    def _hold(self, channel: Channel, body: Body, files: SetupFiles) -> None:
         """Returns when the case is to be closed."""
         started = time.perf_counter()
         if body.traits.warm_up is not None:
             with self._postponing():
                 body.sample(1)
-        channel.send(
-            messages.Opened(body.traits, bool(device.driver()), time.perf_counter() - started)
-        )
+        wall = time.perf_counter() - started
+        files.stop()
+        channel.send(messages.Opened(body.traits, bool(device.driver()), wall))
         meter = _Meter()
         while isinstance(request := channel.receive(), (messages.Take, messages.Prepare)):
             if isinstance(request, messages.Take):
@@ -99,7 +102,8 @@ class Server:
                 channel.send(sampled)
             else:
                 started = time.perf_counter()
-                body.prepare()
+                with files.watching():
+                    body.prepare()
                 channel.send(time.perf_counter() - started)
 
     @contextlib.contextmanager
