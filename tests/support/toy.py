@@ -59,7 +59,7 @@ class Toy:
         # asv_runner imports Pympler for `mem_` benchmarks, and it NumPy: most of a worker's start.
         (root / "without-pympler").mkdir(exist_ok=True)
         (root / "without-pympler" / "pympler.py").write_text("raise ImportError")
-        hidden = ("GITHUB_", "ASVGATE_", "GIT_", "PYTEST_", "MAKE")
+        hidden = ("GITHUB_", "ASVGATE_", "GIT_", "PYTEST_", "MAKE", "XDG_CACHE_HOME")
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(hidden)} | {
             "HOME": str(root / "home"),
             "ASVGATE_LOCK": str(root / "lock"),

@@ -1,5 +1,8 @@
 """Each side runs in a tree of its own. BASE's package has COST = 1, and HEAD's 3."""
 
+import os
+import shutil
+
 import pytest
 
 from asvgate import api
@@ -169,3 +172,62 @@ def test_base_runs_its_own_conftest_where_heads_needs_new_code(pytest_toy):
 
     assert [(case.before, case.after) for case in result.cases] == [(1, 3)]
     assert "BASE cannot run the present copy of test_a.test_it" in result.notices[0]
+
+
+@pytest.mark.parametrize("name", ["large", "many/link", "build/toy/made.py"])
+def test_data_too_bulky_for_each_tree_is_not_written_through_to_the_checkout(toy, name):
+    suite = f"""
+    import pathlib, toy
+    def track_first_byte():
+        with pathlib.Path(__file__).parents[1].joinpath({name!r}).open("r+") as file:
+            first = file.read(1)
+            file.seek(1), file.write("changed")
+        return int(first)
+    """
+    toy.write(".gitignore", ".asv/\nlarge\nmany/\nbuild/")
+    commit_both(toy, {"benchmarks/suite.py": suite})
+    if name.startswith("many"):
+        for number in range(5001):
+            toy.write(f"many/{number}", "")
+        (toy.path / "many/link").symlink_to(toy.path / "many/0")
+
+    for digit in (1, 2):
+        content = str(digit) * (17 << 20 if name == "large" else 1)
+        data = toy.write(name, content)
+        assert values(toy) == {"track_first_byte": (digit, digit)}
+        is_intact = data.read_text() == content
+        assert is_intact
+
+
+def test_bulky_data_is_copied_once_and_its_copy_goes_when_it_does(toy):
+    suite = """
+    import pathlib
+    def track_copied_at():
+        path = pathlib.Path(__file__).parents[1] / "large"
+        return path.stat().st_ctime if path.exists() else 1
+    """
+    toy.write(".gitignore", ".asv/\nlarge")
+    commit_both(toy, {"benchmarks/suite.py": suite, "large": "1" * (17 << 20)})
+    cache = toy.scratch / "home/.cache/asvgate"
+
+    assert values(toy) == values(toy)
+    assert len(list(cache.rglob("large"))) == 1
+
+    (toy.path / "large").unlink()
+    assert values(toy) == {"track_copied_at": (1, 1)}
+    assert not list(cache.rglob("large"))
+
+
+def test_data_that_would_fill_the_disk_is_left_out_and_named(toy):
+    suite = """
+    import pathlib
+    def track_there(): return 1 + (pathlib.Path(__file__).parents[1] / "huge").exists()
+    """
+    toy.write(".gitignore", ".asv/\nhuge")
+    commit_both(toy, {"benchmarks/suite.py": suite, "huge": ""})
+    os.truncate(toy.path / "huge", shutil.disk_usage(toy.path).free)  # It has no blocks.
+
+    outcome = toy.judge("compare", "main~1", "--quick")
+
+    assert outcome.json["cases"][0]["after"] == 1
+    assert "will not find huge" in outcome.text

@@ -13,6 +13,7 @@ from functools import cached_property
 from pathlib import Path
 
 from asvgate.measure.builds import Build
+from asvgate.measure.mirror import Mirror
 from asvgate.measure.suite import Suite, suite_patterns
 from asvgate.project.project import Project
 from asvgate.runners.kinds import is_measured_code
@@ -22,7 +23,7 @@ _POINTING_AT_THE_CHECKOUT = ("ASV_CONF_DIR", "PYTHONPATH", "PWD")
 _CACHES = {".git", ".asv", ".tox", ".nox", "__pycache__", ".pytest_cache", ".mypy_cache"}
 _CODE = (".py", ".pyc", ".so", ".dylib")
 _MOST_FILES = 5_000
-"""An untracked folder with more is linked to as a whole."""
+"""An untracked folder with more goes to the mirror as a whole."""
 _LARGEST_COPY, _MOST_COPIED = 16 << 20, 256 << 20
 
 
@@ -75,7 +76,7 @@ class Trees:
         if git.path.is_relative_to(suite.checkout) and not git.is_bare:
             self._lay_commit(build, tree / git.path.relative_to(suite.checkout))
         if suite.commit is None:
-            copier = _Copier(suite.checkout, tree, {*self._outputs, git.path})
+            copier = _Copier(suite.checkout, tree, {*self._outputs, git.path}, self._mirror)
             copier.add_suite([suite.checkout / suite.folder])
             copier.add_data(suite.checkout.iterdir())
             return
@@ -83,7 +84,7 @@ class Trees:
             self._lay_suite(build, suite, suite.commit, tree)
         packages = [git.path / name for name in build.installed]
         data = (path for path in self._untracked if not any(map(path.is_relative_to, packages)))
-        _Copier(git.path, tree, self._outputs, build.installed).add_data(data)
+        _Copier(git.path, tree, self._outputs, self._mirror, build.installed).add_data(data)
 
     def _lay_commit(self, build: Build, top: Path) -> None:
         git = self._project.git
@@ -111,11 +112,17 @@ class Trees:
         for name in replaced:
             _remove(tree / name, tree)
         names = git.expand(patterns, None if suite.is_checked_out else commit)
-        _Copier(source, tree, self._outputs).add_suite(source / name for name in names)
+        _Copier(source, tree, self._outputs, self._mirror).add_suite(
+            source / name for name in names
+        )
         for path, content in kept.items():
             if path.is_file() and _is_inside(path, tree):
                 path.unlink()
                 path.write_bytes(content)
+
+    @cached_property
+    def _mirror(self) -> Mirror:
+        return Mirror(self._scratch)
 
     @cached_property
     def _untracked(self) -> list[Path]:
@@ -136,11 +143,16 @@ class _Copier:
     """Brings files to a tree, unless it has some of that name."""
 
     def __init__(
-        self, source: Path, tree: Path, left_out: set[Path], packages: Iterable[str] = ()
+        self,
+        source: Path,
+        tree: Path,
+        left_out: set[Path],
+        mirror: Mirror,
+        packages: Iterable[str] = (),
     ) -> None:
         self._packages = {Path(name).name for name in packages}
-        self._source, self._tree, self._left_out = source, tree, left_out
-        self._copied = 0
+        self._source, self._tree, self._left_out = source, tree, {*left_out, mirror.root}
+        self._mirror, self._copied = mirror, 0
 
     def add_suite(self, paths: Iterable[Path]) -> None:
         for path in paths:
@@ -168,8 +180,8 @@ class _Copier:
                     self._add(each, is_suite, as_link)
             elif path.is_file() and not as_link and self._takes_a_copy(path, is_suite):
                 shutil.copy2(path, target)
-            else:
-                target.symlink_to(path)
+            elif copy := self._mirror.copy_of(path, self._source, self._is_wanted):
+                target.symlink_to(copy)
         except (PermissionError, FileNotFoundError, FileExistsError, NotADirectoryError):
             pass  # It is not ours to read, has just gone, or lies below a file of this commit.
 
