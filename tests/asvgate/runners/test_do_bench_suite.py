@@ -350,3 +350,24 @@ def test_on_a_gpu_the_values_are_tritons_and_a_slower_kernel_is_named(project):
     assert [case["verdict"] for case in cases] == ["slower", "slower"], done.text
     assert [case["before"] for case in cases] == pytest.approx(own, rel=0.15)
     assert all("kernel double" in case["explanation"]["summary"] for case in cases), done.text
+
+
+RATIO = """
+@perf_report(plot("relative", "ratio"))
+def bench(size, op):
+    return do_bench(lambda: toy.scale(size)) / do_bench(lambda: toy.add(size))
+bench.run()
+"""
+
+
+def test_a_ratio_of_unknown_direction_may_move_neither_way_until_a_rule_says(project):
+    start(project, RATIO)
+    project.commit(library=LIBRARY.replace("size / 4", "size / 2"))
+
+    def judged(*commits):
+        (case,) = api.compare(*commits, all=True, explain=False).cases
+        return case.verdict, case.ratio, "`better`" in case.note
+
+    assert judged("main~1") == ("slower", pytest.approx(0.5), True)
+    project.write("asvgate.toml", 'runner = "do_bench"\n[[rule]]\nbench = "."\nbetter = "lower"')
+    assert judged("main~1") == ("faster", pytest.approx(0.5), False)

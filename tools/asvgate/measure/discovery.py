@@ -14,7 +14,7 @@ from asvgate.model.cases import Case, cases_of
 from asvgate.model.errors import CannotMeasure, UsageError
 from asvgate.model.options import MeasureOptions
 from asvgate.model.samples import Failure
-from asvgate.model.units import with_direction
+from asvgate.model.units import with_direction, without_direction
 from asvgate.project.commit_settings import suite_path_at
 from asvgate.project.project import Project
 from asvgate.runners.kinds import needs_the_tree, shares_a_process
@@ -166,6 +166,8 @@ class Discovery:
 
 
 def _entry(found: Found) -> dict[str, Any]:
+    if found.is_ratio:
+        return found.entry | {"unit": without_direction(found.entry["unit"])}
     if found.higher_is_better is None:
         return found.entry
     return found.entry | {"unit": with_direction(found.entry["unit"], found.higher_is_better)}

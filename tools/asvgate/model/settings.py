@@ -7,7 +7,7 @@ from enum import StrEnum
 from asvgate.model.cases import GPU_MEMORY
 from asvgate.model.numbers import Finite, change
 from asvgate.model.samples import Clock
-from asvgate.model.units import is_rate
+from asvgate.model.units import UNDIRECTED, is_rate
 
 FORMAT = 1
 
@@ -45,6 +45,12 @@ def require_threshold(threshold: float) -> None:
     _require(0 < threshold <= 1, f"threshold is a fraction (0.05 for 5%), not {threshold:g}")
 
 
+SET_BETTER = (
+    "it is not known which way is better, so a move either way counts: "
+    'set `better` to "lower" or "higher" in a [[rule]] of asvgate.toml'
+)
+
+
 @dataclass(frozen=True)
 class Criterion:
     """What counts as worse for one case."""
@@ -53,6 +59,14 @@ class Criterion:
     floor: float = 0.0
     """Differences up to this, in the case's unit, never count."""
     higher_is_better: bool = False
+    is_directed: bool = True
+    """If not, neither the case nor a rule says which way is better, and that is a guess."""
+
+    @property
+    def directions(self) -> list["Criterion"]:
+        """The criteria that a case must meet so that a wrong guess cannot pass a slowdown."""
+        reverse = replace(self, higher_is_better=not self.higher_is_better)
+        return [self] if self.is_directed else [self, reverse]
 
 
 @dataclass(frozen=True)
@@ -249,14 +263,16 @@ class Settings:
     def criterion(self, name: str, unit: str) -> Criterion:
         """Rules apply in order, so a later one overrides what it names of an earlier one."""
         threshold, floor, higher = None, 0.0, is_rate(unit)
+        is_directed = not unit.endswith(UNDIRECTED)
         for rule in self.rule:
             own = name.removesuffix(GPU_MEMORY) if rule.gpu_memory else name
             if re.search(rule.bench, name) or re.search(rule.bench, own):
                 threshold = threshold if rule.threshold is None else rule.threshold
                 floor = floor if rule.floor is None else rule.floor
                 higher = higher if rule.better is None else rule.better == "higher"
+                is_directed |= rule.better is not None
         if threshold is None and self.factor is not None:
             threshold = 1 - 1 / self.factor if higher else self.factor - 1
         if threshold is None:
             threshold = self.inherited.threshold_of(name) or self.threshold
-        return Criterion(threshold, floor, higher)
+        return Criterion(threshold, floor, higher, is_directed)

@@ -14,6 +14,8 @@ _SPELLINGS = (
 )
 _RATE = re.compile("|".join(_SPELLINGS), re.IGNORECASE)
 _STATED = re.compile(r"\(?\b(higher|lower) is better\b\)?", re.IGNORECASE)
+UNDIRECTED = "(direction unknown)"
+"""Ends the unit of a value that may be better either way, such as a ratio of two times."""
 _COST = re.compile(rf"(?:{_TIME}|[kmgt]?i?b|bytes?)\b", re.IGNORECASE)
 
 
@@ -33,6 +35,11 @@ def with_direction(unit: str, higher_is_better: bool) -> str:
         return unit
     name = _STATED.sub("", unit).strip()
     return f"{name} ({'higher' if higher_is_better else 'lower'} is better)".lstrip()
+
+
+def without_direction(unit: str) -> str:
+    """Append "(direction unknown)", unless the unit says in so many words which way is better."""
+    return unit if _STATED.search(unit) else f"{unit} {UNDIRECTED}"
 
 
 def is_cost(unit: str) -> bool:

@@ -242,27 +242,27 @@ class DoBenchRunner:
                 report([*self._plot_entry(name, plot), None])
 
             def on_call(name: str, label: str, index: int, call: Call, site: CallSite) -> None:
-                report([self._suite.entry(name, "do_bench", [site.source]), None, label])
+                report([self._suite.entry(name, "do_bench", [site.source]), {}, label])
 
             self._run(script, on_plot, on_call)
 
         reported, has_ended = reported_by_a_fork(work)
         if not has_ended:
             # List the failed script as a case, so that opening it reports the error.
-            reported.append([self._suite.entry(script.name, "do_bench", []), None, None])
+            reported.append([self._suite.entry(script.name, "do_bench", []), {}, None])
         found: dict[str, Found] = {}
         labels: dict[str, dict[str, None]] = {}
         module = str(file.relative_to(self._suite.suite))
-        for entry, is_higher, label in reported:
-            found.setdefault(entry["name"], Found(entry, module, higher_is_better=is_higher))
+        for entry, direction, label in reported:
+            found.setdefault(entry["name"], Found(entry, module, **direction))
             labels.setdefault(entry["name"], {}).update({label: None} if label else {})
         for name, axis in labels.items():
             if axis.keys() - {_FIRST}:
                 found[name].entry.update(params=[list(axis)], param_names=["call"])
         return list(found.values())
 
-    def _plot_entry(self, name: str, plot: _Plot) -> tuple[dict[str, Any], bool | None]:
-        """Returns the plot's entry for benchmarks.json, and whether a higher value is better."""
+    def _plot_entry(self, name: str, plot: _Plot) -> tuple[dict[str, Any], dict[str, bool]]:
+        """Returns the plot's entry for benchmarks.json, and what `Found` says of its direction."""
         benchmark, fixed = plot.benchmark, {**plot.benchmark.args, **plot.keywords}
         # Leave out the decorator, so that adding a point does not change the benchmark's version.
         body = re.sub(r"(?ms)\A.*?^(?=def )", "", self._suite.source(plot.function))
@@ -275,19 +275,24 @@ class DoBenchRunner:
             "params": parameters.stable(plot.axes, self._place),
             "param_names": [", ".join(benchmark.x_names), benchmark.line_arg],
         }
-        is_higher = self._rises_with_speed(plot)
-        return entry, True if is_higher is None and _A_GAIN.search(label) else is_higher
+        direction = self._direction(plot)
+        if "higher_is_better" not in direction and _A_GAIN.search(label):
+            direction = {"higher_is_better": True}
+        return entry, direction
 
-    def _rises_with_speed(self, plot: _Plot) -> bool | None:
-        """Whether shorter times raise the plotted value, or None if they do not affect it. This is
+    def _direction(self, plot: _Plot) -> dict[str, bool]:
+        """Whether shorter times raise the plotted value, or only their ratio moves it. This is
         tested with made-up times, since axis labels are often missing or copied from elsewhere."""
         for point in plot.points:
             with contextlib.suppress(Exception):
                 quick, figures = self._fed(point, lambda at: 0.01 * (1 + at))
                 if quick and math.isfinite(quick):
                     slow = self._fed(point, lambda at: 10.0 * (1 + at))[0] if figures else quick
-                    return None if math.isclose(quick, slow, rel_tol=1e-6) else quick > slow
-        return None
+                    if not math.isclose(quick, slow, rel_tol=1e-6):
+                        return {"higher_is_better": quick > slow}
+                    uneven = self._fed(point, _stretch)[0] if len(figures) > 1 else quick
+                    return {"is_ratio": not math.isclose(quick, uneven, rel_tol=1e-6)}
+        return {}
 
     def _fed(
         self, point: Callable[[], float], milliseconds: Callable[[int], float]

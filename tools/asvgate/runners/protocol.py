@@ -46,6 +46,8 @@ class Found(NamedTuple):
     """Of the parameters that are named by position; see `positional_ids`."""
     higher_is_better: bool | None = None
     """If the runner knows, which is more than the unit's name may tell."""
+    is_ratio: bool = False
+    """Its value sets times against each other, so that it may be better either way."""
 
 
 class Contents(NamedTuple):

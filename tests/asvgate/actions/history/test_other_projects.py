@@ -64,3 +64,15 @@ def test_odd_names_copies_and_missing_lists_are_read_and_accounted_for(toy):
     assert outcome.json["files"] == 13
     assert "another one covers too" in outcome.stdout
     assert "Without a benchmarks.json" in outcome.stdout
+
+
+def test_a_step_in_a_value_of_unknown_direction_does_not_pass_until_a_rule_says(toy):
+    past = Past(toy, 20)
+    past.store(noisy([2.0] * 10 + [1.0] * 10))
+    past.describe(unit="relative (direction unknown)")
+
+    outcome = toy.asvgate("check")
+    assert (outcome.status, "`better`" in outcome.text) == (3, True)
+
+    toy.write("asvgate.toml", '[[rule]]\nbench = "."\nbetter = "lower"')
+    assert toy.asvgate("check").status == 0

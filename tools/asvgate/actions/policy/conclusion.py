@@ -1,13 +1,14 @@
 """Applies asvgate.toml to a comparison's results."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from asvgate.actions.policy.settings_edits import edited_settings
 from asvgate.judge.acceptance import accepted_among
 from asvgate.judge.peers import is_yardstick
 from asvgate.model.cases import Case
-from asvgate.model.settings import Acceptance
-from asvgate.model.verdicts import CaseResult, Comparison
+from asvgate.model.settings import SET_BETTER, Acceptance
+from asvgate.model.verdicts import CaseResult, Comparison, Doubt
 from asvgate.project.acceptance import span
 from asvgate.project.events import proposed_commits
 from asvgate.project.project import Project
@@ -28,7 +29,15 @@ def conclude(
     first, last = authors or ends
     commits = len(project.git.commits(f"{first}..{last}"))
     labels = project.git.label(revisions.base), project.git.label(last)
-    return Comparison(*ends, tuple(results), notices, unchanged, commits, labels, authors)
+    noted = tuple(_with_direction_noted(project, each) for each in results)
+    return Comparison(*ends, noted, notices, unchanged, commits, labels, authors)
+
+
+def _with_direction_noted(project: Project, result: CaseResult) -> CaseResult:
+    case, fails = result.case, result.is_regression or result.doubt is Doubt.NOISY
+    if not fails or project.settings.criterion(case.name, case.unit).is_directed:
+        return result
+    return replace(result, note="; ".join(filter(None, [result.note, SET_BETTER])))
 
 
 def yardsticks(project: Project, revisions: Revisions, cases: Sequence[Case]) -> frozenset[Case]:

@@ -34,6 +34,7 @@ def criteria_of(project: Project, revisions: Revisions) -> Callable[[str, str], 
 
     def criteria(name: str, unit: str) -> list[Criterion]:
         now, then, before, after = (s.criterion(name, unit) for s in (today, committed, base, head))
-        return [now] if now != then or before == after else [after, before]
+        held = [now] if now != then or before == after else [after, before]
+        return [each for criterion in held for each in criterion.directions]
 
     return criteria

@@ -64,6 +64,10 @@ def _loosenings(before: Settings, after: Settings, cases: Sequence[Case]) -> lis
             (new.floor > old.floor, f"loosens the floor from {old.floor:g} to {new.floor:g}"),
             (new.higher_is_better != old.higher_is_better, "reverses which direction is better"),
             (
+                new.is_directed > old.is_directed,
+                "says, from the next change on, which way is better",
+            ),
+            (
                 before.gates_gpu_memory(case.name) > after.gates_gpu_memory(case.name),
                 "stops judging GPU memory",
             ),

@@ -15,6 +15,7 @@ from asvgate.model.history import (
     State,
 )
 from asvgate.model.numbers import change, count, quantity
+from asvgate.model.settings import SET_BETTER
 from asvgate.output.commands import command_line
 from asvgate.output.report import Report, Row, Severity
 from asvgate.output.reports.advice import accepting, advice, bisecting
@@ -65,6 +66,7 @@ def history_report(history: History, options: Repeated = Repeated()) -> Report:
         *(_group_row(history, group, known, command(group)) for group in history.groups),
         *budget_rows(history.budgets),
         *gap_rows(history),
+        *_undirected_rows(history),
         *(
             Row(str(problem.path), "unreadable", Severity.ERROR, note=problem.reason)
             for problem in history.problems
@@ -83,6 +85,13 @@ def history_report(history: History, options: Repeated = Repeated()) -> Report:
         notices=(*advice(history), *history.notices, *_marker_notices(history)),
         data=document(history),
     )
+
+
+def _undirected_rows(history: History) -> list[Row]:
+    """A gain in a direction that was only guessed may be a slowdown."""
+    gained = (each for each in history.series if each.improvements and not each.retired)
+    names = dict.fromkeys(each.case.name for each in gained if not each.criterion.is_directed)
+    return [Row(name, "undecided", Severity.ERROR, note=SET_BETTER) for name in names]
 
 
 def _group_row(
