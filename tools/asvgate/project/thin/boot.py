@@ -1,7 +1,10 @@
 """Copied into each thin environment, where a .pth file runs it as Python starts."""
 
+import marshal
+import os
 import site
 import sys
+from importlib import machinery
 from importlib.machinery import PathFinder
 from os.path import realpath
 
@@ -11,6 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from importlib.machinery import ModuleSpec
     from types import ModuleType
+
+    from _typeshed.importlib import PathEntryFinderProtocol
 
 
 class OwnPackages:
@@ -39,12 +44,56 @@ class OwnPackages:
         return spec
 
 
-def activate(home: str, names: list[str], outer_prefix: str, outer_sites: list[str]) -> None:
+def keep_bytecode(folders: list[str], store: str) -> None:
+    """Keeps in `store` the bytecode that the modules in `folders` lack.
+
+    An image may ship none and forbid writing it. A side that uses the outer Python's copy of a
+    package would then compile it on every import, while one with its own version would not.
+    """
+
+    class Loader(machinery.SourceFileLoader):
+        def get_data(self, path: str) -> bytes:
+            try:
+                return super().get_data(path)
+            except FileNotFoundError:
+                if "/__pycache__/" not in path:
+                    raise
+            found = os.stat(self.path)  # noqa: PTH116
+            fields = 0, int(found.st_mtime), found.st_size
+            header = sys.modules["_frozen_importlib_external"].MAGIC_NUMBER + b"".join(
+                (each & 0xFFFFFFFF).to_bytes(4, "little") for each in fields
+            )
+            data = super().get_data(store + path) if os.access(store + path, os.R_OK) else b""
+            if not data.startswith(header):
+                code = self.source_to_code(super().get_data(self.path), self.path)
+                data = header + marshal.dumps(code)
+                self.set_data(store + path, data)
+            return data
+
+    finder = machinery.FileFinder.path_hook(
+        (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+        (Loader, machinery.SOURCE_SUFFIXES),
+        (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
+    )
+    inside = tuple(folder + "/" for folder in folders)
+
+    def hook(path: str) -> "PathEntryFinderProtocol":
+        if not f"{path}/".startswith(inside):
+            raise ImportError(path)
+        return finder(path)
+
+    sys.path_hooks.insert(0, hook)
+
+
+def activate(
+    home: str, names: list[str], outer_prefix: str, outer_sites: list[str], bytecode: str
+) -> None:
     # CUDA's loaders look for libraries such as NVRTC under site.getsitepackages(), not on sys.path.
     if outer_prefix not in site.PREFIXES:
         site.PREFIXES.append(outer_prefix)
     if any(isinstance(finder, OwnPackages) for finder in sys.meta_path):
         return  # site reads a virtualenv's .pth files twice.
+    keep_bytecode(outer_sites, bytecode)
     for folder in outer_sites:
         site.addsitedir(folder)
     sys.meta_path.insert(0, OwnPackages(home, names))

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import metadata
@@ -60,7 +61,10 @@ def site_packages(root: Path) -> Path:
 def borrow_outer(home: Path, own: Sequence[str], between: Sequence[Path] = ()) -> None:
     """Make the outer Python's packages importable after those of `home`, except the `own` ones."""
     py_compile.compile(str(shutil.copyfile(boot.__file__, home / "_asvgate_thin.py")))
-    arguments = (str(home), list(own), sys.prefix, _outer_sites())
+    # An image may give all files one date, so an upgrade must not find the earlier bytecode.
+    releases = sorted(path.name for each in _outer_sites() for path in Path(each).glob("*-info"))
+    bytecode = home.parent / "__pycache__" / f"{zlib.crc32(ascii(releases).encode()):08x}"
+    arguments = (str(home), list(own), sys.prefix, _outer_sites(), str(bytecode))
     lines = [
         *(f"import site; site.addsitedir({str(each)!a})" for each in between),
         f"import _asvgate_thin; _asvgate_thin.activate{arguments!a}",
