@@ -32,6 +32,13 @@ def where(request):
     return backend, device
 
 
+@pytest.fixture(params=[torch.float16, torch.float8_e5m2], ids=str)
+def narrow_dtype(request, where):
+    if (where[0], request.param.itemsize) == ("cute", 1):
+        pytest.skip("cute copies no 8-bit floats")
+    return request.param
+
+
 everywhere = pytest.mark.parametrize("where", ELSEWHERE + ON_CUDA, indirect=True)
 
 
@@ -152,11 +159,8 @@ def _check_that_autograd_notices(write, y):
 
 
 @everywhere
-@pytest.mark.parametrize("dtype", [torch.float16, torch.float8_e5m2], ids=str)
-def test_autograd_notices_that_a_saved_tensor_was_overwritten(where, dtype):
-    backend, device = where
-    if (backend, dtype.itemsize) == ("cute", 1):
-        pytest.skip("cute copies no 8-bit floats")
+def test_autograd_notices_that_a_saved_tensor_was_overwritten(where, narrow_dtype):
+    (backend, device), dtype = where, narrow_dtype
     x, y = (torch.ones(8, device=device) for _ in range(2))
     for source in (x, x, y):  # The first copy loads the kernel, and the last overlaps.
         operands = source.view(dtype)[:-1], y.view(dtype)[1:]
@@ -165,11 +169,8 @@ def test_autograd_notices_that_a_saved_tensor_was_overwritten(where, dtype):
 
 
 @everywhere
-@pytest.mark.parametrize("dtype", [torch.float16, torch.float8_e5m2], ids=str)
-def test_inference_tensors_have_no_version_and_are_copied(where, dtype):
-    backend, device = where
-    if (backend, dtype.itemsize) == ("cute", 1):
-        pytest.skip("cute copies no 8-bit floats")
+def test_inference_tensors_have_no_version_and_are_copied(where, narrow_dtype):
+    (backend, device), dtype = where, narrow_dtype
     with torch.inference_mode():
         x, y = _random_bits(8, dtype, device), _random_bits(8, dtype, device, seed=1)
         assert _same_bits(cudaops.copy(x, y, backend), x)
