@@ -73,6 +73,7 @@ def test_a_step_in_a_value_of_unknown_direction_does_not_pass_until_a_rule_says(
 
     outcome = toy.asvgate("check")
     assert (outcome.status, "`better`" in outcome.text) == (3, True)
+    assert "1 undecided case" in toy.asvgate("publish", "--no-explorer").text
 
     toy.write("asvgate.toml", '[[rule]]\nbench = "."\nbetter = "lower"')
     assert toy.asvgate("check").status == 0

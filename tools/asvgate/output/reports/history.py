@@ -66,7 +66,7 @@ def history_report(history: History, options: Repeated = Repeated()) -> Report:
         *(_group_row(history, group, known, command(group)) for group in history.groups),
         *budget_rows(history.budgets),
         *gap_rows(history),
-        *_undirected_rows(history),
+        *undirected_rows(history),
         *(
             Row(str(problem.path), "unreadable", Severity.ERROR, note=problem.reason)
             for problem in history.problems
@@ -87,7 +87,7 @@ def history_report(history: History, options: Repeated = Repeated()) -> Report:
     )
 
 
-def _undirected_rows(history: History) -> list[Row]:
+def undirected_rows(history: History) -> list[Row]:
     """A gain in a direction that was only guessed may be a slowdown."""
     gained = (each for each in history.series if each.improvements and not each.retired)
     names = dict.fromkeys(each.case.name for each in gained if not each.criterion.is_directed)
@@ -225,7 +225,7 @@ def _headline(history: History, rows: Sequence[Row], judged: int) -> str:
         parts.append(count(len({each.path for each in history.problems}), "unreadable file"))
     parts += [
         f"{number:,} {status}"
-        for status in ("failed", "skipped", "pending", "earlier", "accepted")
+        for status in ("failed", "skipped", "undecided", "pending", "earlier", "accepted")
         if (number := statuses.count(status))
     ]
     files = count(history.files, "result file")

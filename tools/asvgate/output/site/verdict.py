@@ -8,7 +8,7 @@ from enum import StrEnum, auto
 from asvgate.model.history import BudgetState, Finding, History, State
 from asvgate.model.numbers import count
 from asvgate.output.report import Row, Severity
-from asvgate.output.reports.history import gap_rows
+from asvgate.output.reports.history import gap_rows, undirected_rows
 
 
 class Tone(StrEnum):
@@ -54,7 +54,10 @@ def verdict_of(history: History) -> Banner:
     lost = sum(row.level is Severity.ERROR for row in silent)
     unread = len({problem.path for problem in history.problems})
     faults = _counted({"open regression": opened, "broken budget": broken})
-    doubts = _counted({"unmeasured case": lost, "unreadable file": unread})
+    undecided = len(undirected_rows(history))
+    doubts = _counted(
+        {"unmeasured case": lost, "undecided case": undecided, "unreadable file": unread}
+    )
     if faults or doubts:
         tone = Tone.BAD if faults else Tone.UNSURE
         return Banner(tone, ", ".join(faults + doubts), (faults + doubts)[0], silent)
