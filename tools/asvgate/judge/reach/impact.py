@@ -5,15 +5,15 @@ uses anything which does, taints the names that it binds. If it may have other e
 be anywhere, and every case is reached.
 """
 
-import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from asvgate.judge.reach.difference import Difference, ModuleChange, is_code, stem
+from asvgate.judge.reach.difference import Difference, is_code, stem
 from asvgate.judge.reach.loading import Loading
+from asvgate.judge.reach.mentions import Mentions
 from asvgate.model.footprints import (
     ANY,
     Change,
@@ -35,11 +35,6 @@ _C_SOURCE = re.compile(r".*\.(c|cc|cpp|h|hpp|cu|cuh|inl|ptx)")
 _CLASS_HOOKS = (".__init_subclass__", ".__set_name__")
 _HOOKS = re.compile(r"(?i)set_?up|tear_?down|pytest")
 """The names in a suite's module that a runner looks for."""
-
-_Name = tuple[str, str]
-"""A file and a name that is looked up in it. An empty file stands for any module."""
-_EXTENDED = "/"
-"""Replaces the file for a definition that is registered for the name, as by numba's `@overload`."""
 
 
 class Impact:
@@ -192,23 +187,15 @@ class Impact:
             tainted = self._statements[file].items()
             yield from (why for each, why in tainted if each.lines[0] <= line <= each.lines[1])
 
-    def _compiled(self, read: Iterable[tuple[str, int]]) -> Iterator[Change]:
-        """Follows the names in compiled functions, because a warm compiler skips their callees."""
-        functions = ((file, self._function_at(file, line)) for file, line in read)
-        waiting = [name for file, each in functions if each for name in _mentioned(file, each)]
-        seen = set(waiting)
-        while waiting:
-            scope, name = waiting.pop()
-            for file in [scope] if scope else list(self._names):
-                yield from filter(None, [self._names[file].get(name)])
-            definitions = (self._definitions.get((at, name), ()) for at in (scope, _EXTENDED))
-            for why, names in itertools.chain(*definitions):
-                yield from filter(None, [why])
-                waiting += names - seen
-                seen |= names
-            if (scope, ANY) in self._definitions and ("", name) not in seen:
-                waiting.append(("", name))
-                seen.add(("", name))
+    def _compiled(self, read: Collection[tuple[str, int]]) -> Iterator[Change]:
+        if not read:
+            return
+        for file, tainted in self._names.items():
+            for name, why in tainted.items():
+                self._mentions.taint(file, name, why)
+        for file, line in sorted(read):
+            if function := self._function_at(file, line):
+                yield from self._mentions.changes(file, function)
 
     def _imported_late(self, file: str) -> Iterator[Change]:
         """Yields all changes to a module's statements, for a case that imported it and ran them."""
@@ -319,29 +306,5 @@ class Impact:
         return any(self._outline(file).has_class_hooks for file in self._imports.modules)
 
     @cached_property
-    def _definitions(self) -> dict[_Name, list[tuple[Change | None, set[_Name]]]]:
-        """For each module-level name: its change if any, and the names that it uses."""
-        found = defaultdict(list)
-        ours = self._difference.ours
-        for file in filter(lambda file: file.endswith(".py"), ours.files):
-            is_known = file in self._imports.modules or file in ours.built
-            outline = (is_known and self._difference.outline(ours, file)) or Outline()
-            change = self._difference.modules.get(file, ModuleChange())
-            for scope in (file, ""):
-                for each in outline.functions:
-                    why = Change(file, each.name) if each.name in change.functions else None
-                    names = _mentioned(file, each)
-                    found[scope, each.name.partition(".")[0]].append((why, names))
-                    for name in each.extends:
-                        found[_EXTENDED, name].append((why, names))
-                for statement in outline.statements:
-                    why = Change(file, statement.label) if statement in change.ours else None
-                    names = {(file, name) for name in statement.uses}
-                    names |= {("", each.name) for each in statement.imports if each.name != ANY}
-                    for name in statement.binds:
-                        found[scope, name].append((why, names))
-        return found
-
-
-def _mentioned(file: str, function: Function) -> set[_Name]:
-    return {(file, n) for n in function.names} | {("", n) for n in function.attributes}
+    def _mentions(self) -> Mentions:
+        return Mentions(self._difference, self._imports.modules)
