@@ -89,3 +89,16 @@ def test_a_side_borrows_a_package_unless_it_requires_another_version(toy):
 
     assert (case.before, case.after) == (1, 99)
     assert (len(installed(toy, "tabulate")), installed(toy, "asv_runner")) == (1, [])
+
+
+def test_a_side_borrows_setuptools_too(toy):
+    """torch requires an older one than virtualenv brings, and there may be no index to ask."""
+    pytest.importorskip("setuptools")
+    toy.write("asvgate.toml", "borrow = true")
+    toy.write("needs", f"Requires-Dist: setuptools=={metadata.version('setuptools')}")
+    toy.commit(suite="import setuptools\ndef track_it(): return 1")
+
+    (case,) = api.compare("main", quick=True).cases
+
+    assert case.after == 1
+    assert installed(toy, "setuptools") == []

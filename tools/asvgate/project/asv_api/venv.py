@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,9 @@ class Venv(Virtualenv):  # type: ignore[misc]
 
     def _setup(self) -> None:
         if (python := find_python(self._python)) and self._python not in _TOO_OLD_FOR_VIRTUALENV:
-            command = [sys.executable, "-m", "virtualenv", "--setuptools=bundle", "-p", python]
+            # A setuptools of its own would hide the borrowed one, whose version torch restricts.
+            seed = "none" if self._borrows and find_spec("setuptools") else "bundle"
+            command = [sys.executable, "-m", "virtualenv", f"--setuptools={seed}", "-p", python]
         else:  # If no Python was found, the type is `uv`, and uv fetches one itself.
             command = [*UV, "venv", "--no-project", "--seed", f"--python={python or self._python}"]
         util.check_call([*command, self._path], env=self._variables())
