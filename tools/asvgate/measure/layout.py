@@ -5,6 +5,10 @@ interpreter a few percent faster than another, for its whole life and in all its
 cancels if both sides have the same addresses. `runners/launch.py` turns the kernel's randomisation
 off, and this module picks the addresses instead. Containers often forbid turning it off, and
 verdicts then take more pairs.
+
+The interpreter's own libraries are loaded before anything can be shifted. With no randomisation the
+kernel would put them just below the stack, where a Xeon runs Python 20% slower and less steadily
+than at a random address. So `launch.py` also asks for the layout that starts far lower.
 """
 
 import random

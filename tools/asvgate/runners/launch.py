@@ -19,7 +19,7 @@ if __name__ == "__main__":
             import ctypes
 
             personality = ctypes.CDLL(None).personality  # See `measure.layout`.
-            personality(personality(0xFFFFFFFF) | 0x0040000)  # ADDR_NO_RANDOMIZE
+            personality(personality(0xFFFFFFFF) | 0x240000)  # NO_RANDOMIZE, COMPAT_LAYOUT
         os.execvp(sys.argv[1], sys.argv[1:])
     status = os.waitpid(pid, 0)[1]
     if os.WIFSIGNALED(status):
