@@ -4,7 +4,6 @@ A brief round takes a few short samples. A full one first warms each process up 
 suite's own runner would, and then times it for as long.
 """
 
-import contextlib
 import math
 import random
 import statistics
@@ -18,6 +17,7 @@ from asvgate.measure.state_machine import Trial
 from asvgate.model.cases import Case
 from asvgate.model.samples import Failure, Isolation, Measurement, fault_in
 from asvgate.runners.messages import Opened, Prepare, Sampled, Take
+from asvgate.runners.process import Pin
 from asvgate.runners.protocol import SHORTEST_RUN_SECONDS, Choice, RunLength
 
 _BRIEF_TURNS, BRIEF_GPU_TURNS = 14, 8
@@ -102,6 +102,7 @@ class Sampler:
         self._worked = dict.fromkeys(workers, 0.0)
         """The seconds that each side has run, not counting waits for a core."""
         self._setup = self._overhead = 0.0
+        self._pin = Pin()
         self._is_warm = self._was_primed = False
         self.failures: dict[int, Failure] = {}
         self.is_threaded = job.is_threaded
@@ -131,8 +132,14 @@ class Sampler:
 
     def steps(self) -> Iterator[_Requests]:
         """Takes the timed samples itself, and yields the untimed work."""
-        with contextlib.suppress(_SideFailed):
-            yield from self._cold() if self._cold_timings else self._warm()
+        try:
+            for requests in self._cold() if self._cold_timings else self._warm():
+                self._pin.to(None)
+                yield requests
+        except _SideFailed:
+            pass
+        finally:
+            self._pin.to(None)
 
     def _cold(self) -> Iterator[_Requests]:
         is_brief = not self._job.trial.is_full
@@ -205,6 +212,9 @@ class Sampler:
     def _turn(self, count: int, core: int | None) -> None:
         take = Take(count, core, is_pinned=not self.is_threaded, priming=self._priming())
         self._was_primed |= take.priming > 0
+        # This thread joins the workers, so that their core never idles between turns. A virtual
+        # core that idles is lent out by its host, and comes back late and cold.
+        self._pin.to(core)
         for side, (worker, request, timeout) in self._questions(take).items():
             self.note(side, worker.ask(request, timeout))
             self._raise_if_failed()

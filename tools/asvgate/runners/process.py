@@ -35,7 +35,7 @@ def restore_random_addresses() -> None:
         import ctypes
 
         personality = ctypes.CDLL(None).personality
-        personality(personality(0xFFFFFFFF) & ~0x0040000)  # ADDR_NO_RANDOMIZE
+        personality(personality(0xFFFFFFFF) & ~0x240000)  # NO_RANDOMIZE, COMPAT_LAYOUT
 
 
 def volunteer_for_oom() -> None:
@@ -61,20 +61,24 @@ def waited_seconds() -> float:
         os.close(descriptor)
 
 
-@contextlib.contextmanager
-def on_core(core: int | None, stay: bool) -> Iterator[None]:
-    """Moves this thread alone, and only for a while, so that later threads do not inherit it."""
-    if core is None:
-        yield
-        return
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {core if core in allowed else max(allowed)})
-    if not stay:
-        os.sched_setaffinity(0, allowed)
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, allowed)
+class Pin:
+    """Ties this thread to one core. Threads that it starts meanwhile inherit the tie.
+
+    The tie lasts from sample to sample, since moving between cores takes half a millisecond.
+    """
+
+    def __init__(self) -> None:
+        self._core: int | None = None
+        self._allowed: set[int] = set()
+
+    def to(self, core: int | None) -> None:
+        """None unties it."""
+        if core == self._core:
+            return
+        if self._core is None:
+            self._allowed = os.sched_getaffinity(0)
+        self._core, allowed = core, self._allowed
+        os.sched_setaffinity(0, allowed if core is None else allowed & {core} or {max(allowed)})
 
 
 class Variables:

@@ -94,17 +94,24 @@ class Server:
         wall = time.perf_counter() - started
         files.stop()
         channel.send(messages.Opened(body.traits, bool(device.driver()), wall))
-        meter = _Meter()
-        while isinstance(request := channel.receive(), (messages.Take, messages.Prepare)):
-            if isinstance(request, messages.Take):
-                with self._variables.told_afterwards(), self._postponing():
-                    sampled = meter.take(body, request)
-                channel.send(sampled)
-            else:
-                started = time.perf_counter()
-                with files.watching():
-                    body.prepare()
-                channel.send(time.perf_counter() - started)
+        meter, pin = _Meter(), process.Pin()
+        try:
+            while isinstance(request := channel.receive(), (messages.Take, messages.Prepare)):
+                if isinstance(request, messages.Take):
+                    pin.to(request.core)
+                    if not request.is_pinned:
+                        pin.to(None)
+                    with self._variables.told_afterwards(), self._postponing():
+                        sampled = meter.take(body, request)
+                    channel.send(sampled)
+                else:
+                    pin.to(None)
+                    started = time.perf_counter()
+                    with files.watching():
+                        body.prepare()
+                    channel.send(time.perf_counter() - started)
+        finally:
+            pin.to(None)
 
     @contextlib.contextmanager
     def _postponing(self) -> Iterator[None]:
@@ -136,16 +143,15 @@ class _Meter:
         self._others = process.cpu_seconds() - time.thread_time()
 
     def take(self, body: Body, request: messages.Take) -> messages.Sampled:
-        with process.on_core(request.core, request.is_pinned):
-            if request.priming:
-                body.sample(request.priming)
-            waited, own = process.waited_seconds(), time.thread_time()
-            started = time.perf_counter()
-            sample = body.sample(request.times)
-            wall = time.perf_counter() - started
-            every, mine = process.cpu_seconds(), time.thread_time()
-            # A wait may also have come just before or after the sample.
-            waited = min(process.waited_seconds() - waited, max(wall - (mine - own), 0.0))
+        if request.priming:
+            body.sample(request.priming)
+        waited, own = process.waited_seconds(), time.thread_time()
+        started = time.perf_counter()
+        sample = body.sample(request.times)
+        wall = time.perf_counter() - started
+        every, mine = process.cpu_seconds(), time.thread_time()
+        # A wait may also have come just before or after the sample.
+        waited = min(process.waited_seconds() - waited, max(wall - (mine - own), 0.0))
         # Other threads count between turns too: one that needs the GIL runs only then.
         others, self._others = every - mine - self._others, every - mine
         return messages.Sampled(sample, wall, waited, mine - own, others)
