@@ -190,6 +190,24 @@ def test_a_killed_run_keeps_its_finished_work_leaves_no_child_and_resumes(rig):
     assert measured(rig.run()) == commits[:2]
 
 
+def test_a_stopped_run_stores_the_cases_that_it_has_finished(rig):
+    rig.write("asvgate.toml", "workers = 1\n")
+    commit = rig.push(a=1, b=2)
+    stall = rig.scratch / "stall-2"
+    stall.touch()
+    with rig.start(sys.executable, "-m", "asvgate", "run", "--rounds", 1) as run:
+        try:
+            wait_for(stall.read_text)
+        finally:
+            run.terminate()
+        run.communicate(timeout=120)
+    assert run.returncode == 143
+    assert rig.stored() == {(commit, cost("a")): 1}
+    stall.unlink()
+    assert measured(rig.run()) == [commit]
+    assert rig.stored() == {(commit, cost("a")): 1, (commit, cost("b")): 2}
+
+
 def test_a_second_run_waits_and_both_sets_survive(rig):
     commit = rig.push(a=1, b=2)
     stall = rig.scratch / "stall-1"

@@ -26,7 +26,10 @@ from asvgate.store.writing import update_result
 _MOST_OUTPUT = 1_000
 
 Measure = Callable[[Sequence[Case]], Mapping[Case, Evidence]]
-"""Adds rounds to these cases, on each commit in turn and then on the anchor."""
+"""Adds rounds to these cases, on each commit in turn and then on the anchor.
+
+If the run is stopped meanwhile, it leaves out the cases that are not finished.
+"""
 
 
 @dataclass(frozen=True)
@@ -68,8 +71,9 @@ class Recorder:
         cases: Sequence[Case],
         measure: Measure,
     ) -> RecordedBatch:
-        at, side, stored = now(), len(commits), self._stored(anchor, cases)
-        evidence = dict(measure(cases))
+        at, side, evidence = now(), len(commits), dict(measure(cases))
+        cases = list(evidence)
+        stored = self._stored(anchor, cases)
         if doubted := self._doubted(self._anchor_readings(stored, evidence, side)):
             for case, more in measure(doubted).items():
                 # A second look that fails costs no value of the first.
@@ -100,9 +104,10 @@ class Recorder:
         ]
         # The sidecar goes first: after a kill, a record without its values only means that they
         # are measured again, while values without their anchor could blame a commit.
-        write_records(self.results_dir, [batch, *(measured for measured, _ in recorded)])
-        for _, result in recorded:
-            update_result(self.results_dir, result)
+        if cases:
+            write_records(self.results_dir, [batch, *(measured for measured, _ in recorded)])
+            for _, result in recorded:
+                update_result(self.results_dir, result)
         return RecordedBatch(batch, recorded)
 
     def _result(

@@ -8,6 +8,7 @@ from asvgate.measure.scheduler import Scheduler
 from asvgate.measure.session import Session
 from asvgate.model.cases import Case
 from asvgate.model.samples import Evidence
+from asvgate.model.stopping import Stopped
 
 
 def record_batch(
@@ -18,14 +19,28 @@ def record_batch(
     rounds: int,
     advance: Callable[[], None],
 ) -> RecordedBatch:
-    """`advance` is called once for each case of each commit."""
+    """If it is stopped, it first stores the cases that it has finished.
+
+    `advance` is called once for each case of each commit.
+    """
     conditions = session.hardware.conditions()
     builds = session.build(recorder.environment, [*work.commits, *filter(None, [anchor])])
     scheduler = Scheduler(session, builds)
     ticks = [_spread(advance, len(work.commits) / rounds)]
+    stops: list[Stopped] = []
 
     def measure(cases: Sequence[Case]) -> Mapping[Case, Evidence]:
-        return scheduler.measure(cases, rounds, ticks.pop() if ticks else lambda: None)
+        try:
+            if not stops:
+                return scheduler.measure(cases, rounds, ticks.pop() if ticks else lambda: None)
+        except Stopped as stop:
+            stops.append(stop)
+        states = ((case, scheduler.states.get(case)) for case in cases)
+        return {
+            case: state.evidence
+            for case, state in states
+            if state and not state.trials and state.evidence != Evidence()
+        }
 
     commits = [
         BuiltCommit(
@@ -33,7 +48,10 @@ def record_batch(
         )
         for each in builds[: len(work.commits)]
     ]
-    return recorder.record(commits, anchor, work.cases, measure)
+    recorded = recorder.record(commits, anchor, work.cases, measure)
+    if stops:
+        raise stops[0]
+    return recorded
 
 
 def _spread(advance: Callable[[], None], steps: float) -> Callable[[], None]:
