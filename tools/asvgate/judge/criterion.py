@@ -44,6 +44,11 @@ def allowing_for_host(stored: Verdict, corrected: Verdict) -> Verdict:
     return corrected if corrected in (stored, Verdict.SAME) else Verdict.UNDECIDED
 
 
+def tripled(criterion: Criterion) -> Criterion:
+    """A change past three thresholds is *large*: more than noise or a shortcut usually explains."""
+    return scaled(criterion, 3)
+
+
 def scaled(criterion: Criterion, factor: float) -> Criterion:
     return replace(
         criterion, threshold=criterion.threshold * factor, floor=criterion.floor * factor

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from scipy.special import bdtrc, stdtrit
 
-from asvgate.judge.criterion import judge_values, scaled
+from asvgate.judge.criterion import judge_values, tripled
 from asvgate.model.settings import Criterion
 from asvgate.model.verdicts import Decision, Estimate, Verdict
 
@@ -28,7 +28,6 @@ MISS_RISK = 0.025
 STATISTICS = 3
 _BIMODAL_RISK = 0.001
 _SIZE_RISK = 0.025
-_TOLERATED_THRESHOLDS = 3
 
 
 def decide(observations: Sequence[Pair], criterion: Criterion, family: int) -> Decision:
@@ -59,7 +58,7 @@ def decide(observations: Sequence[Pair], criterion: Criterion, family: int) -> D
     lenient = half_width(changes, MISS_RISK)
     if scale.reads(centre + lenient) is not Verdict.SLOWER:
         return Decision(Verdict.SAME, scale.estimate(centre, lenient))
-    wide = replace(scale, criterion=scaled(criterion, _TOLERATED_THRESHOLDS))
+    wide = replace(scale, criterion=tripled(criterion))
     is_tolerable = Verdict.SLOWER not in (reads, wide.reads(centre + lenient))
     estimate = scale.estimate(centre, lenient if is_tolerable else strict)
     return Decision(Verdict.UNDECIDED, estimate, is_alarming, is_tolerable)

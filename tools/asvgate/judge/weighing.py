@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from asvgate.judge.criterion import judge_values, scaled
+from asvgate.judge.criterion import judge_values, tripled
 from asvgate.judge.sequential import (
     FEWEST_PAIRS,
     LOOKS,
@@ -142,7 +142,7 @@ def _weigh(
 
     # A large slowdown that a full pair has shown too is confirmed by brief ones, if each shows it.
     fresh = [each.typical for each in pairs if each.round.isolation >= FAITHFUL.isolation]
-    wide, shown = scaled(criterion, 3), [centres.get(FULL, (1, 1)), *fresh]
+    wide, shown = tripled(criterion), [centres.get(FULL, (1, 1)), *fresh]
     is_large = tier is ALL and all(judge_values(wide, *each) is Verdict.SLOWER for each in shown)
     unconfirmed = CONFIRMING_PAIRS - len(fresh if is_large else members[FAITHFUL])
     # The pairs that confirm a slowdown can be the last ones that it needs anyway.
@@ -168,6 +168,14 @@ def _weigh(
     count = 1 if tier.is_full and len(counted) < FEWEST_PAIRS else look - len(counted)
     origins = _least_used((each.origin for each in rounds if tier.holds(each)), spread, count)
     return Weighed(decision, Need(origins, tier.isolation, tier.is_full, priority, has_moved), note)
+
+
+def time_budget(given: float | None, required: float, has_failed: bool = False) -> float:
+    """By default 90 s, or three times as long as the required rounds took.
+
+    A run that fails already gets half of that, as more rounds can only add names to its report.
+    """
+    return max(90.0, required * (1.5 if has_failed else 3)) if given is None else given
 
 
 def one_round(rounds: Sequence[Round]) -> Need | None:
@@ -211,7 +219,7 @@ def _bears_out(stricter: Pair, estimate: Estimate, criterion: Criterion) -> bool
             return False
     elif scale.reads(seen) is Verdict.SLOWER:
         return False
-    gap, wide = abs(seen - claimed), replace(scale, criterion=scaled(criterion, 3))
+    gap, wide = abs(seen - claimed), replace(scale, criterion=tripled(criterion))
     return gap <= abs(claimed) / 4 or wide.reads(gap) is not Verdict.SLOWER
 
 
@@ -259,7 +267,7 @@ def _note(
         return "it shows in the mean of full-length runs more than in brief ones" * (tier != ALL)
     if decision.verdict is Verdict.SAME and reads is Verdict.FASTER:
         return "no slower, and perhaps faster: more pairs (--pairs) would tell"
-    wide = scaled(criterion, 3)
+    wide = tripled(criterion)
     slow = [each for each in typical if judge_values(criterion, *each) is Verdict.SLOWER]
     if len(slow) == 1 and slow[0][0] and judge_values(wide, *slow[0]) is Verdict.SLOWER:
         return f"one pair read {change(slow[0][1] / slow[0][0])}, which others did not bear out"

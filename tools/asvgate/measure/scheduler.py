@@ -21,11 +21,10 @@ from asvgate.model.samples import Evidence, Failure, Isolation, Need, Priority
 from asvgate.model.versions import may_stand_in, measure_alike
 
 Judge = Callable[[Case, Evidence], Need | None]
+Budget = Callable[[float], float]
+"""The seconds that a run may take, given those that its required rounds have taken."""
+_Tick = Callable[[], None]
 
-LEAST_BUDGET_SECONDS, BUDGET_FACTOR = 90.0, 3
-"""By default a run may take this long, or this many times as long as its required rounds did."""
-_FAILED_BUDGET_FACTOR = 1.5
-"""For a run that fails already, where more rounds can only add names to the report."""
 _CASES_AT_ONCE = 32
 """This limit means that a stopped run has finished most of the cases that it began."""
 _PATIENCE_SECONDS, _MOST_POSTPONED = 10.0, 3
@@ -56,14 +55,12 @@ class Scheduler:
         self._comparing, self._whole = comparing, whole or session.options.quick
         self._pool = Pool(session, len(builds))
         self.states: dict[Case, CaseState] = {}
-        self.failing: set[Case] = set()
-        """The cases that fail the run. The judge adds them."""
         self._numbers: dict[Case, int] = {}
         self._tasks: dict[tuple[Case, int, bool], Task] = {}
         self._import_failures: set[tuple[Source, str]] = set()
 
     def measure(
-        self, cases: Sequence[Case], rounds: int, tick: Callable[[], None] = lambda: None
+        self, cases: Sequence[Case], rounds: int, tick: _Tick = lambda: None
     ) -> dict[Case, Evidence]:
         """Add `rounds` full rounds to each case. A side that skips or fails is left out of them.
 
@@ -75,22 +72,16 @@ class Scheduler:
             origins = tuple(range(len(evidence.rounds), goals[case]))
             return Need(origins, own_data=goals[case] > _FIRST_ORIGINS) if origins else None
 
-        return self.gather(cases, judge, tick=tick, ticks=rounds)
+        return self._gather(cases, judge, lambda _: math.inf, tick, rounds)
 
-    def settle(self, cases: Sequence[Case], judge: Judge, budget: float | None) -> None:
-        """`gather`, with a progress bar."""
+    def settle(self, cases: Sequence[Case], judge: Judge, budget: Budget) -> dict[Case, Evidence]:
+        """Take the rounds that `judge` asks for. Only the required ones may outlast the budget."""
         with progress(f"Measuring {count(len(cases), 'case')}", len(cases) * _TICKS) as tick:
-            self.gather(cases, judge, budget, tick, _TICKS)
+            return self._gather(cases, judge, budget, tick, _TICKS)
 
-    def gather(
-        self,
-        cases: Sequence[Case],
-        judge: Judge,
-        budget: float | None = None,
-        tick: Callable[[], None] = lambda: None,
-        ticks: int = 0,
+    def _gather(
+        self, cases: Sequence[Case], judge: Judge, budget: Budget, tick: _Tick, ticks: int
     ) -> dict[Case, Evidence]:
-        """Rounds that are not required are begun only within `budget` seconds."""
         left = dict.fromkeys(cases, ticks)
 
         def step(case: Case, outcomes: Sequence[Outcome]) -> None:
@@ -106,9 +97,7 @@ class Scheduler:
         with self._session.spending("starting"):
             while due := [case for case in cases if self.states[case].trials]:
                 urgency = min(map(self._urgency, due))
-                factor = _FAILED_BUDGET_FACTOR if self.failing else BUDGET_FACTOR
-                scaled = max(LEAST_BUDGET_SECONDS, factor * required)
-                started, end = time.monotonic(), began + (scaled if budget is None else budget)
+                started, end = time.monotonic(), began + budget(required)
                 is_required = urgency[0] is Priority.REQUIRED
                 if not is_required and started >= end:
                     break

@@ -4,9 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from asvgate.judge.acceptance import expected, ruling, weigh_excess
-from asvgate.judge.criterion import judge_values, scaled
+from asvgate.judge.criterion import judge_values, tripled
 from asvgate.judge.sequential import MOST_PAIRS, fewest_to_blame, step_down
-from asvgate.judge.weighing import CONFIRMING_PAIRS, Weighed, most_urgent, one_round, weigh
+from asvgate.judge.weighing import (
+    CONFIRMING_PAIRS,
+    Weighed,
+    most_urgent,
+    one_round,
+    time_budget,
+    weigh,
+)
 from asvgate.measure.scheduler import Scheduler
 from asvgate.measure.session import Build, Session, Suite
 from asvgate.measure.state_machine import CaseState
@@ -90,17 +97,19 @@ class Pairing:
         """`first_look` is how the suite's own runner has read the cases."""
         scheduler = Scheduler(self._session, self._builds, self._suite, comparing=True)
         self._states, self._first_look = scheduler.states, first_look or {}
-        self._failing = scheduler.failing
-        scheduler.settle(list(self._terms.criteria), self._need, self._terms.budget)
+        scheduler.settle(list(self._terms.criteria), self._need, self._budget)
         if disputed := list(filter(self._is_disputed, self._first_look)):
             again = Scheduler(self._session, self._builds, self._suite, comparing=True, whole=True)
             self._whole_states = again.states
-            again.settle(disputed, self._need, self._terms.budget)
+            again.settle(disputed, self._need, self._budget)
 
     def results(self) -> list[CaseResult]:
         """What is known so far, even if measuring was stopped."""
         found = (self._so_far(case, self._states.get(case)) for case in self._terms.criteria)
         return [self._answered(each) if each.case in self._first_look else each for each in found]
+
+    def _budget(self, required: float) -> float:
+        return time_budget(self._terms.budget, required, has_failed=bool(self._failing))
 
     def _need(self, case: Case, evidence: Evidence) -> Need | None:
         if evidence.failures or self._session.options.quick:
@@ -215,7 +224,7 @@ class Pairing:
         criterion = self._terms.criteria[case][0]
         if result.verdict is Verdict.ACCEPTED and (entry := self._terms.accepted(case)):
             first = replace(first, before=expected(entry, criterion, first.before or 0.0))
-        is_large = _reads(first, scaled(criterion, 3)) is Verdict.SLOWER
+        is_large = _reads(first, tripled(criterion)) is Verdict.SLOWER
         is_timing = case.benchmark.get("type") == "time"
         return is_large and is_timing and result.gates and result.verdict in _PASSING
 

@@ -1,10 +1,11 @@
 """One step of a bisect: a range's ends and its middle, measured in turns."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from asvgate.judge.criterion import scaled
 from asvgate.judge.search import Split
-from asvgate.judge.weighing import Weighed, most_urgent, one_round, weigh
+from asvgate.judge.weighing import Weighed, most_urgent, one_round, time_budget, weigh
 from asvgate.measure.builds import Build
 from asvgate.measure.scheduler import Scheduler
 from asvgate.measure.session import Session
@@ -40,8 +41,7 @@ def split(session: Session, builds: Sequence[Build], cases: Sequence[Case]) -> d
         return most_urgent(found.values()) if found else one_round(evidence.rounds)
 
     def measure(chosen: Sequence[Case]) -> dict[Case, Split]:
-        scheduler.settle(chosen, need, settings.time_budget)
-        found = {case: scheduler.states[case].evidence for case in chosen}
+        found = scheduler.settle(chosen, need, partial(time_budget, settings.time_budget))
         return {case: _read(found[case], decisions(case, found[case])) for case in chosen}
 
     splits = measure(cases)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from asvgate.measure.scheduler import LEAST_BUDGET_SECONDS
+from asvgate.judge.weighing import time_budget
 from asvgate.model.cases import Case
 from asvgate.model.errors import UsageError
 from asvgate.model.numbers import count, some_of
@@ -81,7 +81,7 @@ def _loosenings(before: Settings, after: Settings, cases: Sequence[Case]) -> lis
         for entry in after.accept
         if entry not in before.accept
     ]
-    usual = LEAST_BUDGET_SECONDS if before.time_budget is None else before.time_budget
+    usual = time_budget(before.time_budget, required=0)
     if after.time_budget is not None and after.time_budget < usual:
         found.append(f"cuts time_budget from {usual:g} to {after.time_budget:g} s")
     if _narrows(before.paths, after.paths):

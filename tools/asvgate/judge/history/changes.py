@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asvgate.judge.criterion import is_worse, judge_values, margin, scaled
+from asvgate.judge.criterion import is_worse, judge_values, margin, tripled
 from asvgate.judge.history.levels import BRIEF, Account, Level
 from asvgate.judge.history.readings import median
 from asvgate.model.records import Confirmation
@@ -175,7 +175,7 @@ def _returned(account: Account, change: Rise, others: Sequence[Rise], criterion:
     own, values = np.flatnonzero(series.stretches == change.stretch), series.corrected
     first = max((each.bad for each in others if each.bad <= change.good), default=0)
     before, old, new = own[(first <= own) & (own <= change.good)], change.before, change.height
-    needed = _STRONG if is_worse(scaled(criterion, 3), old, new) else CERTAIN
+    needed = _STRONG if is_worse(tripled(criterion), old, new) else CERTAIN
     for last in [*[e.good for e in later if e.odds >= CERTAIN or e.is_confirmed][:1], own[-1]]:
         run = own[(change.bad <= own) & (own <= last)]
         votes = np.sign(np.abs(values[run] - new) - np.abs(values[run] - old))

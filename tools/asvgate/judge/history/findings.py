@@ -10,7 +10,7 @@ import numpy as np
 from packaging.utils import canonicalize_name
 
 from asvgate.judge.acceptance import Placed, accepted_among, excuses
-from asvgate.judge.criterion import is_worse, judge_values, scaled
+from asvgate.judge.criterion import is_worse, judge_values, tripled
 from asvgate.judge.history.answers import with_answers
 from asvgate.judge.history.changes import CERTAIN, Rise, followed_up, rises
 from asvgate.judge.history.levels import Account
@@ -114,7 +114,7 @@ def _finding(
     if answer and answer.slower:
         (good, bad), ratio = (known.index[each] for each in answer.measured), answer.ratio or ratio
     # The values may show only what is left of a step that pairs read in full.
-    full = after if is_worse(scaled(criterion, 3), change.after, after) else change.after
+    full = after if is_worse(tripled(criterion), change.after, after) else change.after
     levels = [full] if change.fixed_at else [change.after, *change.since]
     best = max(levels) if criterion.higher_is_better else min(levels)
     fixed_by = None if change.fixed_at is None else commits[series.positions[change.fixed_at]].hash
