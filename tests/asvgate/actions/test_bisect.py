@@ -32,6 +32,13 @@ def test_there_is_no_culprit_when_nothing_changed(toy):
     assert (outcome.status, outcome.json["culprits"], outcome.json["comparisons"]) == (1, [], 1)
 
 
+@pytest.mark.parametrize("later", [0.5, 2.0])
+def test_a_value_of_unknown_direction_is_followed_whichever_way_it_moved(toy, later):
+    suite = SUITE.replace('"seconds"', '"x (direction unknown)"')
+    commits = history(toy, [1.0, 1.0, later, later], suite)
+    assert ranges(bisect(toy, commits)) == [(commits[1], commits[2])]
+
+
 def test_the_exact_commit_of_32_is_found_round_an_unbuildable_one(toy):
     versions = [1.0] * 21 + [1.2] * 12
     versions[16] = BROKEN

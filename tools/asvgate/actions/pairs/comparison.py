@@ -74,7 +74,7 @@ def compare_builds(
 ) -> list[CaseResult]:
     """Compare two builds, using the checkout's suite and settings."""
     settings = session.project.settings
-    criteria = {case: [adjust(settings.criterion(case.name, case.unit))] for case in cases}
+    criteria = {case: adjust(settings.criterion(case.name, case.unit)).directions for case in cases}
     terms = Terms(criteria, len(cases), settings.time_budget)
     pairing = Pairing(session, builds, session.suite, terms)
     pairing.measure()

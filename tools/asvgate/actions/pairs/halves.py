@@ -30,8 +30,9 @@ def split(session: Session, builds: Sequence[Build], cases: Sequence[Case]) -> d
     criteria = {case: settings.criterion(case.name, case.unit) for case in cases}
 
     def decisions(case: Case, evidence: Evidence) -> dict[Split, Weighed]:
+        rounds, ways = evidence.rounds, criteria[case].directions
         return {
-            half: weigh(evidence.rounds, ends, criteria[case], len(cases))
+            half: max((weigh(rounds, ends, each, len(cases)) for each in ways), key=_gravity)
             for half, ends in _HALVES.items()
             if evidence.failures.keys().isdisjoint(ends)
         }
@@ -54,6 +55,10 @@ def split(session: Session, builds: Sequence[Build], cases: Sequence[Case]) -> d
             if found.decision.verdict is Verdict.UNDECIDED:
                 splits[case] |= half
     return splits
+
+
+def _gravity(found: Weighed) -> tuple[bool, bool]:
+    return found.decision.verdict is Verdict.SLOWER, found.decision.verdict is Verdict.UNDECIDED
 
 
 def _read(evidence: Evidence, decisions: dict[Split, Weighed]) -> Split:
