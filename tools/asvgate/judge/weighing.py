@@ -97,7 +97,7 @@ def weigh(
         return _weigh(rounds, sides, criterion, family, fewest)
     completed = [replace(r, sides=tuple(s and (s.complete or s) for s in r.sides)) for r in rounds]
     host, complete = (_weigh(r, sides, criterion, 2 * family, fewest) for r in (rounds, completed))
-    worse = max(complete, host, key=lambda each: _gravity(each.decision))
+    worse = worst([complete, host])
     is_host, is_blamed = worse is host, worse.decision.verdict is Verdict.SLOWER
     estimates = host.decision.estimate, complete.decision.estimate
     decision = replace(worse.decision, clocks=Clocks(*estimates, "host" if is_host else "complete"))
@@ -109,6 +109,11 @@ def _leaves_work(rounds: Sequence[Round], sides: tuple[int, int], share: float) 
     found = ([each for r in rounds if (each := r.sides[side])] for side in sides)
     waits = ([m.complete.value / m.value if m.complete else 1 for m in side] for side in found)
     return any(statistics.median(side) > 1 + share for side in waits if side)
+
+
+def worst(weighed: Iterable[Weighed]) -> Weighed:
+    """Of several judgements of the same rounds, the one that is nearest to failing."""
+    return max(weighed, key=lambda each: _gravity(each.decision))
 
 
 def _gravity(decision: Decision) -> tuple[bool, bool, bool, float]:
@@ -173,7 +178,7 @@ def _weigh(
 def time_budget(given: float | None, required: float, has_failed: bool = False) -> float:
     """By default 90 s, or three times as long as the required rounds took.
 
-    A run that fails already gets half of that, as more rounds can only add names to its report.
+    If the run fails already the factor is 1.5, as more rounds can only add names to its report.
     """
     return max(90.0, required * (1.5 if has_failed else 3)) if given is None else given
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from asvgate.judge.criterion import scaled
 from asvgate.judge.search import Split
-from asvgate.judge.weighing import Weighed, most_urgent, one_round, time_budget, weigh
+from asvgate.judge.weighing import Weighed, most_urgent, one_round, time_budget, weigh, worst
 from asvgate.measure.builds import Build
 from asvgate.measure.scheduler import Scheduler
 from asvgate.measure.session import Session
@@ -32,7 +32,7 @@ def split(session: Session, builds: Sequence[Build], cases: Sequence[Case]) -> d
     def decisions(case: Case, evidence: Evidence) -> dict[Split, Weighed]:
         rounds, ways = evidence.rounds, criteria[case].directions
         return {
-            half: max((weigh(rounds, ends, each, len(cases)) for each in ways), key=_gravity)
+            half: worst(weigh(rounds, ends, each, len(cases)) for each in ways)
             for half, ends in _HALVES.items()
             if evidence.failures.keys().isdisjoint(ends)
         }
@@ -55,10 +55,6 @@ def split(session: Session, builds: Sequence[Build], cases: Sequence[Case]) -> d
             if found.decision.verdict is Verdict.UNDECIDED:
                 splits[case] |= half
     return splits
-
-
-def _gravity(found: Weighed) -> tuple[bool, bool]:
-    return found.decision.verdict is Verdict.SLOWER, found.decision.verdict is Verdict.UNDECIDED
 
 
 def _read(evidence: Evidence, decisions: dict[Split, Weighed]) -> Split:
