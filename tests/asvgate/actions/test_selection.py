@@ -17,7 +17,7 @@ from tests.support.tools import require_python
 from tests.support.wheels import write_wheel
 
 CORE = '''
-import functools, inspect, pathlib, subprocess, sys, threading
+import functools, inspect, pathlib, subprocess, sys, threading, types
 from . import config
 from .config import *
 LIMIT, SPARE = SIZE * 1, 1
@@ -62,6 +62,11 @@ def checked(f): return f.__code__.co_argcount and f
 @checked
 def forward(x): return unused()
 
+def shared(): return 1
+def original(n=0): return unused() if n else shared()
+def copy(f): return types.FunctionType(f.__code__, {"shared": shared}, "twin", (0,))
+twin = copy(original)
+
 def for_the_cache(): return 1
 def unused(): return 1
 '''
@@ -82,6 +87,7 @@ def track_listed(): return core.listed()
 def track_globals(): return core.by_globals()
 def track_late(): return core.lazily()
 def track_compiled(): return core.compiled()
+def track_twin(): return core.twin()
 def time_often(): core.often()
 
 class Cached:
@@ -138,6 +144,7 @@ EDITS = {
     "a module imported late": ("toy/late.py", "1", "3", "late"),
     "a kernel's callee": ("toy/core.py", "helper(): return 1", "helper(): return 3", "compiled"),
     "a kernel's constant": ("toy/config.py", "BLOCK = 1", "BLOCK = 3", "compiled globals"),
+    "a copy's callee": ("toy/core.py", "shared(): return 1", "shared(): return 3", "twin"),
     "a late call": ("toy/core.py", "rarely(): return 1", "rarely(): return 3", "often"),
     "setup_cache": ("toy/core.py", "cache(): return 1", "cache(): return 3", "cached"),
     "a benchmark": ("benchmarks/suite.py", "core.plain()", "core.plain() + 1", "plain"),

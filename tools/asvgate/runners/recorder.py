@@ -222,10 +222,9 @@ class UsageRecorder:
         if is_compiling and not _module_of(frame).startswith(_RUNNERS):
             code = what[0].__code__
             if file := self._name(code.co_filename):
-                # All that a compiled function names counts too. For a signature, that is too much.
-                reader = sys._getframe(2)
-                is_peek = _next_attribute(reader.f_code, reader.f_lasti) in _SIGNATURE_FIELDS
-                field = "ran" if is_peek and frame is reader else "read"
+                # All that a compiled function names counts too, which is a great deal.
+                is_plain = frame is sys._getframe(2) and _is_plain_use(frame.f_code, frame.f_lasti)
+                field = "ran" if is_plain else "read"
                 self._notes(frame)[field].add((file, code.co_firstlineno))
 
     def _on_source(self, subject: Any) -> None:
@@ -343,10 +342,13 @@ def _past(frame: Any, modules: tuple[str, ...]) -> tuple[Any, str]:
 
 
 @functools.lru_cache(maxsize=None)  # noqa: UP033
-def _next_attribute(code: types.CodeType, offset: int) -> str:
-    """The attribute that the instruction after this offset reads, if it reads one."""
-    later = next((each for each in dis.get_instructions(code) if each.offset > offset), None)
-    return str(later.argval) if later and later.opname == "LOAD_ATTR" else ""
+def _is_plain_use(code: types.CodeType, offset: int) -> bool:
+    """Whether the `f.__code__` here only yields a signature, or a copy for Python itself to run."""
+    steps = list(dis.get_instructions(code))
+    loaded = [each.argval for each in steps if each.offset < offset and "LOAD" in each.opname]
+    after = next((each for each in steps if each.offset > offset), steps[-1])
+    is_peek = after.opname == "LOAD_ATTR" and after.argval in _SIGNATURE_FIELDS
+    return is_peek or loaded[-2:-1] == ["FunctionType"]
 
 
 def _lists_members(frame: types.FrameType) -> bool:
