@@ -64,7 +64,7 @@ def cycling(events):
         event = next(turns)
         never = {
             Fault.POSTPONED: state.is_slow or trial.is_retry,
-            Fault.CONTESTED: trial.isolation is Isolation.ONE_PROCESS,
+            Fault.CONTESTED: trial.isolation >= Isolation.ONE_PROCESS,
         }
         failures = {
             side: ERROR if never.get(f.cause) else f for side, f in event["failures"].items()
@@ -107,7 +107,8 @@ def test_the_same_state_and_outcomes_lead_to_the_same_next_state(events):
 def test_a_case_that_only_needs_isolation_is_measured_and_never_failed(needed, sides, skips):
     def world(trial, state):
         is_crowded = trial.isolation < needed and not trial.is_retry
-        failures = dict.fromkeys(sides, SKIP if skips else ERROR) if is_crowded else {}
+        failure = replace(SKIP if skips else ERROR, at_import=needed is Isolation.NO_PARENTS)
+        failures = dict.fromkeys(sides, failure) if is_crowded else {}
         return outcome(trial, failures, had_company=True)
 
     evidence = run(world)[0][-1].evidence

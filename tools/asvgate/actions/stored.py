@@ -47,7 +47,7 @@ def judge_stored(
 
     def ruled(result: CaseResult, criterion: Criterion) -> CaseResult:
         if result.verdict is Verdict.UNDECIDED:
-            before, after = result.estimate.before or 0.0, result.estimate.after or 0.0
+            before, after = result.estimate.values
             is_past = is_worse(criterion, before, after)
             return replace(result, doubt=Doubt.NOISY if is_past else None)
         is_slower = result.verdict is Verdict.SLOWER

@@ -103,7 +103,7 @@ def ruling(
     past = f"past the {size} that was accepted{where} ({entry.reason})"
     accepted = replace(slower, verdict=Verdict.ACCEPTED, note=entry.reason)
     if excess is None:
-        before, after = slower.estimate.before or 0.0, slower.estimate.after or 0.0
+        before, after = slower.estimate.values
         is_within = excuses(entry, criterion, before, after, clock)
         return accepted if is_within else replace(slower, note=past)
     if excess.verdict is Verdict.SLOWER:

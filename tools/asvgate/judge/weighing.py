@@ -158,7 +158,7 @@ def _weigh(
         need = Need(origins, FAITHFUL.isolation, is_full=not is_large, own_data=True)
         return Weighed(replace(decision, verdict=Verdict.UNDECIDED, alarming=True), need)
 
-    reads = _reads(decision.estimate, criterion)
+    reads = judge_values(criterion, *decision.estimate.values)
     note = _note(decision, reads, tier, [each.typical for each in pairs], criterion)
     priority = _priority(decision, reads, len(counted), family, fewest)
     look = min((each for each in looks if each > len(counted)), default=0)
@@ -166,7 +166,7 @@ def _weigh(
         return Weighed(decision, None, note)
     # A change needs independent observations more than it needs precise ones.
     has_moved = reads is not Verdict.SAME and len(counted) >= FEWEST_PAIRS
-    is_far = _reads(decision.estimate, wide) is Verdict.SLOWER
+    is_far = judge_values(wide, *decision.estimate.values) is Verdict.SLOWER
     most = MOST_ORIGINS if is_far else fewest_to_blame(family)
     spread = max(looks[look], min(look, most) * has_moved)
     # One more pair often ends a disagreement, and full pairs are costly.
@@ -216,7 +216,7 @@ def _merged(pairs: Iterable[Pair]) -> Pair:
 
 def _bears_out(stricter: Pair, estimate: Estimate, criterion: Criterion) -> bool:
     """Whether more faithful pairs tell the same story. They are few, so only roughly."""
-    ours = estimate.before or 0.0, estimate.after or 0.0
+    ours = estimate.values
     scale = Scale.of([ours, stricter], criterion)
     claimed, seen = scale.change(*ours), scale.change(*stricter)
     if scale.reads(claimed) is Verdict.SLOWER:
@@ -257,10 +257,6 @@ def _least_used(used: Iterable[int], spread: int, count: int) -> tuple[int, ...]
         chosen.append(min(range(max(spread, FEWEST_PAIRS)), key=uses.__getitem__))
         uses[chosen[-1]] += 1
     return tuple(chosen)
-
-
-def _reads(estimate: Estimate, criterion: Criterion) -> Verdict:
-    return judge_values(criterion, estimate.before or 0.0, estimate.after or 0.0)
 
 
 def _note(

@@ -78,13 +78,9 @@ class Discovery:
             self._require(suite)
         base, head = builds
         own = self.suite_of(base.commit) if self.has_other_suite(base, suite) else suite
-        if self._imports_all and slots:
+        if self._imports_all:
             sources = dict(enumerate(Source(build, suite, ("",)) for build in builds))
             self._parents.preload([Order(sources, origin, origin) for origin in range(slots)])
-            if own == suite:
-                found = self._parents.forked_listings(Order(sources, slots, 0))
-                listed = zip((Source(build, suite) for build in builds), found, strict=True)
-                self._listings.update(each for each in listed if isinstance(each[1], Contents))
         self._list([*([Source(base, own)] if own else []), Source(head, suite)])
 
     def task(self, build: Build, suite: Suite, case: Case) -> Task:

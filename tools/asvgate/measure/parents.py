@@ -133,12 +133,6 @@ class Parents:
                 (found[at],) = self._list([sources[at]])
         return found
 
-    def forked_listings(self, order: Order) -> list[Contents | Failure]:
-        """List from forks of parents that are needed anyway. `renew` does not count this use."""
-        (group,) = self.workers([order])
-        self._are_used = False
-        return self._discover(list(group.values()))
-
     def renew(self) -> None:
         """End the parents that were used, so that a second measurement is independent."""
         if self._are_used:
@@ -152,9 +146,7 @@ class Parents:
         self._seed = random.randrange(1, 1 << 31)
 
     def _list(self, sources: Sequence[Source]) -> list[Contents | Failure]:
-        return self._discover([self._start(source, _LISTING_ORIGIN, 0) for source in sources])
-
-    def _discover(self, workers: Sequence[Process]) -> list[Contents | Failure]:
+        workers = [self._start(source, _LISTING_ORIGIN, 0) for source in sources]
         self._wait(workers)
         timeout = self._project.config["install_timeout"]
         found = ask_all({at: Question(w, Discover(), timeout) for at, w in enumerate(workers)})

@@ -85,7 +85,7 @@ class Pool:
     def run(self, jobs: Sequence[Assignment]) -> list[Outcome]:
         """The jobs have different slots, and a solitary one comes alone."""
         trial = jobs[0].trial
-        if not (self._takes_one or trial.takes_turns or trial.isolation is Isolation.ONE_PROCESS):
+        if not (self._takes_one or trial.takes_turns or trial.isolation >= Isolation.ONE_PROCESS):
             runs = {run.job: run for run in self._wave(jobs)}
             # A library fills its cache once, while a setup writes its file every time.
             if again := [job for job, run in runs.items() if run.shares_a_file]:
@@ -102,7 +102,7 @@ class Pool:
         """Open each job's case, all at once; sample those that opened; and close them."""
         if jobs[0].trial.is_solitary or self._takes_one:
             self.close()
-        if jobs[0].trial.without_parents:
+        if jobs[0].trial.isolation is Isolation.NO_PARENTS:
             self._parents.close()
         runs = {job: _Attempt(job, self._caches.number(job)) for job in jobs}
         new = [job for job in jobs if not self.has_workers_for(job)]

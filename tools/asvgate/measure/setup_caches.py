@@ -32,8 +32,7 @@ class SetupCaches:
         """The first number of each that takes too long to be made again without need."""
         self._writers: dict[str, _Key] = {}
         """Whose data each file outside the caches' own folders holds now."""
-        self._contested: dict[str, str] = {}
-        """The caches that write to a fixed path which another side's, or another one, does too."""
+        self._overwritten: dict[_Key, Failure] = {}
 
     def number(self, job: Assignment) -> int:
         shared = next(iter(job.tasks.values())).found.shared
@@ -49,10 +48,8 @@ class SetupCaches:
         }
         missing = {key: each for each, key in keys.items() if self._is_to_be_made(key, each[0])}
         # What a tracked value reports is often measured here, and then wants the machine to itself.
-        if len(missing) > 1 and all(
-            job.case.benchmark.get("type") == "time" and key[1] not in self._contested
-            for key, (job, _) in missing.items()
-        ):
+        kinds = {job.case.benchmark.get("type") for job, _ in missing.values()}
+        if len(missing) > 1 and kinds == {"time"}:
             self._make(missing, is_fresh=False)
         failures: dict[_Key, Failure] = {}
         for key, each in missing.items():
@@ -61,24 +58,15 @@ class SetupCaches:
                 failures |= self._make({key: each}, is_fresh=True)
             if key in failures and not any(made[:2] == key[:2] for made in self._folders):
                 self._failures[key[:2]] = failures[key]
+        found = failures | self._folders
         return {
-            each: self._contest(key, each[0])
-            or self._folders.get(key)
-            or failures.get(key)
-            or self._failures.get(key[:2], Failure("its data was overwritten"))
+            each: found.get(key) or self._failures.get(key[:2]) or self._overwritten[key]
             for each, key in keys.items()
         }
 
-    def _contest(self, key: _Key, job: Assignment) -> Failure | None:
-        """Sides that are alive at once would read each other's data."""
-        if key[1] not in self._contested or len(job.tasks) == 1:
-            return None
-        path = self._session.redactor.masker.text(self._contested[key[1]])
-        return Failure(f"several results of setup_cache are written to {path}", Fault.CONTESTED)
-
     def _is_to_be_made(self, key: _Key, job: Assignment) -> bool:
         """One that has only ever failed has a few more tries, for all of its cases together."""
-        if key in self._folders or self._contest(key, job):
+        if key in self._folders:
             return False
         if (failure := self._failures.get(key[:2])) is None:
             return True
@@ -86,9 +74,9 @@ class SetupCaches:
         return job.trial.is_retry and self._retries[key[:2]] < most
 
     def _make(self, wanted: Mapping[_Key, _Side], is_fresh: bool) -> dict[_Key, Failure]:
-        for path, (_, name, _) in self._writers.items():
-            if name in self._contested and any(key[1] == name for key in wanted):
-                Path(path).unlink(missing_ok=True)  # Or the cache might take it for its own.
+        contested = {key[1] for key in self._overwritten} & {key[1] for key in wanted}
+        for path in (path for path, key in self._writers.items() if key[1] in contested):
+            Path(path).unlink(missing_ok=True)  # Or the cache might take it for its own.
         orders = [
             replace(job.order, sources={0: key[0]}, fresh=is_fresh or job.is_fresh)
             for key, (job, _) in wanted.items()
@@ -115,8 +103,8 @@ class SetupCaches:
         for path in written:
             if (earlier := self._writers.get(path, key)) != key:
                 self._folders.pop(earlier, None)
-                if earlier[:2] != key[:2]:
-                    self._contested |= dict.fromkeys((earlier[1], key[1]), path)
+                reason = f"several processes write to {self._session.redactor.masker.text(path)}"
+                self._overwritten[earlier] = Failure(reason, Fault.CONTESTED)
             self._writers[path] = key
         self._folders[key] = folder
         self._failures.pop(key[:2], None)

@@ -32,7 +32,6 @@ class Trial:
     own_data: bool = False
     is_retry: bool = False
     """It only asks whether a side that has failed works, when nothing else runs."""
-    without_parents: bool = False
     takes_turns: bool = False
     """One worker is alive at a time, though it may be a fork."""
 
@@ -67,7 +66,6 @@ class CaseState:
     is_patient: bool = False
     """The first side is a BASE, which may fail now and then."""
     isolation: Isolation = Isolation.REUSED
-    without_parents: bool = False
     takes_turns: bool = False
     waits: bool = True
     by_position: bool = False
@@ -110,8 +108,7 @@ def _trials(state: CaseState, judge: Judge) -> tuple[Trial, ...]:
     isolation = max(need.isolation, state.isolation)
     own_data = need.own_data or isolation >= Isolation.ONE_PAIR
     trial = Trial(state.sides, 0, isolation, need.is_full, need.priority, own_data)
-    trial = replace(trial, without_parents=state.without_parents, takes_turns=state.takes_turns)
-    return tuple(replace(trial, origin=origin) for origin in need.origins)
+    return tuple(replace(trial, origin=o, takes_turns=state.takes_turns) for o in need.origins)
 
 
 def _retry(state: CaseState) -> Trial:
@@ -121,11 +118,9 @@ def _retry(state: CaseState) -> Trial:
     # A skip is about what others hold, such as memory. An error may also be about being a fork.
     may_fork = failure.skipped or state.tries > 0
     isolation = max(Isolation.FORK if may_fork else Isolation.ONE_PROCESS, state.isolation)
-    # What an import takes, such as a port, stays taken for as long as a parent lives.
-    without_parents = failure.at_import and failure.cause is not Fault.MISSING_MODULE
-    origin = state.tries % _RETRY_ORIGINS
-    trial = Trial((side,), origin, isolation, own_data=True, is_retry=True)
-    return replace(trial, without_parents=without_parents or state.without_parents)
+    if failure.at_import and failure.cause is not Fault.MISSING_MODULE:
+        isolation = Isolation.NO_PARENTS
+    return Trial((side,), state.tries % _RETRY_ORIGINS, isolation, own_data=True, is_retry=True)
 
 
 def _after_rounds(state: CaseState, outcomes: Sequence[Outcome]) -> CaseState:
@@ -151,7 +146,7 @@ def _after_failure(state: CaseState, outcome: Outcome) -> CaseState:
         return replace(state, is_slow=True)
     if Fault.CONTESTED in reasons:
         state = _noted(state, f"one process at a time, as {reasons[Fault.CONTESTED]}")
-        return replace(state, isolation=Isolation.ONE_PROCESS)
+        return replace(state, isolation=max(state.isolation, Isolation.ONE_PROCESS))
     is_crowded = not state.takes_turns and not any(each.at_import for each in failures.values())
     if Fault.OUT_OF_MEMORY in reasons and is_crowded:
         state = _noted(state, "one process at a time, as it ran out of memory beside others")
@@ -166,7 +161,7 @@ def _after_failure(state: CaseState, outcome: Outcome) -> CaseState:
         is_plain = failure.cause in _PARAMETERS or (all_skip and not outcome.had_company)
         if is_plain or side in outcome.fail_to_import:
             state = _failed(state, side, failure)
-        elif isolation is Isolation.ONE_PROCESS and not failure.at_import:
+        elif isolation >= Isolation.ONE_PROCESS and not failure.at_import:
             state = _fails_alone(state, side, failure)
         else:
             state = replace(state, suspects={**state.suspects, side: failure})
@@ -200,10 +195,10 @@ def _after_retry(state: CaseState, outcome: Outcome) -> CaseState:
         return _fails_alone(state, side, failure)
     if state.tries:
         return _lapsed(state, failure)
-    if outcome.trial.without_parents and not state.without_parents:
+    if state.isolation < outcome.trial.isolation == Isolation.NO_PARENTS:
         state = _noted(state, f"does not import beside another process ({failure.reason})")
-        return replace(state, isolation=Isolation.ONE_PROCESS, without_parents=True, suspects={})
-    if state.failed_at is Isolation.ONE_PROCESS:
+        return replace(state, isolation=Isolation.NO_PARENTS, suspects={})
+    if state.failed_at >= Isolation.ONE_PROCESS:
         return _lapsed(state, failure) if _is_base(state, side) else _failed(state, side, failure)
     higher = Isolation(max(state.failed_at + 1, state.isolation, Isolation.ONE_PAIR))
     state = _noted(state, f"failed beside other workers and not alone ({_kind(failure)})")

@@ -74,6 +74,8 @@ class Isolation(IntEnum):
     """Its workers are new interpreters, and no other pair is alive."""
     ONE_PROCESS = 4
     """Its workers are new interpreters, and the sides run one after the other."""
+    NO_PARENTS = 5
+    """No parent is alive either, since one keeps what its imports took, such as a port."""
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,11 @@ class Estimate:
     uncertainty: float | None = None
     """The fraction by which a slowdown may exceed `ratio`, going by its interval or its means."""
 
+    @property
+    def values(self) -> tuple[float, float]:
+        """Before and after, with zero for one that is missing."""
+        return self.before or 0.0, self.after or 0.0
+
 
 @dataclass(frozen=True)
 class Clocks:

@@ -224,7 +224,7 @@ class Pairing:
         criterion = self._terms.criteria[case][0]
         if result.verdict is Verdict.ACCEPTED and (entry := self._terms.accepted(case)):
             first = replace(first, before=expected(entry, criterion, first.before or 0.0))
-        is_large = _reads(first, tripled(criterion)) is Verdict.SLOWER
+        is_large = judge_values(tripled(criterion), *first.values) is Verdict.SLOWER
         is_timing = case.benchmark.get("type") == "time"
         return is_large and is_timing and result.gates and result.verdict in _PASSING
 
@@ -236,12 +236,10 @@ class Pairing:
             again = self._so_far(case, self._whole_states[case])
             if again.verdict is Verdict.ACCEPTED or again.doubt is Doubt.UNMEASURED:
                 return again
-            if again.was_compared and _reads(again.estimate, criterion) is Verdict.SLOWER:
+            reads = judge_values(criterion, *again.estimate.values)
+            if again.was_compared and reads is Verdict.SLOWER:
                 return replace(again, note=f"{read}, and it shows only when measured asv's way")
-        if result.verdict is Verdict.SAME and _reads(first, criterion) is not Verdict.SAME:
+        has_moved = judge_values(criterion, *first.values) is not Verdict.SAME
+        if result.verdict is Verdict.SAME and has_moved:
             return replace(result, note=f"{read}, which pairs did not bear out")
         return result
-
-
-def _reads(estimate: Estimate, criterion: Criterion) -> Verdict:
-    return judge_values(criterion, estimate.before or 0.0, estimate.after or 0.0)

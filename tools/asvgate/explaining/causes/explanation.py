@@ -37,7 +37,7 @@ def conclude(
     """Time is blamed only if the verdict found a change. Counts are always compared."""
     sign, estimate = _SIGNS.get(result.verdict, 0), result.estimate
     missing = tuple(dict.fromkeys((*before.missing, *after.missing)))
-    values = estimate.before or 0.0, estimate.after or 0.0
+    values = estimate.values
     if before.memory is not None and after.memory is not None:
         lines, cause = account_for_memory(
             before.memory, after.memory, abs(sign) * (values[1] - values[0])
