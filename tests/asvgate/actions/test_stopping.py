@@ -8,6 +8,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from asvgate import api
+
 SUITE = """
 import os, pathlib, sys, time, toy
 
@@ -124,3 +126,30 @@ def test_a_slow_case_does_not_hold_up_the_others(untraced_toy, monkeypatch):
 
     assert set(untraced_toy.judge("compare", "HEAD").verdicts.values()) == {"same"}
     assert log.read_text().split()[:9] == ["quick"] * 8 + ["slow"]
+
+
+def test_a_run_that_is_stopped_while_it_records_does_not_claim_to_know_what_is_reached(toy):
+    waiting = commit_both(toy)
+    with toy.start(sys.executable, "-m", "asvgate", "compare", "main~1", "--dry-run") as gate:
+        while not waiting.exists():
+            assert gate.poll() is None, gate.stderr.read()
+            time.sleep(0.02)
+        gate.terminate()
+        assert "up to 2 of 2 cases can be affected" in gate.communicate()[0]
+
+
+@pytest.mark.parametrize(("cases", "fewest", "most"), [(1, 1, 1), (8, 9, 12)])
+def test_only_a_few_slow_recordings_are_postponed(toy, monkeypatch, cases, fewest, most):
+    monkeypatch.setattr("asvgate.actions.selection._PATIENCE_SECONDS", 0.5)
+    log = toy.scratch / "log"
+    suite = f"""
+    import time, toy
+    def track_it(n): print(n, file=open({str(log)!r}, "a"), flush=True); time.sleep(0.8); return 1
+    track_it.params = range({cases})
+    """
+    toy.write("asvgate.toml", "workers = 1")
+    toy.commit(library="def f(): return 1", suite=suite), toy.commit(library="def f(): return 2")
+
+    toy.enter()
+    assert {case.verdict for case in api.compare("main~1").cases} == {"unaffected"}
+    assert fewest <= len(log.read_text().split()) <= most

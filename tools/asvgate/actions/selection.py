@@ -2,7 +2,7 @@
 
 import functools
 import uuid
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -26,7 +26,8 @@ from asvgate.store.footprints import digest_of, read_footprints, write_footprint
 Reached = dict[Case, tuple[Change, ...]]
 """The changes that reach each case. One with none is unaffected."""
 
-_PATIENCE_SECONDS = 10.0
+_PATIENCE_SECONDS, _MOST_POSTPONED = 10.0, 3
+"""A postponed case starts again, which is a waste where most are slow, as with cold compilers."""
 _TIMEOUTS = 3
 """A slow case may take this many of its timeouts to be recorded."""
 _NATIVE_VARIABLES = ("CUDA_", "OMP_", "MKL_", "OPENBLAS_", "XLA_", "LD_", "PYTHON", "PYTORCH_")
@@ -68,7 +69,7 @@ class Selector:
         yield reached | dict.fromkeys(new, (BEING_NEW,))
         if slow:
             with self._session.spending("selecting"):
-                self._record(slow, _limit)
+                self._record(slow, 0)
                 reached = self._settled(slow)
             yield reached
 
@@ -88,7 +89,7 @@ class Selector:
         sides = self._now, digest_of(self._base.inventory)
         if all(self._known.skipped.get(task.case.name) in sides for task in stale):
             stale = []  # They will be tried anyway, which is quicker than to import the suite here.
-        slow = self._record(stale, lambda task: min(_PATIENCE_SECONDS, _limit(task)))
+        slow = self._record(stale, _MOST_POSTPONED * (len(tasks) > 1))
         return self._settled([task for task in tasks if task not in slow]), slow
 
     def unreached(self) -> list[Change]:
@@ -149,11 +150,19 @@ class Selector:
 
         return {task.case: reached(task) for task in tasks}
 
-    def _record(self, tasks: Sequence[Task], timeout: Callable[[Task], float]) -> list[Task]:
-        """Returns those that may only have needed more time."""
+    def _record(self, tasks: Sequence[Task], most_postponed: int) -> list[Task]:
+        """Returns those that were postponed."""
         if not tasks:
             return []
-        by_case, slow = {task.case: task for task in tasks}, []
+        slow: list[Task] = []
+        hurried: dict[Case, Task] = {}
+
+        def timeout(task: Task) -> float:
+            if len(slow) < most_postponed and _limit(task) > _PATIENCE_SECONDS:
+                hurried[task.case] = task
+                return _PATIENCE_SECONDS
+            return _limit(task)
+
         title = f"Recording what {count(len(tasks), 'case')} use{'s' * (len(tasks) == 1)}"
         try:
             with progress(title, len(tasks)) as tick:
@@ -162,9 +171,8 @@ class Selector:
                     self._known.skipped.pop(case.name, None)
                     if isinstance(found, Failure):
                         detail(f"{case.name} has no footprint: {found.reason}")
-                        task = by_case[case]
-                        is_cut = found.cause is Fault.TIMEOUT and timeout(task) < _limit(task)
-                        slow += [task] * is_cut
+                        if found.cause is Fault.TIMEOUT and case in hurried:
+                            slow.append(hurried[case])
                         if found.skipped:
                             self._known.skipped[case.name] = self._now
                     else:

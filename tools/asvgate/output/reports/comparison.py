@@ -123,6 +123,8 @@ def _headline(comparison: Comparison, status: Exit) -> str:
     unaffected = tally[Verdict.UNAFFECTED]
     total = len(results) - tally[Verdict.REMOVED]
     reach = f"{total - unaffected:,} of {count(total, 'case')} can be affected"
+    if any(each.doubt is Doubt.UNMEASURED and not each.reached_by for each in results):
+        reach = f"{'up' if comparison.dry_run else 'Up'} to {reach}"  # Not all were recorded.
     if comparison.dry_run:
         return f"Dry run, {commits}: {reach if comparison.is_selective else 'all cases count'}."
     left_out = sum(not result.was_compared for result in results) - unaffected
