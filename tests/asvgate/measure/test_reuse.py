@@ -1,6 +1,5 @@
 """Workers on a GPU: they are dear, so each runs several cases, and others may disturb them."""
 
-import sys
 from collections import Counter
 
 import pytest
@@ -101,25 +100,6 @@ def test_a_parent_that_has_touched_cuda_is_not_forked(toy, commit):
     assert [case.verdict for case in api.compare("main~1", explain=False, all=True).cases] == [
         "same"
     ]
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="threads have names in /proc")
-@pytest.mark.parametrize(
-    ("thread", "is_forked"), [("cuda0000340000e", 1), ("jemalloc_bg_thd", 1), ("cuda-worker", 0)]
-)
-def test_only_a_thread_that_the_code_may_rely_on_prevents_forks(toy, commit, thread, is_forked):
-    suite = f"""
-    import os, pathlib, threading
-    (thread := threading.Thread(target=threading.Event().wait, daemon=True)).start()
-    pathlib.Path(f"/proc/self/task/{{thread.native_id}}/comm").write_text({thread!r})
-    PID = os.getpid()
-    def track_it(): return int(os.getpid() != PID)
-    """
-    toy.configure(launch_method="auto")
-    commit(1, suite), commit(1, suite)
-    toy.enter()
-    (case,) = api.compare("main~1", explain=False, all=True).cases
-    assert (case.before, case.after) == (is_forked, is_forked)
 
 
 class Card:

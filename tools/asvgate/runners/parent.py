@@ -19,6 +19,7 @@ from typing import Any, NoReturn
 
 from . import device, process
 from .channel import Channel, flush
+from .forking import Threads
 from .messages import Discover, Fork, Preload, Quit, Reap
 from .worker import Server
 
@@ -40,13 +41,14 @@ def main(descriptor: int) -> None:
     rehearsal = None
     if preload.recorded:
         rehearsal = importlib.import_module(".rehearsal", __package__).Rehearsal(preload.recorded)
+    threads, recording = Threads(preload.own_modules), rehearsal or contextlib.nullcontext()
     # If this fails, each worker tries again, and says why it cannot.
-    with rehearsal or contextlib.nullcontext(), contextlib.suppress(BaseException):
+    with threads.watching_imports(), recording, contextlib.suppress(BaseException):
         if preload.modules:
             runner.preload(preload.modules)
     process.restore_random_addresses()
     server = Server(runner, process.StrayImports(preload), variables, rehearsal, preload.home)
-    channel.send(_can_fork(preload.is_server))
+    channel.send(_can_fork(preload.is_server, threads))
     while True:
         request = channel.receive()
         if isinstance(request, Fork):
@@ -57,7 +59,7 @@ def main(descriptor: int) -> None:
             _serve(server, channel, request, preload.is_server)
 
 
-def _can_fork(is_server: bool) -> bool:
+def _can_fork(is_server: bool, threads: Threads) -> bool:
     """A fork has no use of its parent's CUDA, and lacks its threads and its children."""
     if device.driver():
         return False
@@ -68,7 +70,7 @@ def _can_fork(is_server: bool) -> bool:
     if not pid:
         os._exit(0)
     _reap(pid)
-    return process.is_alone()
+    return threads.are_dispensable()
 
 
 def _fork(channel: Channel, server: Server, is_server: bool) -> int:

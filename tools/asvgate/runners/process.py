@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import resource
 import sys
-import threading
 import time
 import types
 from collections.abc import Iterator
@@ -18,20 +16,6 @@ from .messages import VARIABLES_FILE, Preload, encode
 
 _PUTENV_HOME: Any = os.environ if hasattr(os.environ, "putenv") else os
 """Where `os.environ` finds the function that sets a variable. On Python 3.8 it has its own."""
-_HOUSEKEEPING = re.compile(rb"cuda[0-9a-f]+\n|jemalloc_bg_thd\n")
-"""The names of threads that a fork can do without: NVML's, which `torch.cuda.is_available()`
-leaves behind, and that of the allocator in pyarrow."""
-
-
-def is_alone() -> bool:
-    """Whether it has no child, and no other thread that its code may rely on."""
-    with contextlib.suppress(ChildProcessError):
-        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-        return False
-    with contextlib.suppress(OSError):
-        names = (each.joinpath("comm").read_bytes() for each in Path("/proc/self/task").iterdir())
-        return sum(not _HOUSEKEEPING.fullmatch(name) for name in names) == 1
-    return threading.active_count() == 1
 
 
 def restore_random_addresses() -> None:
