@@ -30,7 +30,7 @@ def record(suite: str, pairs: int, seconds: float, folder: Path) -> dict[Case, E
     with open_session(Project.load(scratch.path / "asv.conf.json")) as session:
         builds = build_both(session, session.environments[0], base, head)
         cases = cases_of(session.discover(builds[1]))
-        return Scheduler(session, builds).settle(cases, judge, lambda _: math.inf)
+        return Scheduler(session, builds).settle(cases, judge, lambda *_: math.inf)
 
 
 def _compact(found: Measurement) -> list[int]:

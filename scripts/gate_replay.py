@@ -14,7 +14,7 @@ from pathlib import Path
 
 from asvgate.judge.weighing import weigh
 from asvgate.measure.sampler import BRIEF_GPU_TURNS
-from asvgate.model.samples import Measurement, Round
+from asvgate.model.samples import Measurement, Priority, Round
 from asvgate.model.settings import Criterion
 from asvgate.model.verdicts import Decision, Verdict
 
@@ -39,8 +39,17 @@ def read(path: Path) -> list[list[Pair]]:
     return [[(_measurement(a), _measurement(b)) for _, _, a, b in rounds] for rounds in cases]
 
 
-def replay(cases: list[list[Pair]], runs: int, slowdown: float = 0, edited: bool = True) -> Tally:
-    """With `edited`, a run has the edits all on one side; otherwise a coin places each pair's."""
+def replay(
+    cases: list[list[Pair]],
+    runs: int,
+    slowdown: float = 0,
+    edited: bool = True,
+    lowest: Priority = Priority.MARGINAL,
+) -> Tally:
+    """With `edited`, a run has the edits all on one side; otherwise a coin places each pair's.
+
+    There is no time for pairs that are less urgent than `lowest`.
+    """
     generator, count = random.Random(0), min(map(len, cases))
     turned = [
         [((a, _scaled(b, slowdown)), (b, _scaled(a, slowdown))) for a, b in case] for case in cases
@@ -50,7 +59,8 @@ def replay(cases: list[list[Pair]], runs: int, slowdown: float = 0, edited: bool
     for run in range(runs):
         order = generator.sample(range(count), count)
         drawn = [(at, run % 2 if edited else generator.randrange(2)) for at in order]
-        found = [_settle([case[at][way] for at, way in drawn], len(cases)) for case in turned]
+        chosen = ([case[at][way] for at, way in drawn] for case in turned)
+        found = [_settle(each, len(cases), lowest) for each in chosen]
         verdicts.update(decision.verdict for decision, _ in found)
         failed += any(decision.verdict is Verdict.SLOWER for decision, _ in found)
         pairs += sum(used for _, used in found)
@@ -66,11 +76,11 @@ def _scaled(found: Measurement, slowdown: float) -> Measurement:
     return Measurement(samples, 1, (found.mean or 0) * (1 + slowdown))
 
 
-def _settle(pairs: Sequence[Pair], family: int) -> tuple[Decision, int]:
+def _settle(pairs: Sequence[Pair], family: int, lowest: Priority) -> tuple[Decision, int]:
     rounds: list[Round] = []
     while True:
         found = weigh(rounds, (0, 1), CRITERION, family)
-        if (need := found.need) is None or len(rounds) == len(pairs):
+        if (need := found.need) is None or need.priority > lowest or len(rounds) == len(pairs):
             return found.decision, len(rounds)
         for origin, sides in zip(need.origins, pairs[len(rounds) :], strict=False):
             brief = (
@@ -92,9 +102,10 @@ if __name__ == "__main__":
             f"{title}: {tally.failed_runs} of {given.runs} suite runs failed; "
             f"{tally.share(Verdict.UNDECIDED):.2%} undecided; {tally.pairs:.1f} pairs a case"
         )
-    for size in (0.02, 0.03, 0.05):
-        tally = replay(recorded, given.runs // 10, size)
-        print(
-            f"{size:.0%} slower: {tally.share(Verdict.SLOWER):.1%} caught, "
-            f"{tally.share(Verdict.UNDECIDED):.1%} undecided; {tally.pairs:.1f} pairs a case"
-        )
+    for title, lowest in (("", Priority.MARGINAL), (", no marginal pairs", Priority.OPTIONAL)):
+        for size in (0.02, 0.03, 0.05):
+            tally = replay(recorded, given.runs // 10, size, lowest=lowest)
+            print(
+                f"{size:.0%} slower{title}: {tally.share(Verdict.SLOWER):.1%} caught, "
+                f"{tally.share(Verdict.UNDECIDED):.1%} undecided; {tally.pairs:.1f} pairs a case"
+            )

@@ -247,6 +247,29 @@ def test_an_undecided_case_that_can_hide_little_passes_unless_strict(untraced_to
     assert (plain.status, strict.status, plain.verdicts) == (0, 3, {it("a"): "undecided"})
 
 
+@pytest.mark.parametrize(
+    ("first_pairs", "strict", "goes_on"),
+    [
+        ([1.0, 1.04, 0.99, 1.05], False, False),
+        ([1.0, 1.04, 0.99, 1.05], True, True),
+        ([1.0, 1.08, 0.97, 1.05], False, True),
+    ],
+)
+def test_only_a_marginal_case_is_given_up_early_and_not_if_strict(
+    toy, monkeypatch, first_pairs, strict, goes_on
+):
+    def after_30_seconds(given, required, least=90, times=3):
+        return least - 30
+
+    monkeypatch.setattr(comparison, "time_budget", after_30_seconds)
+    scripted(toy, "base", [1.0])
+    scripted(toy, "head", [*first_pairs, 1.0])
+    toy.enter()
+    found = api.compare("main~1", all=True, explain=False, strict=strict)
+    [case] = found.cases
+    assert (found.status, case.pairs > 4) == (0, goes_on)
+
+
 def test_a_spent_time_budget_does_not_let_a_plain_slowdown_through(toy):
     toy.commit_costs(a=1.0)
     toy.commit_costs(a=2.0)

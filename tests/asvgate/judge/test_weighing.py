@@ -31,6 +31,10 @@ def test_recorded_h100_pairs_raise_no_alarm_and_show_a_slowdown():
     assert slowed.share("slower") >= 0.95
 
 
+def test_a_slowdown_is_still_caught_when_there_is_no_time_for_marginal_pairs():
+    assert replay(read(DATA), 10, 0.05, lowest=Priority.OPTIONAL).share("slower") >= 0.95
+
+
 def test_a_quiet_case_takes_four_pairs_and_one_long_run():
     decision, rounds = settle(lambda *_: [(1, 1), (1, 1)])
     assert (decision.verdict, [bool(r.sides[0].mean) for r in rounds]) == ("same", [1, 0, 0, 0])
@@ -80,11 +84,13 @@ def test_a_noisy_slowdown_gets_a_new_origin_for_each_pair():
     [
         ((1.2, 1.5, 1.1, 1.3), Priority.REQUIRED),
         ((1.0, 1.2, 0.8, 1.1), Priority.IN_DOUBT),
-        ((1.0, 1.04, 0.99, 1.05), Priority.OPTIONAL),
+        ((1.0, 1.08, 0.97, 1.05), Priority.OPTIONAL),
+        ((1.0, 1.04, 0.99, 1.05), Priority.MARGINAL),
+        ((1.051, 1.06, 0.99, 1.06, 1.06, 1.05), Priority.IN_DOUBT),
         ((0.7, 0.8, 0.75, 0.85), Priority.OPTIONAL),
         ((1.0, 1.0, 1.0, 1.0), None),
     ],
-    ids=["slower in every pair", "noisy", "nearly cleared", "perhaps faster", "quiet"],
+    ids=["alarming", "noisy", "tolerable", "marginal", "just past", "perhaps faster", "quiet"],
 )
 def test_time_goes_first_to_the_cases_that_could_fail_the_run(afters, priority):
     sides = [(Measurement((1.0,), 1), Measurement((after,), 1)) for after in afters]

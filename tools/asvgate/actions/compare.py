@@ -99,6 +99,7 @@ def compare(
         selective=selective,
         dry_run=dry_run,
         shard=part,
+        strict=strict,
     )
     warn = not (stored or pythons)
     with open_revisions(job.project, base or "HEAD", head, worktree, warn) as revisions:
@@ -294,7 +295,7 @@ class _Gate:
             ),
             accepted=cache(partial(acceptance, project, revisions)),
             sizing=request.sizing,
-            is_gate=not request.sizing,
+            is_gate=not (request.sizing or request.strict),
         )
 
     def _note_left_out(self, cases: Sequence[Case]) -> None:

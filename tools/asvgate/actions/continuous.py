@@ -56,7 +56,7 @@ def continuous(
     selective = not (all or force or job.options.quick)
     revisions = resolve_revisions(job.project, base, head)
     selection = without_excluded(job.project, revisions, job.selection)
-    request = Request(selection, pull_request, force, selective=selective)
+    request = Request(selection, pull_request, force, selective=selective, strict=strict)
     explaining = Explaining.asked(explain, profiles)
     with stopping.deadline(deadline), job.session() as session:
         comparison = judge_revisions(

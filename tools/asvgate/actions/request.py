@@ -29,6 +29,8 @@ class Request:
     """Time only the cases that the change can reach."""
     dry_run: bool = False
     shard: Shard | None = None
+    strict: bool = False
+    """Every case needs a verdict."""
 
     def takes(self, case: Case) -> bool:
         """Say whether the case belongs to this shard."""

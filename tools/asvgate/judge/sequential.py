@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from scipy.special import bdtrc, stdtrit
 
-from asvgate.judge.criterion import judge_values, tripled
+from asvgate.judge.criterion import is_worse, judge_values, scaled
 from asvgate.model.settings import Criterion
 from asvgate.model.verdicts import Decision, Estimate, Verdict
 
@@ -56,12 +56,12 @@ def decide(observations: Sequence[Pair], criterion: Criterion, family: int) -> D
         return Decision(reads, estimate, is_alarming)
 
     lenient = half_width(changes, MISS_RISK)
-    if scale.reads(centre + lenient) is not Verdict.SLOWER:
+    is_same, is_marginal, is_bounded = (scale.is_within(n, centre + lenient) for n in (1, 1.5, 3))
+    if is_same:
         return Decision(Verdict.SAME, scale.estimate(centre, lenient))
-    wide = replace(scale, criterion=tripled(criterion))
-    is_tolerable = Verdict.SLOWER not in (reads, wide.reads(centre + lenient))
+    is_tolerable = is_bounded and reads is not Verdict.SLOWER
     estimate = scale.estimate(centre, lenient if is_tolerable else strict)
-    return Decision(Verdict.UNDECIDED, estimate, is_alarming, is_tolerable)
+    return Decision(Verdict.UNDECIDED, estimate, is_alarming, is_tolerable, is_marginal)
 
 
 def step_down(family: int, blamed: int) -> int:
@@ -125,6 +125,9 @@ class Scale:
     def reads(self, change: float) -> Verdict:
         """What a change would be called if it were exact."""
         return judge_values(self.criterion, self.before, self.after(change))
+
+    def is_within(self, thresholds: float, change: float) -> bool:
+        return not is_worse(scaled(self.criterion, thresholds), self.before, self.after(change))
 
     def after(self, change: float) -> float:
         step = self._sign * change

@@ -175,12 +175,9 @@ def _weigh(
     return Weighed(decision, Need(origins, tier.isolation, tier.is_full, priority, has_moved), note)
 
 
-def time_budget(given: float | None, required: float, has_failed: bool = False) -> float:
-    """By default 90 s, or three times as long as the required rounds took.
-
-    If the run fails already the factor is 1.5, as more rounds can only add names to its report.
-    """
-    return max(90.0, required * (1.5 if has_failed else 3)) if given is None else given
+def time_budget(given: float | None, required: float, least: float = 90, times: float = 3) -> float:
+    """By default 90 s, or three times as long as the required rounds took."""
+    return max(least, required * times) if given is None else given
 
 
 def one_round(rounds: Sequence[Round]) -> Need | None:
@@ -224,8 +221,7 @@ def _bears_out(stricter: Pair, estimate: Estimate, criterion: Criterion) -> bool
             return False
     elif scale.reads(seen) is Verdict.SLOWER:
         return False
-    gap, wide = abs(seen - claimed), replace(scale, criterion=tripled(criterion))
-    return gap <= abs(claimed) / 4 or wide.reads(gap) is not Verdict.SLOWER
+    return (gap := abs(seen - claimed)) <= abs(claimed) / 4 or scale.is_within(3, gap)
 
 
 def _finished(estimate: Estimate, pairs: int, centres: dict[Tier, Pair]) -> Estimate:
@@ -245,7 +241,8 @@ def _priority(
     if count < max(FEWEST_PAIRS, fewest) or (is_open and decision.alarming):
         return Priority.REQUIRED
     if is_open:
-        return Priority.OPTIONAL if decision.tolerable else Priority.IN_DOUBT
+        spare = Priority.MARGINAL if decision.marginal else Priority.OPTIONAL
+        return spare if decision.tolerable else Priority.IN_DOUBT
     may_be_faster = decision.verdict is Verdict.SAME and reads is Verdict.FASTER
     return Priority.OPTIONAL if may_be_faster and count < 2 * fewest_to_blame(family) else None
 

@@ -21,8 +21,8 @@ from asvgate.model.samples import Evidence, Failure, Isolation, Need, Priority
 from asvgate.model.versions import may_stand_in, measure_alike
 
 Judge = Callable[[Case, Evidence], Need | None]
-Budget = Callable[[float], float]
-"""The seconds that a run may take, given those that its required rounds have taken."""
+Budget = Callable[[Priority, float], float]
+"""The seconds after which such rounds end, given those that the required ones have taken."""
 _Tick = Callable[[], None]
 
 _CASES_AT_ONCE = 32
@@ -72,7 +72,7 @@ class Scheduler:
             origins = tuple(range(len(evidence.rounds), goals[case]))
             return Need(origins, own_data=goals[case] > _FIRST_ORIGINS) if origins else None
 
-        return self._gather(cases, judge, lambda _: math.inf, tick, rounds)
+        return self._gather(cases, judge, lambda *_: math.inf, tick, rounds)
 
     def settle(self, cases: Sequence[Case], judge: Judge, budget: Budget) -> dict[Case, Evidence]:
         """Take the rounds that `judge` asks for. Only the required ones may outlast the budget."""
@@ -97,11 +97,10 @@ class Scheduler:
         with self._session.spending("starting"):
             while due := [case for case in cases if self.states[case].trials]:
                 urgency = min(map(self._urgency, due))
-                started, end = time.monotonic(), began + budget(required)
-                is_required = urgency[0] is Priority.REQUIRED
-                if not is_required and started >= end:
+                started, is_required = time.monotonic(), urgency[0] is Priority.REQUIRED
+                end = math.inf if is_required else began + budget(urgency[0], required)
+                if started >= end:
                     break
-                end = math.inf if is_required else end
                 for queue in self._queues(case for case in due if self._urgency(case) == urgency):
                     while queue:
                         self._serve(queue, urgency, step, end, len(due))

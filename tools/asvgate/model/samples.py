@@ -123,6 +123,8 @@ class Priority(IntEnum):
     IN_DOUBT = 1
     """The run cannot pass without it."""
     OPTIONAL = 2
+    MARGINAL = 3
+    """It could only show a slowdown that is barely past the threshold."""
 
 
 @dataclass(frozen=True)

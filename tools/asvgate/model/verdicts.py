@@ -63,6 +63,8 @@ class Decision:
     """The estimate is past the threshold, and every observation is slower."""
     tolerable: bool = False
     """Undecided, but estimated within the threshold, with three times the threshold ruled out."""
+    marginal: bool = False
+    """Undecided, with 1.5 times the threshold ruled out."""
     clocks: Clocks | None = None
 
 

@@ -63,7 +63,7 @@ class Terms:
     sizing: bool = False
     """Every slowdown is measured until its size is known."""
     is_gate: bool = False
-    """One slower case settles the outcome, so the other cases then get less effort."""
+    """Only the exit status has to be settled, and not every case."""
 
 
 def compare_builds(
@@ -108,8 +108,11 @@ class Pairing:
         found = (self._so_far(case, self._states.get(case)) for case in self._terms.criteria)
         return [self._answered(each) if each.case in self._first_look else each for each in found]
 
-    def _budget(self, required: float) -> float:
-        return time_budget(self._terms.budget, required, has_failed=bool(self._failing))
+    def _budget(self, priority: Priority, required: float) -> float:
+        """A gate has less time for rounds that can hardly change its exit status."""
+        if self._terms.is_gate and priority is Priority.MARGINAL:
+            return time_budget(self._terms.budget, required, least=30, times=1.5)
+        return time_budget(self._terms.budget, required, times=1.5 if self._failing else 3)
 
     def _need(self, case: Case, evidence: Evidence) -> Need | None:
         if evidence.failures or self._session.options.quick:

@@ -1,7 +1,6 @@
 """One step of a bisect: a range's ends and its middle, measured in turns."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from asvgate.judge.criterion import scaled
 from asvgate.judge.search import Split
@@ -42,7 +41,7 @@ def split(session: Session, builds: Sequence[Build], cases: Sequence[Case]) -> d
         return most_urgent(found.values()) if found else one_round(evidence.rounds)
 
     def measure(chosen: Sequence[Case]) -> dict[Case, Split]:
-        found = scheduler.settle(chosen, need, partial(time_budget, settings.time_budget))
+        found = scheduler.settle(chosen, need, lambda _, s: time_budget(settings.time_budget, s))
         return {case: _read(found[case], decisions(case, found[case])) for case in chosen}
 
     splits = measure(cases)
