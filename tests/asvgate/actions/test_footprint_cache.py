@@ -67,3 +67,23 @@ def test_footprints_do_not_outlive_a_new_conftest(toy):
         edit(toy, base, "toy/__init__.py", "2", "3")
         found.append(reached(base)[0])
     assert found == [set(), {"it"}]
+
+
+def test_what_a_case_writes_is_removed_before_the_next_is_recorded(toy):
+    log = toy.scratch / "log"
+    suite = f"""
+    import os, pathlib, toy
+    class Suite:
+        params = list(range(6))
+        def track_it(self, number):
+            pathlib.Path("data").touch()
+            kept = list(pathlib.Path.cwd().parent.glob("*/data"))
+            with open({str(log)!r}, "a") as file: print(len(kept), file=file)
+            return toy.a()
+    """
+    library = "def a(): return 1\ndef b(): return 1"
+    files = {"toy/__init__.py": library, "benchmarks/suite.py": textwrap.dedent(suite)}
+    base = start(toy, files | {"asvgate.toml": "workers = 1"})
+    edit(toy, base, "toy/__init__.py", "b(): return 1", "b(): return 2")
+    assert reached(base)[0] == set()
+    assert log.read_text().split() == ["1"] * 6

@@ -1,5 +1,6 @@
 """Records footprints, each in a process of its own. That needs no quiet, so all cores take part."""
 
+import contextlib
 import contextvars
 import queue
 import tempfile
@@ -128,34 +129,44 @@ class _Lane:
             session.redactor,
             recorded={tree: "", **roots},
         )
-        self._caches: dict[str, tuple[Path, Usage | Failure]] = {}
+        self._caches: dict[str, tuple[str, Usage | Failure]] = {}
+        self._cache_folders = contextlib.ExitStack()
 
     def run(self) -> None:
         source = None
         try:
             while task := self._work.take(source):
                 if task.source != source:
-                    self._parents.close()
-                    self._caches.clear()
+                    self._leave_module()
                 source = task.source
-                self._work.done.put((task.case, self._record(task)))
-            self._parents.close()
+                with self._folder() as folder:
+                    self._work.done.put((task.case, self._record(task, folder)))
+            self._leave_module()
         except BaseException as error:
             self._work.done.put(error)
 
-    def _record(self, task: Task) -> Recording | Failure:
+    def _folder(self) -> tempfile.TemporaryDirectory[str]:
+        """What all the cases of a suite write may be more than the disk holds."""
+        return tempfile.TemporaryDirectory(dir=self._session.scratch, ignore_cleanup_errors=True)
+
+    def _leave_module(self) -> None:
+        self._parents.close()
+        self._caches.clear()
+        self._cache_folders.close()
+
+    def _record(self, task: Task, folder: str) -> Recording | Failure:
         name, shared = task.case.benchmark["name"], task.found.shared
-        folder = Path(tempfile.mkdtemp(dir=self._session.scratch))
         # A peak of memory takes in all that the process did, even what the case never uses.
         before = Usage(programs=frozenset([ANY] * task.found.whole_process))
         if shared is not None:
             if shared not in self._caches:
-                self._caches[shared] = folder, self._ask(task, Share(name, str(folder)))
+                kept = self._cache_folders.enter_context(self._folder())
+                self._caches[shared] = kept, self._ask(task, Share(name, kept))
             folder, made = self._caches[shared]
             if isinstance(made, Failure):
                 return made
             before |= made
-        usage = self._ask(task, Open(task.choice(task.found, by_position=False), str(folder), 0.0))
+        usage = self._ask(task, Open(task.choice(task.found, by_position=False), folder, 0.0))
         if isinstance(usage, Failure):
             return usage
         return Recording(usage | before, self._work.imports[task.source])
