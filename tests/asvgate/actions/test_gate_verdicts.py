@@ -270,6 +270,24 @@ def test_only_a_marginal_case_is_given_up_early_and_not_if_strict(
     assert (found.status, case.pairs > 4) == (0, goes_on)
 
 
+@pytest.mark.parametrize(("other", "verdict"), [(1, "slower"), (2, "undecided")])
+def test_new_interpreters_outlast_the_budget_only_while_the_run_could_pass(toy, other, verdict):
+    library = """
+import os
+IMPORTER = os.getpid()
+def behave(name):
+    return {a} if name == "a" else {fresh} if os.getpid() == IMPORTER else {forked}
+"""
+    toy.configure(launch_method="auto")
+    toy.write("benchmarks/earlier.py", BEHAVING.format(names=["a"], unit="seconds"))
+    suite = BEHAVING.format(names=["b"], unit="seconds")
+    toy.commit(library=library.format(a=1, forked=1, fresh=1), suite=suite)
+    toy.commit(library=library.format(a=other, forked=2, fresh=8), suite=suite)
+    toy.enter()
+    found = api.compare("main~1", all=True, explain=False, time_budget=0.001)
+    assert (found.status, {c.name: c.verdict for c in found.cases}[it("b")]) == (1, verdict)
+
+
 def test_a_spent_time_budget_does_not_let_a_plain_slowdown_through(toy):
     toy.commit_costs(a=1.0)
     toy.commit_costs(a=2.0)

@@ -155,7 +155,7 @@ def _weigh(
     if unconfirmed > 0 and (decision.verdict is Verdict.SLOWER or (decision.alarming and is_near)):
         first = _CONFIRMING_ORIGIN + sum(each.origin >= _CONFIRMING_ORIGIN for each in rounds)
         origins = tuple(range(first, first + unconfirmed))
-        need = Need(origins, FAITHFUL.isolation, is_full=not is_large, own_data=True)
+        need = Need(origins, FAITHFUL.isolation, is_full=not is_large, own_data=True, confirms=True)
         return Weighed(replace(decision, verdict=Verdict.UNDECIDED, alarming=True), need)
 
     reads = judge_values(criterion, *decision.estimate.values)

@@ -138,6 +138,8 @@ class Need:
     priority: Priority = Priority.REQUIRED
     own_data: bool = False
     """Each origin must run `setup_cache` for itself, however slow that is."""
+    confirms: bool = False
+    """These are the few rounds that stand between a slowdown and its verdict."""
 
 
 def fault_in(samples: list[Any], case: Case) -> Failure | None:

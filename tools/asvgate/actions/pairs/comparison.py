@@ -20,7 +20,7 @@ from asvgate.measure.state_machine import CaseState
 from asvgate.model.cases import Case
 from asvgate.model.errors import CannotMeasure
 from asvgate.model.numbers import change
-from asvgate.model.samples import Evidence, Fault, Isolation, Need, Priority
+from asvgate.model.samples import Evidence, Fault, Need, Priority
 from asvgate.model.settings import Acceptance, Criterion
 from asvgate.model.verdicts import CaseResult, Doubt, Estimate, Verdict
 from asvgate.model.versions import may_stand_in
@@ -127,7 +127,7 @@ class Pairing:
             self._failing.add(case)
         # Pairs beyond these are required only so that the run cannot pass a plain slowdown.
         has_had_its_share = len(evidence.rounds) >= max(fewest_to_blame(terms.family), terms.fewest)
-        if need and self._failing and has_had_its_share and need.isolation <= Isolation.FORK:
+        if need and self._failing and has_had_its_share and not need.confirms:
             return replace(need, priority=max(need.priority, Priority.IN_DOUBT))
         return need
 
