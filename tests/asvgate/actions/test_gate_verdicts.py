@@ -279,8 +279,7 @@ def behave(name):
     return {a} if name == "a" else {fresh} if os.getpid() == IMPORTER else {forked}
 """
     toy.configure(launch_method="auto")
-    toy.write("benchmarks/earlier.py", BEHAVING.format(names=["a"], unit="seconds"))
-    suite = BEHAVING.format(names=["b"], unit="seconds")
+    suite = BEHAVING.format(names=["a", "b"], unit="seconds")
     toy.commit(library=library.format(a=1, forked=1, fresh=1), suite=suite)
     toy.commit(library=library.format(a=other, forked=2, fresh=8), suite=suite)
     toy.enter()

@@ -164,6 +164,7 @@ class Scheduler:
                 quota[case] = len(self.states[case].trials) if end < math.inf else math.inf
 
         admit(_CASES_AT_ONCE)
+        wave: list[Assignment] = []
         postponed = sum(state.is_slow for state in self.states.values())
         while time.monotonic() < end:
             due = (c for c in quota if quota[c] > 0 and self.states[c].trials)
@@ -176,7 +177,7 @@ class Scheduler:
             ]
             if not jobs:
                 return
-            wave = self._wave(jobs)
+            wave = self._wave(jobs, wave)
             if wave[0].trial.takes_turns:  # Its imports need not wait for each other.
                 self._session.parents.preload([j.order for j in jobs if j.case == wave[0].case])
             outcomes = list(map(self._with_facts, wave, self._pool.run(wave)))
@@ -189,11 +190,16 @@ class Scheduler:
                     del quota[case]
                     admit(1)
 
-    def _wave(self, jobs: Sequence[Assignment]) -> list[Assignment]:
-        """One job a slot: first those that have workers already, and then origin by origin."""
+    def _wave(self, jobs: Sequence[Assignment], last: Sequence[Assignment]) -> list[Assignment]:
+        """One job a slot: first those that have workers already, and then origin by origin.
+
+        After new interpreters it goes on to later origins before it starts over. Otherwise one
+        noisy case could keep all the others waiting for the pair that confirms them.
+        """
+        reached = min((job.trial.origin for job in last if job.is_fresh), default=0)
         slots: dict[int, Assignment] = {}
         warm = list(filter(self._pool.has_workers_for, jobs))
-        for job in sorted(warm or jobs, key=lambda job: job.trial.origin):
+        for job in sorted(warm or jobs, key=lambda j: (j.trial.origin < reached, j.trial.origin)):
             slots.setdefault(job.slot, job)
         return list(itertools.islice(slots.values(), 1 if jobs[0].trial.is_solitary else None))
 
