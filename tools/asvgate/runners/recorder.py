@@ -21,6 +21,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from . import forking
+
 _ANY = "*"
 _RUNNERS = ("_asvgate", "asv_runner", "_pytest", "pytest", "pluggy", "pyperf", "doctest")
 _SETTINGS = ("_pytest.config", "_pytest.cacheprovider")
@@ -329,7 +331,9 @@ class UsageRecorder:
 
 
 def _module_of(frame: types.FrameType | None) -> str:
-    return str(frame.f_globals.get("__name__")) if frame else ""
+    """`forking` loads compiled modules for importlib, and what those do is no runner's doing."""
+    name = str(frame.f_globals.get("__name__")) if frame else ""
+    return "importlib._bootstrap" if name == forking.__name__ else name
 
 
 def _past(frame: Any, modules: tuple[str, ...]) -> tuple[Any, str]:
