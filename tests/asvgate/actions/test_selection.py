@@ -378,7 +378,7 @@ def test_a_slowdown_is_timed_and_the_report_says_what_reached_it(untraced_toy):
     first, *others = outcome.json["cases"]
     assert (outcome.status, first["reached_by"]) == (1, ["toy/other.py: bystander"])
     assert {(each["verdict"], each["ratio"]) for each in others} == {("unaffected", None)}
-    assert "1 of 15 cases can be affected" in outcome.json["summary"]
+    assert "1 of 16 cases can be affected" in outcome.json["summary"]
     assert outcome.json["notices"][0].endswith("reaches: toy/core.py: unused.")
 
 
