@@ -204,6 +204,46 @@ def test_a_later_case_is_stopped_between_turns_only_if_a_thread_spins_on(toy, sp
     assert (events.count("resumed") > 0.7 * events.count("sampled")) == spins_on
 
 
+@on_linux
+def test_a_thread_that_only_polls_does_not_cost_a_waiting_worker_its_core(toy):
+    """CUDA has such threads, and cases that use it are several times noisier without the pin."""
+    suite = f"""
+    import contextlib, os, pathlib, threading, time
+    FOLDER = pathlib.Path({str(toy.scratch)!r})
+
+    def poll():
+        while True:
+            time.sleep(0.05)
+
+    @contextlib.contextmanager
+    def sampling():
+        threading.Thread(target=poll, daemon=True).start()
+        try:
+            (FOLDER / "first").mkdir()
+            time.sleep(4)
+        except FileExistsError:
+            pass
+        cores = []
+
+        def sample(number):
+            cores.append(len(os.sched_getaffinity(0)))
+            until = time.perf_counter() + 0.001
+            while time.perf_counter() < until:
+                pass
+            return 0.002 * number
+
+        yield sample
+        print(cores[-1], file=open(FOLDER / "log", "a"))
+
+    def track_a(): pass
+    track_a.sampling, track_a.unit = sampling, "seconds"
+    """
+    toy.commit(suite=suite)
+
+    assert toy.judge("compare", "HEAD").status == 0
+    assert set((toy.scratch / "log").read_text().split()) == {"1"}
+
+
 def test_workers_that_cannot_share_the_device_take_turns(toy):
     for cost in (1e-3, 2e-3):
         toy.commit(library=EXCLUSIVE.format(lock=str(toy.scratch / "gpu"), cost=cost), suite=HOOKED)

@@ -185,7 +185,7 @@ class Sampler:
         full = max(asked, self._run.warm_up - max(SHORTEST_RUN_SECONDS - self._run.seconds, 0))
         while count := self._calls_to_warm_up(full if self._job.trial.is_full else asked):
             if self.has_context or self.is_threaded:
-                self._turn(count, None)
+                self._turn(count, self._core())
             else:
                 yield self._questions(Take(count))
                 self._raise_if_failed()
@@ -262,8 +262,7 @@ class Sampler:
 
     def _core(self) -> int | None:
         """Both sides get the same one, since cores differ. A threaded case only starts on it."""
-        cores = self._cores
-        if (self.is_threaded and self.has_context) or not cores:
+        if not (cores := self._cores):
             return None
         if self._setup < _SLOW_SETUP_SECONDS:
             return cores[-1 - self._job.number % len(cores)]

@@ -99,7 +99,7 @@ class Sampled(NamedTuple):
     """The seconds for which other work kept this thread off its core."""
     own_cpu: float
     other_cpu: float
-    """Of its other threads and its children, since its last turn."""
+    """Of its other threads and its children, since its last turn, less their idle polling."""
 
     @property
     def worked(self) -> float:

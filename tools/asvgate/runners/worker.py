@@ -25,6 +25,8 @@ _CAUSES = {
     "OUT_OF_MEMORY": "(?i)out.?of.?memory|MemoryError|_EXHAUSTED|ALLOC_FAILED|to allocate",
 }
 """By an error's text, since pytest passes on no more, and each GPU library has its own classes."""
+_POLLING_SHARE = 0.01
+"""Of a core, for threads that merely wake now and then. CUDA's take 0.1%, which adds up."""
 _IN_A_LIBRARY = re.compile(r"-packages/(?!(asv_runner|pytest_benchmark|pyperf|asvgate)/)")
 
 
@@ -140,9 +142,12 @@ class _Meter:
     """Takes samples, and tells what else the process did meanwhile."""
 
     def __init__(self) -> None:
-        self._others = process.cpu_seconds() - time.thread_time()
+        self._others, self._ended = process.cpu_seconds() - time.thread_time(), time.perf_counter()
 
     def take(self, body: Body, request: messages.Take) -> messages.Sampled:
+        # Other threads count between turns too: one that needs the GIL runs only then.
+        meanwhile = process.cpu_seconds() - time.thread_time() - self._others
+        polling = min(meanwhile, _POLLING_SHARE * (time.perf_counter() - self._ended))
         if request.priming:
             body.sample(request.priming)
         waited, own = process.waited_seconds(), time.thread_time()
@@ -152,8 +157,8 @@ class _Meter:
         every, mine = process.cpu_seconds(), time.thread_time()
         # A wait may also have come just before or after the sample.
         waited = min(process.waited_seconds() - waited, max(wall - (mine - own), 0.0))
-        # Other threads count between turns too: one that needs the GIL runs only then.
-        others, self._others = every - mine - self._others, every - mine
+        others = every - mine - self._others - polling
+        self._others, self._ended = every - mine, started + wall
         return messages.Sampled(sample, wall, waited, mine - own, others)
 
 
