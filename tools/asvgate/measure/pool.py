@@ -111,9 +111,7 @@ class Pool:
             runs[job].note(side, folder)
         ready = [run for run in runs.values() if not run.failures]
         self._start([run.job for run in ready if run.job in new])
-        with tempfile.TemporaryDirectory(
-            dir=self._session.scratch, ignore_cleanup_errors=True
-        ) as at:
+        with self._session.folder() as at:
             self._open(ready, at)
             with self._session.spending("sampling"):
                 self._sample([run for run in ready if not run.failures])

@@ -28,8 +28,8 @@ from asvgate.project.asv_api.environments import Environment, list_environments
 from asvgate.project.project import Project
 
 __all__ = ["Build", "Environment", "Session", "Suite", "open_session"]
-_MOST_SLOTS = 6
-"""Most cases are settled on this many pairs, and more parents slow each other's imports."""
+MOST_SLOTS = 8
+"""Few cases need more origins than this, and more parents slow each other's imports."""
 
 
 class Session:
@@ -92,6 +92,10 @@ class Session:
             self.trees.clear()
             return self._builder.build(environment, commits, checkout if own_settings else None)
 
+    def folder(self) -> tempfile.TemporaryDirectory[str]:
+        """For what cases write. It goes early, as a whole suite's files may not fit the disk."""
+        return tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True)
+
     @property
     def takes_one_worker(self) -> bool:
         gpu = self.hardware.gpu
@@ -99,7 +103,7 @@ class Session:
 
     def slots(self, sides: int) -> int:
         """How many groups of one worker a side are alive at once."""
-        return 1 if self.takes_one_worker else max(1, min(_MOST_SLOTS, self.workers // sides))
+        return 1 if self.takes_one_worker else max(1, min(MOST_SLOTS, self.workers // sides))
 
     def discover(self, build: Build, suite: Suite | None = None) -> list[dict[str, Any]]:
         """The entries of benchmarks.json. Raises CannotMeasure if the suite does not import."""

@@ -3,7 +3,6 @@
 import contextlib
 import contextvars
 import queue
-import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,7 +14,7 @@ import msgspec
 from asvgate.measure.discovery import Task
 from asvgate.measure.installs import misimported
 from asvgate.measure.parents import Order, Parents, Source
-from asvgate.measure.session import Session
+from asvgate.measure.session import MOST_SLOTS, Session
 from asvgate.model.cases import Case
 from asvgate.model.footprints import ANY, Imports, Usage
 from asvgate.model.samples import Failure, Fault
@@ -23,7 +22,7 @@ from asvgate.runners.messages import Open, Probe, Share
 
 RECORDING_SLOT = 100
 """And up. What is written while footprints are recorded stays out of the trees that are timed."""
-_MOST_CONTEXTS = 12
+_MOST_CONTEXTS = 2 * MOST_SLOTS
 """On the GPU at once: as many as timing has."""
 _WORTH_A_PARENT = 4
 """The cases that a module must have left, for one more core to import it."""
@@ -139,15 +138,11 @@ class _Lane:
                 if task.source != source:
                     self._leave_module()
                 source = task.source
-                with self._folder() as folder:
+                with self._session.folder() as folder:
                     self._work.done.put((task.case, self._record(task, folder)))
             self._leave_module()
         except BaseException as error:
             self._work.done.put(error)
-
-    def _folder(self) -> tempfile.TemporaryDirectory[str]:
-        """What all the cases of a suite write may be more than the disk holds."""
-        return tempfile.TemporaryDirectory(dir=self._session.scratch, ignore_cleanup_errors=True)
 
     def _leave_module(self) -> None:
         self._parents.close()
@@ -160,7 +155,7 @@ class _Lane:
         before = Usage(programs=frozenset([ANY] * task.found.whole_process))
         if shared is not None:
             if shared not in self._caches:
-                kept = self._cache_folders.enter_context(self._folder())
+                kept = self._cache_folders.enter_context(self._session.folder())
                 self._caches[shared] = kept, self._ask(task, Share(name, kept))
             folder, made = self._caches[shared]
             if isinstance(made, Failure):
