@@ -4,6 +4,7 @@ import pytest
 
 from asvgate import api
 from asvgate.actions.pairs import comparison
+from asvgate.output.formats import strict_json
 from tests.support.toy import SUITE, cost
 
 both_gates = pytest.mark.parametrize(
@@ -418,3 +419,53 @@ def test_a_noisy_slowdown_is_owed_more_pairs_only_until_another_case_fails_the_r
     toy.write("asvgate.toml", "time_budget = 0.01")
     toy.asvgate("accept", "main~1", "--reason", "Both are wanted")
     assert (toy.path / "asvgate.toml").read_text().count("[[accept]]") == 2
+
+
+def two_functions(toy, first, second):
+    library = f"""
+def first(): return {first}
+def second(): return {second}
+def behave(name): return first() if name.startswith("a") else second()
+"""
+    names = [f"a{each}" for each in range(9)] + ["b"]
+    toy.commit(library=library, suite=BEHAVING.format(names=names, unit="seconds"))
+
+
+@pytest.fixture
+def both_slowed(toy):
+    """Nine cases run one function, which is one more than are begun together. One runs another."""
+    toy.write("asvgate.toml", "workers = 2\n")
+    two_functions(toy, 1.0, 1.0)
+    two_functions(toy, 2.0, 3.0)
+    toy.enter()
+    return toy
+
+
+def test_a_change_that_has_failed_the_run_gets_no_time_past_the_budget_but_another_does(
+    both_slowed, tmp_path
+):
+    found = api.compare("main~1", explain=False, time_budget=0.001)
+    cases = {each.name: each for each in found.cases}
+    spared = cases.pop(it("a8"))
+    assert (found.status, {each.verdict for each in cases.values()}) == (1, {"slower"})
+    assert (spared.verdict, spared.doubt, spared.pairs) == ("undecided", "unmeasured", 0)
+    assert "the same change already fails the run" in spared.note
+
+    (tmp_path / "verdict.json").write_text(strict_json.render(found.report))
+    accepted = api.accept(from_file=tmp_path / "verdict.json", reason="It is safer")
+    assert "no verdict for 1 case," in accepted.summary
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"time_budget": 0.001, "strict": True}, {"time_budget": 0.001, "all": True}]
+)
+def test_every_case_of_a_failing_change_is_judged_in_the_budget_or_if_asked(both_slowed, options):
+    found = api.compare("main~1", explain=False, **options)
+    assert [each.verdict for each in found.cases] == ["slower"] * 10
+
+
+def test_accepted_slowdowns_do_not_excuse_another_case_that_the_same_change_reaches(both_slowed):
+    api.accept("main~1", bench=r"a[0-7]|'b'", reason="It is safer")
+    found = api.compare("main~1", explain=False, time_budget=0.001)
+    slower = [each.name for each in found.cases if each.verdict == "slower"]
+    assert (found.status, slower) == (1, [it("a8")])

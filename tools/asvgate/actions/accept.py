@@ -25,7 +25,7 @@ from asvgate.model.cases import Selection
 from asvgate.model.errors import CannotMeasure, Exit, UsageError
 from asvgate.model.history import Finding, FindingGroup, History, State
 from asvgate.model.masking import environment_masker
-from asvgate.model.numbers import magnitude
+from asvgate.model.numbers import count, magnitude
 from asvgate.model.samples import Clock
 from asvgate.model.settings import Acceptance
 from asvgate.output.reports.comparison import comparison_report
@@ -75,6 +75,11 @@ def accept(
     else:
         found = _measure_verdict(Job.of(config, bench, threshold, shared), str(base), head)
     lines = [f"Accepted {e.case}: {e.size}" for e in _record(project, found, selection, reason)]
+    if left := _unmeasured(found, selection):
+        lines += [
+            f"That report has no verdict for {count(left, 'case')}, which may be slower too. "
+            "Give BASE in place of --from to measure every case."
+        ]
     return Result.done("accept", *lines, f"Commit {project.settings_path} with the change.")
 
 
@@ -143,6 +148,11 @@ def _slowdowns(verdict: Mapping[str, Any]) -> list[Mapping[str, Any]]:
         return list(verdict["regressions"])
     ends = {"good": verdict["base"], "bad": verdict["head"]}
     return [c | ends for c in verdict["cases"] if c["verdict"] == "slower" and c.get("gates", True)]
+
+
+def _unmeasured(verdict: Mapping[str, Any], selection: Selection) -> int:
+    cases = () if "regressions" in verdict else verdict["cases"]
+    return sum(c.get("doubt") == "unmeasured" and c.get("name", "") in selection for c in cases)
 
 
 def _entry(slowdown: Mapping[str, Any], reason: str) -> Acceptance:

@@ -230,7 +230,8 @@ class _Gate:
         if not cases:
             return
         family = sum(each.verdict is not Verdict.UNAFFECTED for each in results.values())
-        pairing = Pairing(session, builds, self._suite, self._terms(cases, edits, family))
+        terms = self._terms({case: reached[case] or () for case in cases}, edits, family)
+        pairing = Pairing(session, builds, self._suite, terms)
         try:
             screen = self._screen
             first_look = screen(session, builds, self._suite, cases) if screen else {}
@@ -274,7 +275,9 @@ class _Gate:
             is_shard=request.shard is not None,
         )
 
-    def _terms(self, cases: Sequence[Case], edits: SuiteEdits, family: int) -> Terms:
+    def _terms(
+        self, cases: Mapping[Case, Sequence[Change]], edits: SuiteEdits, family: int
+    ) -> Terms:
         project, revisions, request = self._project, self._revisions, self._request
         criteria, environments = criteria_of(project, revisions), len(self._session.environments)
         return Terms(
@@ -296,6 +299,9 @@ class _Gate:
             accepted=cache(partial(acceptance, project, revisions)),
             sizing=request.sizing,
             is_gate=not (request.sizing or request.strict),
+            reached_by={
+                case: frozenset(why) for case, why in cases.items() if why and why[0].is_an_edit
+            },
         )
 
     def _note_left_out(self, cases: Sequence[Case]) -> None:

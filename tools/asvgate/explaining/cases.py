@@ -98,7 +98,7 @@ def explained_across(
 
 
 def _worth_explaining(results: Sequence[CaseResult], explaining: Explaining) -> list[int]:
-    """The positions of the worst slower cases, and of the worst undecided ones."""
+    """The positions of the worst slower cases, and then of those that are too noisy to pass."""
     if not explaining.wanted:
         return []
     worst = sorted(
@@ -112,12 +112,11 @@ def _worth_explaining(results: Sequence[CaseResult], explaining: Explaining) -> 
     undecided = [
         at
         for at in worst
-        if results[at].verdict is Verdict.UNDECIDED
+        if results[at].doubt is Doubt.NOISY
         and results[at].gates
-        and results[at].doubt is not Doubt.UNMEASURED
         and results[at].case.unit != "bytes"
     ]
-    return slower[:_WORST] + undecided[:_WORST]
+    return (slower + undecided)[:_WORST]
 
 
 def _explanation(

@@ -25,8 +25,8 @@ Budget = Callable[[Priority, float], float]
 """The seconds after which such rounds end, given those that the required ones have taken."""
 _Tick = Callable[[], None]
 
-_CASES_AT_ONCE = 32
-"""This limit means that a stopped run has finished most of the cases that it began."""
+_CASES_A_SLOT = 8
+"""So many are finished before others are begun, which brings the first verdicts early."""
 _PATIENCE_SECONDS, _MOST_POSTPONED = 10.0, 3
 _FIRST_ORIGINS = 4
 _TICKS = _FIRST_ORIGINS + 1
@@ -161,9 +161,10 @@ class Scheduler:
 
         def admit(count: int) -> None:
             for case in (queue.popleft() for _ in range(min(count, len(queue)))):
+                step(case, ())  # Other cases' verdicts may have changed what it needs.
                 quota[case] = len(self.states[case].trials) if end < math.inf else math.inf
 
-        admit(_CASES_AT_ONCE)
+        admit(_CASES_A_SLOT * self._pool.width)
         wave: list[Assignment] = []
         postponed = sum(state.is_slow for state in self.states.values())
         while time.monotonic() < end:

@@ -123,7 +123,9 @@ class Priority(IntEnum):
     IN_DOUBT = 1
     """The run cannot pass without it."""
     OPTIONAL = 2
-    MARGINAL = 3
+    REDUNDANT = 3
+    """The changes that reach its case have already failed the run, through another case."""
+    MARGINAL = 4
     """It could only show a slowdown that is barely past the threshold."""
 
 

@@ -19,6 +19,7 @@ from asvgate.measure.session import Build, Session, Suite
 from asvgate.measure.state_machine import CaseState
 from asvgate.model.cases import Case
 from asvgate.model.errors import CannotMeasure
+from asvgate.model.footprints import Change
 from asvgate.model.numbers import change
 from asvgate.model.samples import Evidence, Fault, Need, Priority
 from asvgate.model.settings import Acceptance, Criterion
@@ -29,6 +30,11 @@ from asvgate.project.asv_api.environments import Environment
 BASE, HEAD = 0, 1
 _PASSING = (Verdict.SAME, Verdict.FASTER, Verdict.UNDECIDED, Verdict.ACCEPTED)
 _CHANGES = (Verdict.SLOWER, Verdict.FASTER)
+_CUT_SHORT = {
+    Priority.REQUIRED: "the run was stopped before it had been measured in full",
+    Priority.REDUNDANT: "not measured in full, since the same change already fails the run "
+    "(--strict would go on)",
+}
 
 
 def build_both(
@@ -64,6 +70,8 @@ class Terms:
     """Every slowdown is measured until its size is known."""
     is_gate: bool = False
     """Only the exit status has to be settled, and not every case."""
+    reached_by: Mapping[Case, frozenset[Change]] = field(default_factory=dict)
+    """The changes that can affect each case, where those are known."""
 
 
 def compare_builds(
@@ -112,7 +120,8 @@ class Pairing:
         """A gate has less time for rounds that can hardly change its exit status."""
         if self._terms.is_gate and priority is Priority.MARGINAL:
             return time_budget(self._terms.budget, required, least=30, times=1.5)
-        return time_budget(self._terms.budget, required, times=1.5 if self._failing else 3)
+        times = 1 if priority is Priority.REDUNDANT else 1.5 if self._failing else 3
+        return time_budget(self._terms.budget, required, times=times)
 
     def _need(self, case: Case, evidence: Evidence) -> Need | None:
         if evidence.failures or self._session.options.quick:
@@ -125,9 +134,12 @@ class Pairing:
         may_fail = terms.is_gate and not need and case not in terms.yardsticks
         if may_fail and self._result(case, evidence).verdict is Verdict.SLOWER:
             self._failing.add(case)
+        if not (need and self._failing) or need.confirms or len(evidence.rounds) < terms.fewest:
+            return need
+        if terms.reached_by.get(case, ()) in map(terms.reached_by.get, self._failing):
+            return replace(need, priority=max(need.priority, Priority.REDUNDANT))
         # Pairs beyond these are required only so that the run cannot pass a plain slowdown.
-        has_had_its_share = len(evidence.rounds) >= max(fewest_to_blame(terms.family), terms.fewest)
-        if need and self._failing and has_had_its_share and not need.confirms:
+        if len(evidence.rounds) >= fewest_to_blame(terms.family):
             return replace(need, priority=max(need.priority, Priority.IN_DOUBT))
         return need
 
@@ -149,10 +161,9 @@ class Pairing:
 
     def _so_far(self, case: Case, state: CaseState | None) -> CaseResult:
         result = self._result(case, state.evidence if state else Evidence())
-        is_cut_short = state is None or any(t.priority is Priority.REQUIRED for t in state.trials)
-        if is_cut_short and result.verdict is Verdict.UNDECIDED:
-            note = "the run was stopped before it had been measured in full"
-            result = replace(result, note=note, doubt=Doubt.UNMEASURED)
+        due = [each.priority for each in state.trials] if state else [Priority.REQUIRED]
+        if due and due[0] in _CUT_SHORT and result.verdict is Verdict.UNDECIDED:
+            result = replace(result, note=_CUT_SHORT[due[0]], doubt=Doubt.UNMEASURED)
         notes = state.evidence.notes if state else ()
         return replace(result, note="; ".join(filter(None, [result.note, *notes])))
 
