@@ -141,7 +141,8 @@ def _weigh(
         look = max((each for each in looks if each <= len(counted)), default=len(counted))
         decision = _decide(counted[:look], tier, criterion, family)
         stricter = (centres[each] for each in _TIERS[at + 1 :] if each in centres)
-        if all(_bears_out(each, decision.estimate, criterion) for each in stricter):
+        is_borne_out = all(_bears_out(each, decision.estimate, criterion) for each in stricter)
+        if is_borne_out or len(pairs) < FEWEST_PAIRS:  # So few disagree by chance too often.
             break
     decision = replace(decision, estimate=_finished(decision.estimate, len(pairs), centres))
 
