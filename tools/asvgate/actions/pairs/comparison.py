@@ -119,7 +119,7 @@ class Pairing:
     def _budget(self, priority: Priority, required: float) -> float:
         """A gate has less time for rounds that can hardly change its exit status."""
         if self._terms.is_gate and priority is Priority.MARGINAL:
-            return time_budget(self._terms.budget, required, least=30, times=1.5)
+            return time_budget(self._terms.budget, required, least=15, times=1)
         times = 1 if priority is Priority.REDUNDANT else 1.5 if self._failing else 3
         return time_budget(self._terms.budget, required, times=times)
 
