@@ -26,6 +26,7 @@ FALSE_ALARM_RISK = 0.01
 MISS_RISK = 0.025
 """The chance, at one look, of calling a slowdown of exactly the threshold the same."""
 STATISTICS = 3
+_ONE_TRIMMED_IN = 6
 _BIMODAL_RISK = 0.001
 _SIZE_RISK = 0.025
 
@@ -44,11 +45,8 @@ def decide(observations: Sequence[Pair], criterion: Criterion, family: int) -> D
 
     strict = half_width(changes, FALSE_ALARM_RISK / (family * len(LOOKS) * STATISTICS))
     agreeing = sum(each / centre > 0.5 for each in changes) if centre else 0
-    if (
-        reads is not Verdict.SAME
-        and abs(centre) > strict
-        and _outlasts_luck(agreeing, count, family)
-    ):
+    is_significant = abs(centre) > strict and _outlasts_luck(agreeing, count, family)
+    if reads is not Verdict.SAME and is_significant:
         estimate = scale.estimate(centre, strict)
         if reads is Verdict.SLOWER and scale.is_logarithmic:
             reach = min(half_width(changes, _SIZE_RISK), 700)
@@ -87,22 +85,18 @@ def _outlasts_luck(agreeing: int, count: int, family: int) -> bool:
 
 
 def trimmed_mean(ordered: Sequence[float]) -> float:
-    trim = _trim(len(ordered))
+    trim = len(ordered) // _ONE_TRIMMED_IN
     return statistics.fmean(ordered[trim : len(ordered) - trim])
 
 
 def half_width(ordered: Sequence[float], risk: float) -> float:
     """How far the true value may lie from the trimmed mean, at this risk on each side."""
-    count, trim = len(ordered), _trim(len(ordered))
+    count, trim = len(ordered), len(ordered) // _ONE_TRIMMED_IN
     kept = count - 2 * trim
     winsorized = [min(max(each, ordered[trim]), ordered[-1 - trim]) for each in ordered]
     mean = statistics.fmean(winsorized)
     variance = math.fsum((each - mean) ** 2 for each in winsorized) / (kept * (kept - 1))
     return -float(stdtrit(kept - 1, risk)) * math.sqrt(variance)
-
-
-def _trim(count: int) -> int:
-    return count // 6
 
 
 @dataclass(frozen=True)

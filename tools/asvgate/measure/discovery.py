@@ -58,8 +58,7 @@ class Discovery:
         Raises CannotMeasure if the suite does not import on the last build. An earlier build on
         which it does not import gets an empty list.
         """
-        if suite.is_checked_out:
-            self._require(suite)
+        self._require(suite)
         *others, last = self._list([Source(build, suite) for build in builds])
         if isinstance(last, Failure):
             side = builds[-1].commit[:8]
@@ -74,8 +73,7 @@ class Discovery:
 
     def prepare(self, builds: Sequence[Build], suite: Suite, slots: int) -> None:
         """Start, in parallel, the imports that a comparison would otherwise wait for one by one."""
-        if suite.is_checked_out:
-            self._require(suite)
+        self._require(suite)
         base, head = builds
         own = self.suite_of(base.commit) if self.has_other_suite(base, suite) else suite
         if self._imports_all:
@@ -137,13 +135,13 @@ class Discovery:
         if suite_path_at(self._project, build.commit, "HEAD") != suite.folder:
             return True
         patterns = suite_patterns(self._project, suite, build)
-        return self._project.git.differs(
-            build.commit, suite.commit, [f":(glob){each}" for each in patterns]
-        )
+        globs = [f":(glob){each}" for each in patterns]
+        return self._project.git.differs(build.commit, suite.commit, globs)
 
     def _require(self, suite: Suite) -> None:
         path = suite.checkout / suite.folder
-        if not (path if needs_the_tree(self._project) else path / "__init__.py").exists():
+        needed = path if needs_the_tree(self._project) else path / "__init__.py"
+        if suite.is_checked_out and not needed.exists():
             lack = "it lacks __init__.py" if path.is_dir() else "it is not a folder"
             raise UsageError(
                 f"There is no benchmark suite in {path}: {lack}. For pytest-benchmark, "

@@ -108,10 +108,7 @@ class Parents:
         self.preload(orders)
         self._wait()
         self._are_used = True
-        groups = [
-            self._forks(order) if self.will_fork(order) else self._interpreters(order)
-            for order in orders
-        ]
+        groups = list(map(self._group, orders))
         self._wait()
         return groups
 
@@ -153,12 +150,11 @@ class Parents:
         end_all(workers)
         return list(found.values())
 
-    def _forks(self, order: Order) -> dict[int, Process]:
-        asked = [self._live[key].fork() for key in order.keys]
-        return {side: wait() for side, wait in zip(order.sources, asked, strict=True)}
-
-    def _interpreters(self, order: Order) -> dict[int, Process]:
-        """Get new interpreters. A parent that cannot fork serves as one."""
+    def _group(self, order: Order) -> dict[int, Process]:
+        """Forks, or else new interpreters. A parent that cannot fork serves as one."""
+        if self.will_fork(order):
+            asked = [self._live[key].fork() for key in order.keys]
+            return {side: wait() for side, wait in zip(order.sources, asked, strict=True)}
         start = self._start if order.fresh else self._take
         return {side: start(each, order.origin, order.slot) for side, each in order.sources.items()}
 

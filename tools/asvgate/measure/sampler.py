@@ -136,6 +136,8 @@ class Sampler:
             for requests in self._cold() if self._cold_timings else self._warm():
                 self._pin.to(None)
                 yield requests
+                if self.failures:
+                    return
         except _SideFailed:
             pass
         finally:
@@ -188,7 +190,6 @@ class Sampler:
                 self._turn(count, self._core())
             else:
                 yield self._questions(Take(count))
-                self._raise_if_failed()
             self._forget_samples()
         self._is_warm = not self._calls_to_warm_up(full)
 
@@ -207,7 +208,6 @@ class Sampler:
     def _prepare(self) -> Iterator[_Requests]:
         asked = self._questions(Prepare()).items()
         yield {side: each for side, each in asked if self._opened[side].traits.resets}
-        self._raise_if_failed()
 
     def _turn(self, count: int, core: int | None) -> None:
         take = Take(count, core, is_pinned=not self.is_threaded, priming=self._priming())
@@ -217,15 +217,12 @@ class Sampler:
         self._pin.to(core)
         for side, (worker, request, timeout) in self._questions(take).items():
             self.note(side, worker.ask(request, timeout))
-            self._raise_if_failed()
+            if self.failures:
+                raise _SideFailed
 
     def _questions(self, request: Prepare | Take) -> _Requests:
         sides, tasks = self._job.sides(self._turns), self._job.tasks
         return {side: Question(self._workers[side], request, tasks[side].timeout) for side in sides}
-
-    def _raise_if_failed(self) -> None:
-        if self.failures:
-            raise _SideFailed
 
     def note(self, side: int, reply: Sampled | Failure | float) -> None:
         if isinstance(reply, Sampled):
@@ -257,8 +254,7 @@ class Sampler:
                 worker.is_restless = True
 
     def _forget_samples(self) -> None:
-        for taken in self._taken.values():
-            taken.clear()
+        self._taken = {side: [] for side in self._taken}
 
     def _core(self) -> int | None:
         """Both sides get the same one, since cores differ. A threaded case only starts on it."""
@@ -314,29 +310,25 @@ class Sampler:
         if self._job.trial.is_full:
             return self._has_run_in_full()
         if self._setup >= _SLOW_SETUP_SECONDS:
-            seconds = self._setup + self._cost
-            return turns >= (
-                1 if seconds > 4 or not self._can_wait() else 2 if seconds > 1.5 else 3
-            )
+            seconds = self._setup + self._cost if self._can_wait() else math.inf
+            return turns >= (1 if seconds > 4 else 2 if seconds > 1.5 else 3)
         usual = BRIEF_GPU_TURNS if self.has_context else _BRIEF_TURNS
         longest = max(self._turn_seconds(), _THREADED_TURN_SECONDS * self._has_a_pool)
         return turns >= usual or wall >= max(_BRIEF_SECONDS, 5 * longest)
 
     def _has_run_in_full(self) -> bool:
-        run, wall = self._run, self._wall
+        run, wall = self._run, self._wall + self._turns * self._setup
         seconds = max(run.seconds, SHORTEST_RUN_SECONDS)
         # Where the timer sees little of what goes on, or one side is far the slower, this ends it.
-        is_overdue = wall + self._turns * self._setup >= max(_OVERRUN * seconds, 0.15)
+        is_overdue = wall >= max(_OVERRUN * seconds, 0.15)
         for taken in self._taken.values():
             calls = sum(each.sample.calls for each in taken)
             timings = calls // (1 if self._is_looped else taken[0].sample.number)
-            if timings < run.timings and wall + self._turns * self._setup < run.max_time:
+            if timings < run.timings and wall < run.max_time:
                 return False
             # By the typical call, so that a rare slow one does not cut the run short.
-            if (
-                calls * statistics.median(_values(taken, complete=True)) < seconds
-                and not is_overdue
-            ):
+            timed = calls * statistics.median(_values(taken, complete=True))
+            if timed < seconds and not is_overdue:
                 return False
         return True
 

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from asvgate.measure.discovery import Task
 from asvgate.measure.parents import Source
@@ -24,6 +24,8 @@ Judge = Callable[[Case, Evidence], Need | None]
 Budget = Callable[[Priority, float], float]
 """The seconds after which such rounds end, given those that the required ones have taken."""
 _Tick = Callable[[], None]
+_Step = Callable[[Case, Sequence[Outcome]], None]
+_Urgency = tuple[Priority, bool, bool]
 
 _CASES_A_SLOT = 8
 """So many are finished before others are begun, which brings the first verdicts early."""
@@ -56,7 +58,7 @@ class Scheduler:
         self._pool = Pool(session, len(builds))
         self.states: dict[Case, CaseState] = {}
         self._numbers: dict[Case, int] = {}
-        self._tasks: dict[tuple[Case, int, bool], Task] = {}
+        self._task = cache(self._find_task)
         self._import_failures: set[tuple[Source, str]] = set()
 
     def measure(
@@ -128,30 +130,23 @@ class Scheduler:
             )
         return self.states[case]
 
-    def _urgency(self, case: Case) -> tuple[Priority, bool, bool]:
+    def _urgency(self, case: Case) -> _Urgency:
         """A slow case, or one that wants the machine to itself, does not hold the others up."""
         state = self.states[case]
         return state.trials[0].priority, state.is_slow, state.trials[0].is_solitary
 
-    def _sources(self, case: Case) -> tuple[Source, ...]:
-        own = self.states[case].evidence.own_copies
-        sides = (side for side, build in enumerate(self._builds) if build.error is None)
-        return tuple(self._task(case, side, side in own).source for side in sides)
-
     def _queues(self, cases: Iterable[Case]) -> Iterable[deque[Case]]:
         """Group the cases that can share their parents."""
         groups: dict[tuple[Source, ...], deque[Case]] = {}
+        sides = [side for side, build in enumerate(self._builds) if build.error is None]
         for case in cases:
-            groups.setdefault(self._sources(case), deque()).append(case)
+            own = self.states[case].evidence.own_copies
+            sources = tuple(self._task(case, side, side in own).source for side in sides)
+            groups.setdefault(sources, deque()).append(case)
         return groups.values()
 
     def _serve(
-        self,
-        queue: deque[Case],
-        urgency: tuple[Priority, bool, bool],
-        step: Callable[[Case, Sequence[Outcome]], None],
-        end: float,
-        unfinished: int,
+        self, queue: deque[Case], urgency: _Urgency, step: _Step, end: float, unfinished: int
     ) -> None:
         """Measure the queue's first cases. One that skips or fails makes room for another.
 
@@ -204,7 +199,7 @@ class Scheduler:
             slots.setdefault(job.slot, job)
         return list(itertools.islice(slots.values(), 1 if jobs[0].trial.is_solitary else None))
 
-    def _job(self, case: Case, trial: Trial, at: int = 0, patience: float = 0.0) -> Assignment:
+    def _job(self, case: Case, trial: Trial, at: int, patience: float) -> Assignment:
         state, width = self.states[case], self._pool.width
         evidence, listed = state.evidence, self._task(case, len(self._builds) - 1, False).found
         tasks = {side: self._task(case, side, side in evidence.own_copies) for side in trial.sides}
@@ -215,10 +210,8 @@ class Scheduler:
         slot = (trial.origin + self._numbers[case]) % width
         origin = trial.origin - trial.origin % width + slot
         # A project that has chosen asv's fork server gets forks wherever asv would give it those.
-        is_server = self._session.parents.is_server
-        fresh = trial.isolation >= (
-            Isolation.ONE_PROCESS if is_server else Isolation.NEW_INTERPRETER
-        )
+        is_served = self._session.parents.is_server and trial.isolation < Isolation.ONE_PROCESS
+        fresh = trial.isolation >= Isolation.NEW_INTERPRETER and not is_served
         # By its name too, or the same side would go first in the first round of every case.
         number = len(evidence.rounds) + at + state.lapses + case.shard(2)
         patience *= not (evidence.rounds or state.is_slow or trial.is_retry)
@@ -226,13 +219,9 @@ class Scheduler:
             case, trial, tasks, choices, origin, slot, fresh, number, state.is_threaded, patience
         )
 
-    def _task(self, case: Case, side: int, is_own_copy: bool) -> Task:
-        if (key := (case, side, is_own_copy)) not in self._tasks:
-            own = self._own_copy(case, side) if is_own_copy else None
-            self._tasks[key] = own or self._session.discovery.task(
-                self._builds[side], self._suite, case
-            )
-        return self._tasks[key]
+    def _find_task(self, case: Case, side: int, is_own_copy: bool) -> Task:
+        own = self._own_copy(case, side) if is_own_copy else None
+        return own or self._session.discovery.task(self._builds[side], self._suite, case)
 
     def _own_copy(self, case: Case, side: int) -> Task | None:
         own = self._session.discovery.own_task(self._builds[side], self._suite, case)
@@ -241,11 +230,8 @@ class Scheduler:
 
     def _with_facts(self, job: Assignment, outcome: Outcome) -> Outcome:
         """What the state machine needs to know of the sides that failed."""
-        known = {
-            side
-            for side, failure in outcome.failures.items()
-            if (job.tasks[side].source, failure.reason) in self._import_failures
-        }
+        keys = {s: (job.tasks[s].source, each.reason) for s, each in outcome.failures.items()}
+        known = {side for side, key in keys.items() if key in self._import_failures}
         own = {side for side in outcome.failures if self._own_copy(job.case, side)}
         return replace(outcome, have_own_copy=frozenset(own), fail_to_import=frozenset(known))
 

@@ -201,7 +201,7 @@ def _after_retry(state: CaseState, outcome: Outcome) -> CaseState:
     if state.failed_at >= Isolation.ONE_PROCESS:
         return _lapsed(state, failure) if _is_base(state, side) else _failed(state, side, failure)
     higher = Isolation(max(state.failed_at + 1, state.isolation, Isolation.ONE_PAIR))
-    state = _noted(state, f"failed beside other workers and not alone ({_kind(failure)})")
+    state = _noted(state, f"failed beside other workers and not alone ({failure.kind})")
     return replace(state, isolation=higher, suspects={})
 
 
@@ -233,11 +233,6 @@ def _lapsed(state: CaseState, failure: Failure) -> CaseState:
 
 def _failed(state: CaseState, side: int, failure: Failure) -> CaseState:
     return _with(replace(state, tries=0), failures={**state.evidence.failures, side: failure})
-
-
-def _kind(failure: Failure) -> str:
-    """The error's class, such as `OSError`. That is enough for a failure that was overcome."""
-    return failure.reason.partition(":")[0]
 
 
 def _all_skip(outcome: Outcome) -> bool:

@@ -58,6 +58,11 @@ class Failure:
     """The process may have been using the GPU."""
 
     @property
+    def kind(self) -> str:
+        """The error's class, such as `OSError`."""
+        return self.reason.partition(":")[0]
+
+    @property
     def skipped(self) -> bool:
         return self.cause in (Fault.SKIP, Fault.UNKNOWN_PARAMETERS, Fault.UNMATCHED_PARAMETERS)
 

@@ -30,6 +30,7 @@ from asvgate.project.asv_api.environments import Environment
 BASE, HEAD = 0, 1
 _PASSING = (Verdict.SAME, Verdict.FASTER, Verdict.UNDECIDED, Verdict.ACCEPTED)
 _CHANGES = (Verdict.SLOWER, Verdict.FASTER)
+_SPARE_SECONDS = {Priority.REDUNDANT: 90, Priority.MARGINAL: 15}
 _CUT_SHORT = {
     Priority.REQUIRED: "the run was stopped before it had been measured in full",
     Priority.REDUNDANT: "not measured in full, since the same change already fails the run "
@@ -118,10 +119,9 @@ class Pairing:
 
     def _budget(self, priority: Priority, required: float) -> float:
         """A gate has less time for rounds that can hardly change its exit status."""
-        if self._terms.is_gate and priority is Priority.MARGINAL:
-            return time_budget(self._terms.budget, required, least=15, times=1)
-        times = 1 if priority is Priority.REDUNDANT else 1.5 if self._failing else 3
-        return time_budget(self._terms.budget, required, times=times)
+        if self._terms.is_gate and priority in _SPARE_SECONDS:
+            return time_budget(self._terms.budget, 0, least=_SPARE_SECONDS[priority])
+        return time_budget(self._terms.budget, required, times=1.5 if self._failing else 3)
 
     def _need(self, case: Case, evidence: Evidence) -> Need | None:
         if evidence.failures or self._session.options.quick:
@@ -136,7 +136,7 @@ class Pairing:
             self._failing.add(case)
         if not (need and self._failing) or need.confirms or len(evidence.rounds) < terms.fewest:
             return need
-        if terms.reached_by.get(case, ()) in map(terms.reached_by.get, self._failing):
+        if (why := terms.reached_by.get(case)) and why in map(terms.reached_by.get, self._failing):
             return replace(need, priority=max(need.priority, Priority.REDUNDANT))
         # Pairs beyond these are required only so that the run cannot pass a plain slowdown.
         if len(evidence.rounds) >= fewest_to_blame(terms.family):
@@ -193,14 +193,8 @@ class Pairing:
             if verdict in _CHANGES:
                 doubt = Doubt.NOISY if verdict is Verdict.SLOWER else None
                 verdict, note = Verdict.UNDECIDED, f"{note}, so the code is not blamed"
-        result = replace(
-            result,
-            verdict=verdict,
-            estimate=decision.estimate,
-            note=note,
-            doubt=doubt,
-            clocks=decision.clocks,
-        )
+        result = replace(result, estimate=decision.estimate, clocks=decision.clocks)
+        result = replace(result, verdict=verdict, note=note, doubt=doubt)
         if verdict is Verdict.SLOWER and (entry := self._terms.accepted(result.case)):
             # What may have outgrown its entry can be accepted anew.
             is_open = self._terms.sizing and excess[0].decision.verdict is Verdict.UNDECIDED

@@ -60,8 +60,7 @@ def _read(evidence: Evidence, decisions: dict[Split, Weighed]) -> Split:
     middle, bad = evidence.failures.get(_MIDDLE), evidence.failures.get(_BAD)
     if middle:
         # Another kind of failure is another breakage, perhaps long repaired.
-        kinds = {failure.reason.partition(":")[0] for failure in (middle, bad) if failure}
-        fails_alike = bad and not middle.skipped and len(kinds) == 1
+        fails_alike = bad and not middle.skipped and middle.kind == bad.kind
         return Split.EARLIER if fails_alike else Split.UNTESTABLE
     found = Split.LATER if bad else Split.NEITHER
     for half, weighed in decisions.items():
