@@ -10,7 +10,7 @@ from asvgate import api
 from asvgate.explaining.cases import Explaining, _worth_explaining
 from asvgate.model.cases import Case
 from asvgate.model.explanation import Explanation
-from asvgate.model.verdicts import CaseResult, Estimate, Verdict
+from asvgate.model.verdicts import CaseResult, Doubt, Estimate, Verdict
 from asvgate.store.sidecar import read_records
 from tests.asvgate.output.site.sites import confirm
 from tests.support.stored import Past
@@ -66,13 +66,15 @@ def test_compare_tells_one_cause_once_in_every_format(toy):
     assert after["copy.deepcopy"].ncalls == "2"
 
 
-def test_the_five_worst_slower_and_undecided_cases_are_traced_and_yardsticks_last():
-    def result(verdict, ratio, gates=True):
-        return CaseResult(Case("c", 0, (), {}), "env", verdict, Estimate(ratio=ratio), gates=gates)
+def test_five_cases_are_traced_the_worst_first_then_yardsticks_then_those_too_noisy_to_pass():
+    def result(verdict, ratio, **rest):
+        return CaseResult(Case("c", 0, (), {}), "env", verdict, Estimate(ratio=ratio), **rest)
 
-    slower = [result(Verdict.SLOWER, ratio, ratio < 9) for ratio in (2, 3, 4, 5, 6, 7, 9)]
-    results = [*slower, result(Verdict.UNDECIDED, 1.1), result(Verdict.SAME, 1)]
-    assert _worth_explaining(results, Explaining()) == [5, 4, 3, 2, 1, 7]
+    slower = [result(Verdict.SLOWER, ratio, gates=ratio < 9) for ratio in (2, 3, 4, 5, 6, 7, 9)]
+    undecided = [result(Verdict.UNDECIDED, 1.1, doubt=doubt) for doubt in (*Doubt, None)]
+    results = [*slower, *undecided, result(Verdict.SAME, 1)]
+    assert _worth_explaining(results, Explaining()) == [5, 4, 3, 2, 1]
+    assert _worth_explaining(results[5:], Explaining()) == [0, 1, 2]
     assert _worth_explaining(results, Explaining(wanted=False)) == []
     assert len(_worth_explaining(results, Explaining(thorough=True))) == len(results)
 

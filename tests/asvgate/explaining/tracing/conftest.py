@@ -13,7 +13,7 @@ from asvgate.explaining.tracing.inside import cupti
 from asvgate.measure.machine.gpu import Gpu
 from asvgate.measure.session import open_session
 from asvgate.model.cases import cases_of
-from asvgate.model.verdicts import CaseResult, Estimate, Verdict
+from asvgate.model.verdicts import CaseResult, Doubt, Estimate, Verdict
 
 
 @pytest.fixture
@@ -51,6 +51,7 @@ def explain(toy, monkeypatch):
     monkeypatch.setattr(cases, "_SAMPLED_THOROUGHLY", 0.0)
 
     def run(verdict=Verdict.SLOWER, thorough=True, **values):
+        doubt = Doubt.NOISY if verdict is Verdict.UNDECIDED else None
         toy.enter()
         project = load_project(None)
         with open_session(project) as session:
@@ -58,7 +59,13 @@ def explain(toy, monkeypatch):
             builds = session.build(environment, [project.git.resolve(c) for c in ("HEAD~", "HEAD")])
             cases = {c.name.rpartition(".")[2]: c for c in cases_of(session.discover(builds[1]))}
             results = [
-                CaseResult(cases[name], environment.name, verdict, Estimate(old, new, new / old))
+                CaseResult(
+                    cases[name],
+                    environment.name,
+                    verdict,
+                    Estimate(old, new, new / old),
+                    doubt=doubt,
+                )
                 for name, (old, new) in values.items()
             ]
             traced = dict(explanations(session, builds, results, Explaining(thorough=thorough)))
