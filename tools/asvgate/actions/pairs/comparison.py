@@ -30,7 +30,6 @@ from asvgate.project.asv_api.environments import Environment
 BASE, HEAD = 0, 1
 _PASSING = (Verdict.SAME, Verdict.FASTER, Verdict.UNDECIDED, Verdict.ACCEPTED)
 _CHANGES = (Verdict.SLOWER, Verdict.FASTER)
-_SPARE_SECONDS = {Priority.REDUNDANT: 90, Priority.MARGINAL: 15}
 _CUT_SHORT = {
     Priority.REQUIRED: "the run was stopped before it had been measured in full",
     Priority.REDUNDANT: "not measured in full, since the same change already fails the run "
@@ -119,9 +118,10 @@ class Pairing:
 
     def _budget(self, priority: Priority, required: float) -> float:
         """A gate has less time for rounds that can hardly change its exit status."""
-        if self._terms.is_gate and priority in _SPARE_SECONDS:
-            return time_budget(self._terms.budget, 0, least=_SPARE_SECONDS[priority])
-        return time_budget(self._terms.budget, required, times=1.5 if self._failing else 3)
+        if self._terms.is_gate and priority is Priority.MARGINAL:
+            return time_budget(self._terms.budget, required - 5, least=15, times=1.5)
+        times = 0 if priority is Priority.REDUNDANT else 1.5 if self._failing else 3
+        return time_budget(self._terms.budget, required, times=times)
 
     def _need(self, case: Case, evidence: Evidence) -> Need | None:
         if evidence.failures or self._session.options.quick:
