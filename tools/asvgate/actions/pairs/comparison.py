@@ -119,6 +119,7 @@ class Pairing:
     def _budget(self, priority: Priority, required: float) -> float:
         """A gate has less time for rounds that can hardly change its exit status."""
         if self._terms.is_gate and priority is Priority.MARGINAL:
+            # That is 15 s, and 1.5 times whatever the required rounds took beyond 15 s.
             return time_budget(self._terms.budget, required - 5, least=15, times=1.5)
         times = 0 if priority is Priority.REDUNDANT else 1.5 if self._failing else 3
         return time_budget(self._terms.budget, required, times=times)
@@ -193,8 +194,14 @@ class Pairing:
             if verdict in _CHANGES:
                 doubt = Doubt.NOISY if verdict is Verdict.SLOWER else None
                 verdict, note = Verdict.UNDECIDED, f"{note}, so the code is not blamed"
-        result = replace(result, estimate=decision.estimate, clocks=decision.clocks)
-        result = replace(result, verdict=verdict, note=note, doubt=doubt)
+        result = replace(
+            result,
+            verdict=verdict,
+            estimate=decision.estimate,
+            note=note,
+            doubt=doubt,
+            clocks=decision.clocks,
+        )
         if verdict is Verdict.SLOWER and (entry := self._terms.accepted(result.case)):
             # What may have outgrown its entry can be accepted anew.
             is_open = self._terms.sizing and excess[0].decision.verdict is Verdict.UNDECIDED
