@@ -37,3 +37,21 @@ def test_a_new_line_a_default_and_a_decorator_do():
 
 def test_what_this_python_cannot_read_is_not_called_changed():
     assert compared(OLD, old=b"def f[T] with syntax to come") == (False, [])
+
+
+KERNEL = b"""TABLE = {"half": lambda n: n // 2}
+@heuristics({"EVEN": lambda args: args["n"] % 2})
+def kernel(n):
+    return sorted(n, key=lambda each: each)
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changed"),
+    [(b"sorted(n", b"sorted(2 * n", [4]), (b"% 2", b"% 4", [2, 4]), (b"// 2", b"// 3", [1])],
+)
+def test_a_lambda_outside_a_body_changes_only_with_its_own_text(old, new, changed):
+    module = Module(KERNEL.replace(old, new))
+    names = {1: "<lambda>", 2: "<lambda>", 4: "kernel.<locals>.<lambda>"}
+    spans = {line: module.defining(name, line) for line, name in names.items()}
+    assert [at for at, span in spans.items() if module.compare(span, Module(KERNEL))[0]] == changed

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from asvgate.explaining.traces import SourceLine
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_LAMBDA = "<lambda>"
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,21 @@ class Module:
         """The innermost function that holds the line, or else the whole module."""
         return next((s for s in reversed(self._parsed[1]) if s.first <= line <= s.last), None)
 
+    def defining(self, name: str, line: int) -> Span | None:
+        """The function of this qualified name that starts on the line.
+
+        A lambda in a function's body is part of that function. One in a decorator, a default or a
+        table stands for itself, since an edit next to it does not change it.
+        """
+        span = self.around(line)
+        if span and name.rpartition(".")[2] == _LAMBDA and not name.startswith(f"{span.name}.<"):
+            return next((each for each in self.named(_LAMBDA) if each.first == line), None)
+        return span
+
     def named(self, name: str) -> list[Span]:
+        if name == _LAMBDA and self.is_known:
+            nodes = (n for n in ast.walk(self._parsed[1][0].node) if isinstance(n, ast.Lambda))
+            return [Span(name, node.lineno, node.end_lineno or node.lineno, node) for node in nodes]
         return [span for span in self._parsed[1] if span.name == name]
 
     def text(self, line: int) -> str:

@@ -95,7 +95,7 @@ def _trace(
     for name, definition in side.definitions.items():
         name, file = moves.get(name, name), side.files[definition.file]
         counterpart = other.version_of(other.files[theirs[name].file] if name in theirs else file)
-        functions[name] = _function(definition.line, file, side.modules.get(file.path), counterpart)
+        functions[name] = _function(definition, file, side.modules.get(file.path), counterpart)
     native: Counter[tuple[NativeFrame, ...]] = Counter()
     for stack, samples in (each for notes in side.notes for each in notes.native):
         native[tuple(_native_frame(*frame) for frame in stack)] += samples
@@ -124,11 +124,12 @@ def _profiles(notes: Notes, moves: Mapping[str, str]) -> list[Profile]:
 
 
 def _function(
-    line: int, file: SourceFile, module: Module | None, theirs: Module | None
+    definition: Definition, file: SourceFile, module: Module | None, theirs: Module | None
 ) -> TracedFunction:
     differs = module and theirs and module.source != theirs.source
-    changed, source = False, tuple[SourceLine, ...]()
-    if module and (differs or not file.owner.is_library) and (span := module.around(line)):
+    changed, source, line = False, tuple[SourceLine, ...](), definition.line
+    is_read = differs or not file.owner.is_library
+    if module and is_read and (span := module.defining(definition.local, line)):
         changed, source = module.compare(span, theirs)
     return TracedFunction(file.owner, file.path, line, file.in_repository, changed, source)
 
