@@ -169,14 +169,14 @@ class Selector:
                 for case, found in record(self._session, tasks, self._head.roots, timeout):
                     self._known.cases.pop(case.name, None)
                     self._known.skipped.pop(case.name, None)
-                    if isinstance(found, Failure):
+                    if not isinstance(found, Failure):
+                        self._keep(case, found)
+                    elif found.cause is Fault.TIMEOUT and case in hurried:
+                        slow.append(hurried[case])
+                    else:
                         detail(f"{case.name} has no footprint: {found.reason}")
-                        if found.cause is Fault.TIMEOUT and case in hurried:
-                            slow.append(hurried[case])
                         if found.skipped:
                             self._known.skipped[case.name] = self._now
-                    else:
-                        self._keep(case, found)
                     tick()
         finally:
             write_footprints(self._path, self._known)
