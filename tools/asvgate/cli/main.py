@@ -3,6 +3,7 @@
 It sets its signal handlers before the slow imports, so that an early Ctrl-C prints no traceback.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -41,5 +42,6 @@ def main() -> None:
 
         execute(sys.argv[1:], lambda: bool(stop.status))
     finally:
+        gc.freeze()  # Or Python spends a quarter of a second on collecting what it has imported.
         if stop.status:
             sys.exit(stop.status)
