@@ -168,7 +168,7 @@ class _Gate:
         self._notices += [f"{build.note}." for build in builds if build.note]
         with session.spending("starting"):
             is_idle = self._is_unchanged or session.options.quick or request.dry_run
-            session.discovery.prepare(builds, self._suite, 0 if is_idle else session.slots(2))
+            session.discovery.prepare(builds, self._suite, will_measure=not is_idle)
             edits = SuiteEdits.between(session, builds, self._suite)
         listed = request.among(edits.cases, edits.leaves_the_subset)
         cases = list(filter(request.takes, listed))

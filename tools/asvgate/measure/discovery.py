@@ -13,11 +13,12 @@ from asvgate.measure.suite import Suite, suite_patterns
 from asvgate.model.cases import Case, cases_of
 from asvgate.model.errors import CannotMeasure, UsageError
 from asvgate.model.options import MeasureOptions
-from asvgate.model.samples import Failure
+from asvgate.model.samples import Failure, Fault
 from asvgate.model.units import with_direction, without_direction
 from asvgate.project.commit_settings import suite_path_at
 from asvgate.project.project import Project
 from asvgate.runners.kinds import needs_the_tree, shares_a_process
+from asvgate.runners.messages import Discover
 from asvgate.runners.protocol import Choice, Contents, Found
 
 
@@ -40,8 +41,13 @@ class Task:
 
 
 class Discovery:
-    def __init__(self, project: Project, options: MeasureOptions, parents: Parents) -> None:
-        self._project, self._options, self._parents = project, options, parents
+    def __init__(
+        self, project: Project, options: MeasureOptions, parents: Parents, slots: int
+    ) -> None:
+        self._project, self._options, self._parents, self._slots = project, options, parents, slots
+        is_served = parents.is_server and not needs_the_tree(project)
+        self._preloaded = ("",) if is_served else ()
+        """What every parent imports: the whole suite, where asv's fork server would."""
         self._found: dict[Suite, dict[str, Found]] = {}
         self._listings: dict[Source, Contents | Failure] = {}
         self.left_out: dict[Suite, Sequence[str]] = {}
@@ -71,27 +77,25 @@ class Discovery:
             [] if isinstance(each, Failure) else self._entries(each) for each in (*others, last)
         ]
 
-    def prepare(self, builds: Sequence[Build], suite: Suite, slots: int) -> None:
+    def prepare(self, builds: Sequence[Build], suite: Suite, will_measure: bool) -> None:
         """Start, in parallel, the imports that a comparison would otherwise wait for one by one."""
         self._require(suite)
         base, head = builds
         own = self.suite_of(base.commit) if self.has_other_suite(base, suite) else suite
-        if self._imports_all:
-            sources = dict(enumerate(Source(build, suite, ("",)) for build in builds))
-            self._parents.preload([Order(sources, origin, origin) for origin in range(slots)])
-        self._list([*([Source(base, own)] if own else []), Source(head, suite)])
+        if modules := self._preloaded * will_measure:
+            sources = dict(enumerate(Source(build, suite, modules) for build in builds))
+            self._parents.preload([Order(sources, slot, slot) for slot in range(self._slots)])
+        listed = [*([Source(base, own)] if own else []), Source(head, suite)]
+        self._list(listed, modules if own == suite else ())
 
     def task(self, build: Build, suite: Suite, case: Case) -> Task:
         every = self._found[suite]
-        found, modules = every[case.benchmark["name"]], set[str]()
-        if shares_a_process(self._project):
-            modules = {each.module for each in every.values()}
-        elif self._imports_all:
-            modules = {""}
+        found = every[case.benchmark["name"]]
+        imported = every.values() if shares_a_process(self._project) else [found]
         sharing = [e for e in every.values() if e.shared == found.shared] if found.shared else []
         return Task(
             case,
-            Source(build, suite, tuple(sorted(modules or [found.module]))),
+            Source(build, suite, self._preloaded or tuple(sorted({e.module for e in imported}))),
             found,
             self._timeout(found),
             max((each.shared_timeout or self._timeout(each) for each in sharing), default=0.0),
@@ -110,15 +114,31 @@ class Discovery:
                 return {case.name: case for case in cases_of(self.discover([build], suite)[0])}
         return {}
 
-    @property
-    def _imports_all(self) -> bool:
-        """Whether a parent process imports the whole suite, as asv's fork server does."""
-        return self._parents.is_server and not needs_the_tree(self._project)
+    def _list(
+        self, sources: Sequence[Source], modules: tuple[str, ...] = ()
+    ) -> list[Contents | Failure]:
+        """With `modules`, in forks of parents that import those and then serve later rounds.
 
-    def _list(self, sources: Sequence[Source]) -> list[Contents | Failure]:
-        if new := [each for each in sources if each not in self._listings]:
-            self._listings.update(zip(new, self._parents.listings(new), strict=True))
+        A suite that fails is listed again alone, as its imports may need a port or a file.
+        """
+        new = [each for each in sources if each not in self._listings]
+        is_crowded = len(new) > 1 or self._parents.are_alive
+        if new and is_crowded and self._project.settings.workers != 1:
+            self._ask(new, modules)
+        for each in new:
+            found = self._listings.get(each, Failure("not tried"))
+            if isinstance(found, Failure) and found.cause is not Fault.MISSING_MODULE:
+                self._parents.close()
+                self._ask([each], ())
         return [self._listings[each] for each in sources]
+
+    def _ask(self, sources: Sequence[Source], modules: tuple[str, ...]) -> None:
+        """Its origin is one that no first round has. A parameter that each process spells
+        otherwise is then unknown to both sides, and not just to BASE."""
+        sides = dict(enumerate(replace(each, modules=modules) for each in sources))
+        order = Order(sides, self._slots, 0, fresh=not modules)
+        found = self._parents.ask(order, Discover(), self._project.config["install_timeout"])
+        self._listings.update(zip(sources, found, strict=True))
 
     def _suite_of(self, commit: str) -> Suite | None:
         """The suite as that commit has it."""

@@ -21,11 +21,10 @@ from asvgate.measure.redactor import Redactor
 from asvgate.measure.suite import Suite
 from asvgate.measure.trees import Trees
 from asvgate.model.options import MeasureOptions
-from asvgate.model.samples import Failure, Fault
+from asvgate.model.samples import Failure
 from asvgate.project.project import Project
 from asvgate.runners.kinds import runner_for, runner_settings
 from asvgate.runners.messages import Discover, Preload, Probe, Share
-from asvgate.runners.protocol import Contents
 
 _MOST_IDLE = 48
 _LEAST_FREE_MEMORY = 0.2
@@ -37,9 +36,6 @@ _SHARING = {
 }
 """Unless the user has set them. JAX and TensorFlow would reserve most of the GPU's memory, and
 `torch.cuda.is_available()` would start CUDA, after which a parent cannot fork."""
-_LISTING_ORIGIN = -1
-"""No first round may have a listing's, so that a parameter which each process spells otherwise
-is unknown to all of its sides."""
 
 
 @dataclass(frozen=True)
@@ -87,8 +83,11 @@ class Parents:
         self._starting: dict[Process, Source] = {}
         self._failed_starts: Counter[Source] = Counter()
         self._unforkable: set[Source] = set()
-        self._are_used = False
         self._seed = random.randrange(1, 1 << 31)
+
+    @property
+    def are_alive(self) -> bool:
+        return bool(self._live)
 
     def will_fork(self, order: Order) -> bool:
         """If one side cannot be forked then none is, so that all are treated alike."""
@@ -107,48 +106,22 @@ class Parents:
         """Start the workers. One that fails to start answers every request with the reason."""
         self.preload(orders)
         self._wait()
-        self._are_used = True
         groups = list(map(self._group, orders))
         self._wait()
         return groups
 
-    def ask_one(self, order: Order, request: Share | Probe, timeout: float) -> Any:
-        """Start a worker, send it this one request, and end it."""
-        ((worker,),) = (group.values() for group in self.workers([order]))
-        reply = worker.ask(request, timeout)
-        end_all([worker])
-        return reply
-
-    def listings(self, sources: Sequence[Source]) -> list[Contents | Failure]:
-        """List each suite. One that fails is retried alone, as it may need a port or a file."""
-        is_crowded = len(sources) > 1 and self._project.settings.workers != 1
-        found = self._list(sources) if is_crowded else [self._list([each])[0] for each in sources]
-        is_crowded |= bool(self._live)
-        for at, each in enumerate(found):
-            if is_crowded and isinstance(each, Failure) and each.cause is not Fault.MISSING_MODULE:
-                self.close()
-                (found[at],) = self._list([sources[at]])
-        return found
-
-    def renew(self) -> None:
-        """End the parents that were used, so that a second measurement is independent."""
-        if self._are_used:
-            self.close()
+    def ask(self, order: Order, request: Discover | Share | Probe, timeout: float) -> list[Any]:
+        """Start a worker for each side, send it this one request, and end it."""
+        (workers,) = self.workers([order])
+        replies = ask_all({side: Question(w, request, timeout) for side, w in workers.items()})
+        end_all(workers.values())
+        return list(replies.values())
 
     def close(self) -> None:
         self._wait()
         end_all(self._live.values())
         self._live.clear()
-        self._are_used = False
         self._seed = random.randrange(1, 1 << 31)
-
-    def _list(self, sources: Sequence[Source]) -> list[Contents | Failure]:
-        workers = [self._start(source, _LISTING_ORIGIN, 0) for source in sources]
-        self._wait(workers)
-        timeout = self._project.config["install_timeout"]
-        found = ask_all({at: Question(w, Discover(), timeout) for at, w in enumerate(workers)})
-        end_all(workers)
-        return list(found.values())
 
     def _group(self, order: Order) -> dict[int, Process]:
         """Forks, or else new interpreters. A parent that cannot fork serves as one."""
@@ -190,10 +163,10 @@ class Parents:
         self._starting[parent] = source
         return parent
 
-    def _wait(self, among: Sequence[Process] = ()) -> None:
-        """Wait until these parents, or by default all, have finished importing."""
-        for parent in [each for each in among or self._starting if each in self._starting]:
-            source = self._starting.pop(parent)
+    def _wait(self) -> None:
+        """Wait until all parents have finished importing."""
+        while self._starting:
+            parent, source = self._starting.popitem()
             can_fork = parent.receive(self._project.config["install_timeout"])
             if isinstance(can_fork, Failure):
                 parent.ending = replace(can_fork, at_import=True)

@@ -52,7 +52,9 @@ class Scheduler:
         comparing: bool = False,
         whole: bool = False,
     ) -> None:
-        session.parents.renew()
+        if session.has_measured:
+            session.parents.close()  # So that a second measurement is independent of the first.
+        session.has_measured = True
         self._session, self._builds, self._suite = session, builds, suite or session.suite
         self._comparing, self._whole = comparing, whole or session.options.quick
         self._pool = Pool(session, len(builds))

@@ -52,12 +52,14 @@ class Session:
         self.redactor = Redactor(project.masker.relative_to([scratch]))
         self.trees = Trees(project, scratch)
         self.parents = Parents(project, options, reaper, self.trees, self.redactor)
-        self.discovery = Discovery(project, options, self.parents)
+        self.discovery = Discovery(project, options, self.parents, self.slots(2))
         self.suite = Suite.checked_out(project)
         self.spent = dict.fromkeys(("building", "starting", "sampling"), 0.0)
         """Seconds. Starting takes in imports, setups and the ends of processes."""
         self.failures: dict[tuple[Environment, str, Suite, Case], Failure] = {}
         """By environment and commit, so that a bisect waits for each hang only once."""
+        self.has_measured = False
+        """On the present builds."""
         self.is_stopped = False
         """The work was cut short, so its processes are killed without waiting for them."""
         self._builder = (
@@ -90,6 +92,7 @@ class Session:
         with self.spending("building"):
             self.parents.close()
             self.trees.clear()
+            self.has_measured = False
             return self._builder.build(environment, commits, checkout if own_settings else None)
 
     def folder(self) -> tempfile.TemporaryDirectory[str]:

@@ -63,7 +63,7 @@ class Tracer:
         order = Order({0: task.source}, 0, 0, task.found.whole_process and not parents.is_server)
         folder = self._data.get(key) or tempfile.mkdtemp(dir=self.session.scratch)
         if task.found.shared is not None and key not in self._data:
-            written = parents.ask_one(order, Share(choice.name, folder), task.shared_timeout)
+            (written,) = parents.ask(order, Share(choice.name, folder), task.shared_timeout)
             if isinstance(written, Failure):
                 return written
             if not written:  # What is at a fixed path, the other side will overwrite.
@@ -75,7 +75,7 @@ class Tracer:
                 # Imports that start CUDA can load kernels too, so the probe comes before them.
                 order = Order({0: replace(task.source, modules=())}, 0, 0, fresh=True)
         probe = Probe(Open(choice, folder, 0.0), arguments, str(_SCRIPT))
-        return parents.ask_one(order, probe, task.timeout + timeout)
+        return parents.ask(order, probe, task.timeout + timeout)[0]
 
 
 class Tracing:

@@ -169,7 +169,7 @@ class _Lane:
     def _ask(self, task: Task, request: Share | Open) -> Usage | Failure:
         probe = Probe(request, {"with_imports": task.source not in self._work.imports})
         order = Order({0: task.source}, 0, self._slot)
-        reply = self._parents.ask_one(order, probe, self._work.timeout(task))
+        (reply,) = self._parents.ask(order, probe, self._work.timeout(task))
         if isinstance(reply, Failure):
             return reply
         git, build = self._session.project.git, task.source.build
