@@ -126,8 +126,7 @@ class Parents:
     def _group(self, order: Order) -> dict[int, Process]:
         """Forks, or else new interpreters. A parent that cannot fork serves as one."""
         if self.will_fork(order):
-            asked = [self._live[key].fork() for key in order.keys]
-            return {side: wait() for side, wait in zip(order.sources, asked, strict=True)}
+            return {s: self._live[k].fork() for s, k in zip(order.sources, order.keys, strict=True)}
         start = self._start if order.fresh else self._take
         return {side: start(each, order.origin, order.slot) for side, each in order.sources.items()}
 

@@ -82,23 +82,23 @@ class Pool:
         is_alive = not any(each.ending for each in group.workers.values())
         return is_alike and is_alive and self._isolation_in(group, job) >= job.trial.isolation
 
-    def run(self, jobs: Sequence[Assignment]) -> list[Outcome]:
+    def run(self, jobs: Sequence[Assignment]) -> dict[Assignment, Outcome]:
         """The jobs have different slots, and a solitary one comes alone."""
         trial = jobs[0].trial
         if not (self._takes_one or trial.takes_turns or trial.isolation >= Isolation.ONE_PROCESS):
-            runs = {run.job: run for run in self._wave(jobs)}
+            runs = self._wave(jobs)
             # A library fills its cache once, while a setup writes its file every time.
             if again := [job for job, run in runs.items() if run.shares_a_file]:
-                runs |= {run.job: run for run in self._wave(again)}
-            return [self._outcome([each]) for each in runs.values()]
+                runs |= self._wave(again)
+            return {job: self._outcome([run]) for job, run in runs.items()}
         (job,) = jobs
         parts = (replace(job, tasks={side: job.tasks[side]}) for side in job.sides())
-        return [self._outcome([run for part in parts for run in self._wave([part])])]
+        return {job: self._outcome([self._wave([part])[part] for part in parts])}
 
     def close(self) -> None:
         self._dismiss(list(self._groups))
 
-    def _wave(self, jobs: Sequence[Assignment]) -> list[_Attempt]:
+    def _wave(self, jobs: Sequence[Assignment]) -> dict[Assignment, _Attempt]:
         """Open each job's case, all at once; sample those that opened; and close them."""
         if jobs[0].trial.is_solitary or self._takes_one:
             self.close()
@@ -114,9 +114,9 @@ class Pool:
         with self._session.folder() as at:
             self._open(ready, at)
             with self._session.spending("sampling"):
-                self._sample([run for run in ready if not run.failures])
+                sample_all([self._sampler(run) for run in ready if not run.failures])
             self._close(ready)
-        return list(runs.values())
+        return runs
 
     def _isolation_in(self, group: _Group, job: Assignment) -> Isolation:
         if not group.cases or (group.is_tidy and job.is_tidy):
@@ -158,13 +158,11 @@ class Pool:
         for (run, side), reply in ask_all(questions).items():
             run.note(side, reply)
 
-    def _sample(self, runs: Sequence[_Attempt]) -> None:
-        for run in runs:
-            cores = self._session.cores if len(run.job.tasks) == len(run.job.trial.sides) else ()
-            workers = self._groups[run.job.slot].workers
-            run.sampler = Sampler(run.job, workers, dict(run.replies), cores)
-            run.failures = run.sampler.failures
-        sample_all([run.sampler for run in runs if run.sampler])
+    def _sampler(self, run: _Attempt) -> Sampler:
+        cores = self._session.cores if len(run.job.tasks) == len(run.job.trial.sides) else ()
+        run.sampler = Sampler(run.job, self._groups[run.job.slot].workers, dict(run.replies), cores)
+        run.failures = run.sampler.failures
+        return run.sampler
 
     def _close(self, runs: Sequence[_Attempt]) -> None:
         self._ask(runs, lambda *_: Close())

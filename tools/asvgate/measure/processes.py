@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -25,7 +26,7 @@ from asvgate.runners import messages
 K = TypeVar("K")
 _START = Path(runners.__file__).with_name("start.py")
 _LAUNCH = _START.with_name("launch.py")
-_POLL_SECONDS = 0.1
+_POLL_MILLISECONDS = 100
 _EXIT_SECONDS = 30.0
 
 
@@ -35,11 +36,12 @@ class Process:
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
         self._socket, self._theirs = socket.socketpair()
-        self._socket.settimeout(_POLL_SECONDS)
+        self._socket.settimeout(_EXIT_SECONDS)
+        self._replies, self._readable = self._socket.makefile("rb"), select.poll()
+        self._readable.register(self._socket, select.POLLIN)
         self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         fcntl.fcntl(self._log, fcntl.F_SETFL, os.O_APPEND)
         self._sent_at, self._pid = time.monotonic(), 0
-        self._unread = b""
         self._reap: Callable[[], int] = int
         self.ending: Failure | None = None
         """Once it has ended, this is its reply to every request."""
@@ -71,26 +73,23 @@ class Process:
         self._pid, self._reap = popen.pid, lambda: reaper.end(popen)
         return self
 
-    def fork(self) -> "Callable[[], Process]":
-        """Asks for a fork, and returns the way to wait for it. One that fails has ended."""
+    def fork(self) -> "Process":
+        """A parent that fails to fork has ended, and is returned to say why."""
         child = Process(self._redactor)
         with child._theirs as theirs:
             self.send(messages.Fork(), [theirs.fileno(), child._log.fileno()])
-
-        def adopt() -> Process:
-            if isinstance(pid := self.receive(_EXIT_SECONDS), Failure):
-                child._close()
-                return self
-            child._pid, child._reap = pid, reap
-            self.forks.add(child)
-            return child
+        if isinstance(pid := self.receive(_EXIT_SECONDS), Failure):
+            child._close()
+            return self
 
         def reap() -> int:
             self.forks.remove(child)
-            status = self.ask(messages.Reap(child._pid), _EXIT_SECONDS)
+            status = self.ask(messages.Reap(pid), _EXIT_SECONDS)
             return -signal.SIGKILL if isinstance(status, Failure) else int(status)
 
-        return adopt
+        child._pid, child._reap = pid, reap
+        self.forks.add(child)
+        return child
 
     def send(self, request: Any, descriptors: Sequence[int] = ()) -> None:
         if self.ending:
@@ -100,11 +99,9 @@ class Process:
             self._is_stopped = False
             self._signal(signal.SIGCONT)
         self._sent_at, line = time.monotonic(), messages.encode(self._redactor.request(request))
-        self._socket.settimeout(_EXIT_SECONDS)
         with contextlib.suppress(OSError):  # If it has ended, `receive` says how.
             sent = socket.send_fds(self._socket, [line], descriptors) if descriptors else 0
             self._socket.sendall(line[sent:])
-        self._socket.settimeout(_POLL_SECONDS)
 
     def receive(self, timeout: float) -> Any:
         """The reply, or a `Failure`."""
@@ -152,34 +149,21 @@ class Process:
         return self._reap()
 
     def _close(self) -> None:
-        self._socket.close()
-        self._log.close()
+        for each in (self._replies, self._socket, self._log):
+            each.close()
 
     def _line(self, timeout: float) -> bytes | None:
         """Empty if the process ended, and None if it is late."""
-        while b"\n" not in self._unread:
-            try:
-                more = self._socket.recv(1 << 16)
-            except ConnectionError:
-                return b""
-            except TimeoutError:
+        with contextlib.suppress(OSError, psutil.NoSuchProcess):
+            while not self._readable.poll(_POLL_MILLISECONDS):
                 check_deadline()
-                if self._has_ended():  # A child of its own is holding the socket open.
-                    return b""
+                if psutil.Process(self._pid).status() == psutil.STATUS_ZOMBIE:
+                    return b""  # A child of its own is holding the socket open.
                 if time.monotonic() > self._sent_at + timeout:
                     return None
-                continue
-            if not more:
-                return b""
-            self._unread += more
-        line, _, self._unread = self._unread.partition(b"\n")
-        return line
-
-    def _has_ended(self) -> bool:
-        try:
-            return psutil.Process(self._pid).status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
+            if (line := self._replies.readline()).endswith(b"\n"):
+                return line
+        return b""
 
     def _signal(self, number: int) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):

@@ -1,10 +1,8 @@
 """Samples until no case needs more: chooses which trials run next, and advances their cases."""
 
-import itertools
 import math
 import time
-from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
@@ -13,7 +11,7 @@ from asvgate.measure.parents import Source
 from asvgate.measure.pool import Pool
 from asvgate.measure.sampler import Assignment
 from asvgate.measure.session import Build, Session, Suite
-from asvgate.measure.state_machine import CaseState, Outcome, Trial, advance
+from asvgate.measure.state_machine import CaseState, Outcome, advance
 from asvgate.model.cases import Case
 from asvgate.model.numbers import count
 from asvgate.model.progress import progress
@@ -24,8 +22,7 @@ Judge = Callable[[Case, Evidence], Need | None]
 Budget = Callable[[Priority, float], float]
 """The seconds after which such rounds end, given those that the required ones have taken."""
 _Tick = Callable[[], None]
-_Step = Callable[[Case, Sequence[Outcome]], None]
-_Urgency = tuple[Priority, bool, bool]
+_Rank = tuple[Priority, bool, bool, int, int]
 
 _CASES_A_SLOT = 8
 """So many are finished before others are begun, which brings the first verdicts early."""
@@ -60,6 +57,8 @@ class Scheduler:
         self._pool = Pool(session, len(builds))
         self.states: dict[Case, CaseState] = {}
         self._numbers: dict[Case, int] = {}
+        self._groups: dict[tuple[Source, ...], int] = {}
+        self._postponed: set[Case] = set()
         self._task = cache(self._find_task)
         self._import_failures: set[tuple[Source, str]] = set()
 
@@ -87,10 +86,15 @@ class Scheduler:
         self, cases: Sequence[Case], judge: Judge, budget: Budget, tick: _Tick, ticks: int
     ) -> dict[Case, Evidence]:
         left = dict.fromkeys(cases, ticks)
+        due: dict[Case, _Rank] = {}
 
         def step(case: Case, outcomes: Sequence[Outcome]) -> None:
             state = self.states[case] = advance(self._state(case), outcomes, partial(judge, case))
-            self._remember_failures(case)
+            self._remember(case)
+            if state.trials:
+                due[case] = self._rank(case)
+            else:
+                due.pop(case, None)
             for _ in range(min(len(outcomes), left[case] - 1) if state.trials else left[case]):
                 left[case] -= 1
                 tick()
@@ -99,15 +103,20 @@ class Scheduler:
         for case in cases:
             step(case, ())
         with self._session.spending("starting"):
-            while due := [case for case in cases if self.states[case].trials]:
-                urgency = min(map(self._urgency, due))
-                started, is_required = time.monotonic(), urgency[0] is Priority.REQUIRED
-                end = math.inf if is_required else began + budget(urgency[0], required)
+            while due:
+                rank, started = min(due.values()), time.monotonic()
+                is_required = rank[0] is Priority.REQUIRED
+                end = math.inf if is_required else began + budget(rank[0], required)
                 if started >= end:
                     break
-                for queue in self._queues(case for case in due if self._urgency(case) == urgency):
-                    while queue:
-                        self._serve(queue, urgency, step, end, len(due))
+                batch = [c for c in due if due[c] == rank][: _CASES_A_SLOT * self._pool.width]
+                for case in batch:
+                    step(case, ())  # Other cases' verdicts may have changed what it needs.
+                wave: list[Assignment] = []
+                while time.monotonic() < end and (rest := [c for c in batch if due.get(c) == rank]):
+                    wave = self._wave(rest, wave, others_wait=len(due) > 1)
+                    for case, outcomes in self._run(wave).items():
+                        step(case, outcomes)
                 required += (time.monotonic() - started) * is_required
             self._pool.close()
         return {case: self.states[case].evidence for case in cases}
@@ -132,78 +141,45 @@ class Scheduler:
             )
         return self.states[case]
 
-    def _urgency(self, case: Case) -> _Urgency:
-        """A slow case, or one that wants the machine to itself, does not hold the others up."""
-        state = self.states[case]
-        return state.trials[0].priority, state.is_slow, state.trials[0].is_solitary
+    def _rank(self, case: Case) -> _Rank:
+        """The lowest goes first, and cases of one rank can share their parents.
 
-    def _queues(self, cases: Iterable[Case]) -> Iterable[deque[Case]]:
-        """Group the cases that can share their parents."""
-        groups: dict[tuple[Source, ...], deque[Case]] = {}
-        sides = [side for side, build in enumerate(self._builds) if build.error is None]
-        for case in cases:
-            own = self.states[case].evidence.own_copies
-            sources = tuple(self._task(case, side, side in own).source for side in sides)
-            groups.setdefault(sources, deque()).append(case)
-        return groups.values()
-
-    def _serve(
-        self, queue: deque[Case], urgency: _Urgency, step: _Step, end: float, unfinished: int
-    ) -> None:
-        """Measure the queue's first cases. One that skips or fails makes room for another.
-
-        Where time is limited, a case gets what it needs now, and then waits for the others.
+        A slow case, or one that wants the machine to itself, does not hold the others up. Where
+        time is limited, the cases with the fewest rounds get theirs first.
         """
-        quota: dict[Case, float] = {}
+        state = self.states[case]
+        trial, own = state.trials[0], state.evidence.own_copies
+        goal = (len(state.evidence.rounds) + len(state.trials)) * (trial.priority > 0)
+        sides = (side for side, build in enumerate(self._builds) if build.error is None)
+        sources = tuple(self._task(case, side, side in own).source for side in sides)
+        group = self._groups.setdefault(sources, len(self._groups))
+        return trial.priority, state.is_slow, trial.is_solitary, goal, group
 
-        def admit(count: int) -> None:
-            for case in (queue.popleft() for _ in range(min(count, len(queue)))):
-                step(case, ())  # Other cases' verdicts may have changed what it needs.
-                quota[case] = len(self.states[case].trials) if end < math.inf else math.inf
-
-        admit(_CASES_A_SLOT * self._pool.width)
-        wave: list[Assignment] = []
-        postponed = sum(state.is_slow for state in self.states.values())
-        while time.monotonic() < end:
-            due = (c for c in quota if quota[c] > 0 and self.states[c].trials)
-            patience = _PATIENCE_SECONDS * (unfinished > 1 and postponed < _MOST_POSTPONED)
-            jobs = [
-                self._job(case, trial, at, patience)
-                for case in due
-                if self._urgency(case) == urgency
-                for at, trial in enumerate(self.states[case].trials)
-            ]
-            if not jobs:
-                return
-            wave = self._wave(jobs, wave)
-            if wave[0].trial.takes_turns:  # Its imports need not wait for each other.
-                self._session.parents.preload([j.order for j in jobs if j.case == wave[0].case])
-            outcomes = list(map(self._with_facts, wave, self._pool.run(wave)))
-            for case in dict.fromkeys(job.case for job in wave):
-                own = [each for job, each in zip(wave, outcomes, strict=True) if job.case == case]
-                step(case, own)
-                quota[case] -= len(own)
-                postponed += self.states[case].is_slow > urgency[1]
-                if self.states[case].evidence.failures and not self.states[case].trials:
-                    del quota[case]
-                    admit(1)
-
-    def _wave(self, jobs: Sequence[Assignment], last: Sequence[Assignment]) -> list[Assignment]:
+    def _wave(
+        self, cases: Sequence[Case], last: Sequence[Assignment], others_wait: bool
+    ) -> list[Assignment]:
         """One job a slot: first those that have workers already, and then origin by origin.
 
         After new interpreters it goes on to later origins before it starts over. Otherwise one
         noisy case could keep all the others waiting for the pair that confirms them.
         """
+        patience = _PATIENCE_SECONDS * (others_wait and len(self._postponed) < _MOST_POSTPONED)
+        counts = {case: len(self.states[case].trials) for case in cases}
+        jobs = [self._job(case, at, patience) for case in cases for at in range(counts[case])]
         reached = min((job.trial.origin for job in last if job.is_fresh), default=0)
         slots: dict[int, Assignment] = {}
         warm = list(filter(self._pool.has_workers_for, jobs))
         for job in sorted(warm or jobs, key=lambda j: (j.trial.origin < reached, j.trial.origin)):
             slots.setdefault(job.slot, job)
-        return list(itertools.islice(slots.values(), 1 if jobs[0].trial.is_solitary else None))
+        first, *others = slots.values()
+        if first.trial.takes_turns:  # Its imports need not wait for each other.
+            self._session.parents.preload([job.order for job in jobs if job.case == first.case])
+        return [first] if first.trial.is_solitary else [first, *others]
 
-    def _job(self, case: Case, trial: Trial, at: int, patience: float) -> Assignment:
+    def _job(self, case: Case, at: int, patience: float) -> Assignment:
         state, width = self.states[case], self._pool.width
-        evidence, listed = state.evidence, self._task(case, len(self._builds) - 1, False).found
+        trial, evidence = state.trials[at], state.evidence
+        listed = self._task(case, len(self._builds) - 1, False).found
         tasks = {side: self._task(case, side, side in evidence.own_copies) for side in trial.sides}
         choices = {
             side: each.choice(listed, state.by_position, self._whole)._replace(waits=state.waits)
@@ -230,15 +206,21 @@ class Scheduler:
         will_do = may_stand_in if self._comparing else measure_alike
         return own if own and will_do(own.case, case) else None
 
-    def _with_facts(self, job: Assignment, outcome: Outcome) -> Outcome:
-        """What the state machine needs to know of the sides that failed."""
-        keys = {s: (job.tasks[s].source, each.reason) for s, each in outcome.failures.items()}
-        known = {side for side, key in keys.items() if key in self._import_failures}
-        own = {side for side in outcome.failures if self._own_copy(job.case, side)}
-        return replace(outcome, have_own_copy=frozenset(own), fail_to_import=frozenset(known))
+    def _run(self, wave: Sequence[Assignment]) -> dict[Case, list[Outcome]]:
+        """The outcomes, with what the state machine needs to know of the sides that failed."""
+        found: dict[Case, list[Outcome]] = {job.case: [] for job in wave}
+        for job, outcome in self._pool.run(wave).items():
+            keys = {s: (job.tasks[s].source, each.reason) for s, each in outcome.failures.items()}
+            known = frozenset(side for side, key in keys.items() if key in self._import_failures)
+            own = frozenset(side for side in outcome.failures if self._own_copy(job.case, side))
+            found[job.case].append(replace(outcome, have_own_copy=own, fail_to_import=known))
+        return found
 
-    def _remember_failures(self, case: Case) -> None:
+    def _remember(self, case: Case) -> None:
+        """What bears on other cases, and on later measurements."""
         evidence = self.states[case].evidence
+        if self.states[case].is_slow:
+            self._postponed.add(case)
         for side, failure in evidence.failures.items():
             build = self._builds[side]
             self._session.failures[build.environment, build.commit, self._suite, case] = failure
