@@ -153,3 +153,23 @@ def test_only_a_few_slow_recordings_are_postponed(toy, monkeypatch, cases, fewes
     toy.enter()
     assert {case.verdict for case in api.compare("main~1").cases} == {"unaffected"}
     assert fewest <= len(log.read_text().split()) <= most
+
+
+def test_a_large_suite_may_postpone_more_slow_recordings(toy, monkeypatch):
+    monkeypatch.setattr("asvgate.actions.selection._PATIENCE_SECONDS", 1.0)
+    log = toy.scratch / "log"
+    suite = f"""
+    import time, toy
+    def note(text): print(text, file=open({str(log)!r}, "a"), flush=True)
+    def track_a_quick(n): return 1
+    def track_b_slow(n): time.sleep(1.3); note("slow"); return 1
+    def track_c_reached(): note("reached"); return toy.f()
+    track_a_quick.params, track_b_slow.params = range(30), range(4)
+    """
+    toy.write("asvgate.toml", "workers = 1")
+    toy.commit(library="def f(): return 1", suite=suite), toy.commit(library="def f(): return 2")
+
+    toy.enter()
+    assert api.compare("main~1", explain=False).cases[0].verdict == "slower"
+    notes = log.read_text().split()
+    assert notes.index("slow") == len(notes) - 4

@@ -26,8 +26,9 @@ from asvgate.store.footprints import digest_of, read_footprints, write_footprint
 Reached = dict[Case, tuple[Change, ...]]
 """The changes that reach each case. One with none is unaffected."""
 
-_PATIENCE_SECONDS, _MOST_POSTPONED = 10.0, 3
-"""A postponed case starts again, which is a waste where most are slow, as with cold compilers."""
+_PATIENCE_SECONDS, _MOST_POSTPONED, _FOOTPRINTS_A_POSTPONEMENT = 10.0, 3, 10
+"""A postponed case starts again, which is a waste where most are slow, as with cold compilers. So
+beyond the first few, postponements are earned by the cases that have been recorded."""
 _TIMEOUTS = 3
 """A slow case may take this many of its timeouts to be recorded."""
 _NATIVE_VARIABLES = ("CUDA_", "OMP_", "MKL_", "OPENBLAS_", "XLA_", "LD_", "PYTHON", "PYTORCH_")
@@ -69,7 +70,7 @@ class Selector:
         yield reached | dict.fromkeys(new, (BEING_NEW,))
         if slow:
             with self._session.spending("selecting"):
-                self._record(slow, 0)
+                self._record(slow, may_postpone=False)
                 reached = self._settled(slow)
             yield reached
 
@@ -89,7 +90,7 @@ class Selector:
         sides = self._now, digest_of(self._base.inventory)
         if all(self._known.skipped.get(task.case.name) in sides for task in stale):
             stale = []  # They will be tried anyway, which is quicker than to import the suite here.
-        slow = self._record(stale, _MOST_POSTPONED * (len(tasks) > 1))
+        slow = self._record(stale, may_postpone=len(tasks) > 1)
         return self._settled([task for task in tasks if task not in slow]), slow
 
     def unreached(self) -> list[Change]:
@@ -150,7 +151,7 @@ class Selector:
 
         return {task.case: reached(task) for task in tasks}
 
-    def _record(self, tasks: Sequence[Task], most_postponed: int) -> list[Task]:
+    def _record(self, tasks: Sequence[Task], may_postpone: bool) -> list[Task]:
         """Returns those that were postponed."""
         if not tasks:
             return []
@@ -158,7 +159,8 @@ class Selector:
         hurried: dict[Case, Task] = {}
 
         def timeout(task: Task) -> float:
-            if len(slow) < most_postponed and _limit(task) > _PATIENCE_SECONDS:
+            most = _MOST_POSTPONED + len(self._known.cases) // _FOOTPRINTS_A_POSTPONEMENT
+            if may_postpone and len(slow) < most and _limit(task) > _PATIENCE_SECONDS:
                 hurried[task.case] = task
                 return _PATIENCE_SECONDS
             return _limit(task)
