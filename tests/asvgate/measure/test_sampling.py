@@ -401,3 +401,39 @@ def test_the_cold_first_call_of_a_brief_turn_does_not_dilute_a_slowdown(untraced
 @pytest.mark.parametrize("phase", range(4))
 def test_a_cost_that_falls_on_the_untimed_calls_of_brief_turns_is_still_slower(untraced_toy, phase):
     assert clocked(untraced_toy, "1", f"1 + 0.6 * (call % 4 == {phase})")["verdict"] == "slower"
+
+
+TUNED = """
+import os, pathlib
+NOW = 0.0
+
+def tune():
+    cached = pathlib.Path(os.environ["TRITON_CACHE_DIR"], "key", "kernel.autotune.json")
+    if not cached.exists():
+        is_first = not cached.parent.exists()
+        cached.parent.mkdir(exist_ok=True)
+        cached.with_name(str(os.getpid())).write_text(str({first} if is_first else {later}))
+        cached.with_name(str(os.getpid())).rename(cached)
+    return float(cached.read_text())
+
+def work(cost):
+    global NOW
+    NOW += 0.002 * cost
+"""
+
+
+@pytest.mark.parametrize(("later", "verdict"), [(1, "same"), (1.1, "slower")])
+def test_an_autotuners_cached_bad_luck_is_not_blamed_on_the_code(untraced_toy, later, verdict):
+    suite = """
+    import toy
+    timer = lambda: toy.NOW
+
+    class Kernel:
+        def setup(self): self.cost = toy.tune()
+        def time_it(self): toy.work(self.cost)
+    """
+    untraced_toy.commit(library=TUNED.format(first=1, later=1), suite=suite)
+    untraced_toy.commit(library=TUNED.format(first=1.1, later=later), suite=suite)
+
+    found = untraced_toy.judge("compare", "main~1", "--all")
+    assert found.verdicts == {"suite.Kernel.time_it": verdict}

@@ -19,6 +19,7 @@ from asvgate.model.cases import Case
 from asvgate.model.errors import CannotMeasure
 from asvgate.model.progress import say
 from asvgate.model.samples import Failure, Fault, Isolation, Round
+from asvgate.project.compiler_caches import forget_tunings
 from asvgate.runners.kinds import shares_a_process
 from asvgate.runners.messages import Close, Open
 
@@ -127,6 +128,8 @@ class Pool:
         return group.isolation if is_usual and is_new else Isolation.REUSED
 
     def _start(self, jobs: Sequence[Assignment]) -> None:
+        for task in (task for job in jobs if job.trial.own_data for task in job.tasks.values()):
+            forget_tunings(task.source.build.interpreter.variables)
         groups = self._parents.workers([job.order for job in jobs])
         for job, workers in zip(jobs, groups, strict=True):
             is_new = self._parents.is_server or not self._parents.will_fork(job.order)

@@ -144,7 +144,7 @@ class Need:
     is_full: bool = True
     priority: Priority = Priority.REQUIRED
     own_data: bool = False
-    """Each origin must run `setup_cache` for itself, however slow that is."""
+    """Each origin must run `setup_cache` and autotuners for itself, however slow that is."""
     confirms: bool = False
     """These are the few rounds that stand between a slowdown and its verdict."""
 

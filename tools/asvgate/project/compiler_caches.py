@@ -1,6 +1,7 @@
 """Gives compilers separate cache folders, so that one commit never runs another's kernels."""
 
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 CACHE_VARIABLES = (
@@ -14,6 +15,7 @@ CACHE_VARIABLES = (
     "TRITON_CACHE_DIR",
     "WARP_CACHE_PATH",
 )
+_TUNINGS = {"TRITON_CACHE_DIR": "*/*.autotune.json", "TORCHINDUCTOR_CACHE_DIR": "*/*.best_config"}
 
 
 def cache_variables(root: Path, more: tuple[str, ...] = ()) -> dict[str, str]:
@@ -22,6 +24,16 @@ def cache_variables(root: Path, more: tuple[str, ...] = ()) -> dict[str, str]:
     for folder in variables.values():
         Path(folder).mkdir(parents=True, exist_ok=True)
     return variables
+
+
+def forget_tunings(variables: Mapping[str, str]) -> None:
+    """Delete the autotuners' choices, and keep the kernels that they chose among.
+
+    A choice rests on one noisy measurement. While it is cached, all of a side's processes share it.
+    """
+    for variable, pattern in _TUNINGS.items():
+        for file in Path(variables[variable]).glob(pattern):
+            file.unlink(missing_ok=True)
 
 
 def clear_caches(root: Path) -> None:
