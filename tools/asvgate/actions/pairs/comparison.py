@@ -119,8 +119,10 @@ class Pairing:
     def _budget(self, priority: Priority, required: float) -> float:
         """A gate has less time for rounds that can hardly change its exit status."""
         if self._terms.is_gate and priority is Priority.MARGINAL:
+            # A few cases can be settled cheaply, though most of their time goes to starting.
+            least = max(15, 60 / len(self._terms.criteria))
             # That is 15 s, and 1.5 times whatever the required rounds took beyond 15 s.
-            return time_budget(self._terms.budget, required - 5, least=15, times=1.5)
+            return time_budget(self._terms.budget, required - 5, least, times=1.5)
         times = 0 if priority is Priority.REDUNDANT else 1.5 if self._failing else 3
         return time_budget(self._terms.budget, required, times=times)
 
