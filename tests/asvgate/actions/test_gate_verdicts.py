@@ -249,20 +249,21 @@ def test_an_undecided_case_that_can_hide_little_passes_unless_strict(untraced_to
 
 
 @pytest.mark.parametrize(
-    ("first_pairs", "strict", "goes_on"),
+    ("first_pairs", "strict", "seconds", "goes_on"),
     [
-        ([1.0, 1.04, 0.99, 1.05], False, False),
-        ([1.0, 1.04, 0.99, 1.05], True, True),
-        ([1.0, 1.08, 0.97, 1.05], False, True),
+        ([1.0, 1.04, 0.99, 1.05], False, 70, False),
+        ([1.0, 1.04, 0.99, 1.05], False, 30, True),
+        ([1.0, 1.04, 0.99, 1.05], True, 70, True),
+        ([1.0, 1.08, 0.97, 1.05], False, 70, True),
     ],
 )
 def test_only_a_marginal_case_is_given_up_early_and_not_if_strict(
-    toy, monkeypatch, first_pairs, strict, goes_on
+    toy, monkeypatch, first_pairs, strict, seconds, goes_on
 ):
-    def after_30_seconds(given, required, least=90, times=3):
-        return least - 30
+    def after_some_seconds(given, required, least=90, times=3):
+        return least - seconds
 
-    monkeypatch.setattr(comparison, "time_budget", after_30_seconds)
+    monkeypatch.setattr(comparison, "time_budget", after_some_seconds)
     scripted(toy, "base", [1.0])
     scripted(toy, "head", [*first_pairs, 1.0])
     toy.enter()
