@@ -422,8 +422,12 @@ def work(cost):
 """
 
 
-@pytest.mark.parametrize(("later", "verdict"), [(1, "same"), (1.1, "slower")])
-def test_an_autotuners_cached_bad_luck_is_not_blamed_on_the_code(untraced_toy, later, verdict):
+@pytest.mark.parametrize(
+    ("on_base", "later", "verdict"), [(1, 1, "same"), (1, 1.1, "slower"), (1.1, 1.1, "slower")]
+)
+def test_an_autotuners_bad_luck_neither_makes_nor_hides_a_slowdown(
+    untraced_toy, on_base, later, verdict
+):
     suite = """
     import toy
     timer = lambda: toy.NOW
@@ -432,7 +436,7 @@ def test_an_autotuners_cached_bad_luck_is_not_blamed_on_the_code(untraced_toy, l
         def setup(self): self.cost = toy.tune()
         def time_it(self): toy.work(self.cost)
     """
-    untraced_toy.commit(library=TUNED.format(first=1, later=1), suite=suite)
+    untraced_toy.commit(library=TUNED.format(first=on_base, later=1), suite=suite)
     untraced_toy.commit(library=TUNED.format(first=1.1, later=later), suite=suite)
 
     found = untraced_toy.judge("compare", "main~1", "--all")

@@ -128,8 +128,8 @@ class Pool:
         return group.isolation if is_usual and is_new else Isolation.REUSED
 
     def _start(self, jobs: Sequence[Assignment]) -> None:
-        for task in (task for job in jobs if job.trial.own_data for task in job.tasks.values()):
-            forget_tunings(task.source.build.interpreter.variables)
+        for build in {task.source.build for job in jobs for task in job.tasks.values()}:
+            forget_tunings(build.interpreter.variables)
         groups = self._parents.workers([job.order for job in jobs])
         for job, workers in zip(jobs, groups, strict=True):
             is_new = self._parents.is_server or not self._parents.will_fork(job.order)
