@@ -173,3 +173,70 @@ def test_a_large_suite_may_postpone_more_slow_recordings(toy, monkeypatch):
     assert api.compare("main~1", explain=False).cases[0].verdict == "slower"
     notes = log.read_text().split()
     assert notes.index("slow") == len(notes) - 4
+
+
+def named(found, name):
+    return next(case for case in found.cases if case.name == f"suite.track_{name}")
+
+
+@pytest.fixture
+def slowed_beside(toy):
+    """Commits a slowdown of `track_z`, in a suite whose other case has the given body."""
+
+    def commit(body):
+        log = toy.scratch / "log"
+        suite = f"""
+        import subprocess, time, toy
+        def note(): print("ran", file=open({str(log)!r}, "a"), flush=True)
+        def track_it(n): note(); {body}
+        track_it.params, track_it.timeout = range(9), 0.5
+        def track_z(): return toy.f()
+        track_z.unit = "seconds"
+        """
+        toy.write("asvgate.toml", "workers = 2")
+        toy.commit(library="def f(): return 1", suite=suite)
+        toy.commit(library="def f(): return 2")
+        toy.enter()
+        return log
+
+    return commit
+
+
+@pytest.mark.parametrize("body", ["subprocess.run('true'); return 1", "raise NotImplementedError"])
+def test_a_case_that_ran_the_edit_fails_the_run_before_those_timed_out_of_doubt(
+    slowed_beside, body
+):
+    slowed_beside(body)
+    found = api.compare("main~1", explain=False, time_budget=0.001)
+    last, slowed = named(found, "it(8)"), named(found, "z")
+    assert (found.status, slowed.verdict) == (1, "slower")
+    assert (last.verdict, last.pairs) == ("undecided", 0)
+    assert "already fails the run" in last.note
+
+
+@pytest.mark.parametrize(
+    ("options", "accepted", "verdict"),
+    [
+        ({"time_budget": 0.001}, False, "undecided"),
+        ({"time_budget": 0.001}, True, "unaffected"),
+        ({"time_budget": 0.001, "strict": True}, False, "unaffected"),
+        ({}, False, "unaffected"),
+    ],
+)
+def test_a_slow_recording_is_given_up_only_when_the_run_has_failed_and_its_time_is_over(
+    slowed_beside, monkeypatch, options, accepted, verdict
+):
+    monkeypatch.setattr("asvgate.actions.selection._PATIENCE_SECONDS", 0.7)
+    slowed_beside("time.sleep(0.9 * (n == 0)); return 1")
+    if accepted:
+        api.accept("main~1", bench="track_z", reason="It is safer")
+    found = api.compare("main~1", explain=False, **options)
+    assert (found.status, named(found, "it(0)").verdict) == (0 if accepted else 1, verdict)
+
+
+def test_a_recording_that_timed_out_is_not_tried_again(slowed_beside):
+    log = slowed_beside("time.sleep(60 * (n == 0)); return 1")
+    api.compare("main~1", dry_run=True)
+    log.unlink()
+    first = named(api.compare("main~1", dry_run=True), "it(0)")
+    assert (log.exists(), list(first.reached_by)) == (False, ["anything, as it has no footprint"])

@@ -1,6 +1,5 @@
 """From a request to a `Comparison`: every environment, the policy, and what HEAD removed."""
 
-import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +8,7 @@ from typing import Unpack
 
 from asvgate.actions.gpu_memory import gpu_memory_cases, judge_gpu_memory
 from asvgate.actions.job import Job, Judging
-from asvgate.actions.pairs.comparison import BASE, Pairing, Terms, build_both
+from asvgate.actions.pairs.comparison import BASE, CUT_SHORT, Pairing, Terms, build_both
 from asvgate.actions.policy.conclusion import acceptance, conclude, yardsticks
 from asvgate.actions.policy.criteria import criteria_of, without_excluded
 from asvgate.actions.policy.paths import is_unchanged
@@ -30,6 +29,7 @@ from asvgate.model.cases import Case, Shard
 from asvgate.model.errors import UsageError
 from asvgate.model.footprints import Change
 from asvgate.model.numbers import some_of
+from asvgate.model.samples import Priority
 from asvgate.model.verdicts import CaseResult, Comparison, Doubt, Estimate, Verdict
 from asvgate.output.reports.shards import ReportOptions, shard_report
 from asvgate.output.results import CompareResult
@@ -179,9 +179,15 @@ class _Gate:
             return
         self._note_left_out(edits.cases)
         results = {case: _unmeasured(case, environment) for case in cases}
+        waiting = set(cases)
         try:
             for reached in self._select(builds, cases, edits):
-                self._measure(builds, reached, edits, results)
+                waiting -= reached.keys()
+                pairing = self._measure(builds, reached, edits, results)
+                if waiting and pairing and pairing.ends_the_run:
+                    note = CUT_SHORT[Priority.REDUNDANT]
+                    results |= {case: replace(results[case], note=note) for case in waiting}
+                    break
         finally:
             self.results[environment] = found = list(results.values())
         self.results[environment] = found = [
@@ -219,7 +225,7 @@ class _Gate:
         reached: Mapping[Case, tuple[Change, ...] | None],
         edits: SuiteEdits,
         results: dict[Case, CaseResult],
-    ) -> None:
+    ) -> Pairing | None:
         session = self._session
         for case, why in reached.items():
             if why == ():
@@ -228,20 +234,19 @@ class _Gate:
                 results[case] = replace(results[case], note="", doubt=None, reached_by=why or ())
         cases = [case for case in reached if results[case].doubt]
         if not cases:
-            return
+            return None
         family = sum(each.verdict is not Verdict.UNAFFECTED for each in results.values())
         terms = self._terms({case: reached[case] or () for case in cases}, edits, family)
         pairing = Pairing(session, builds, self._suite, terms)
         try:
             screen = self._screen
-            first_look = screen(session, builds, self._suite, cases) if screen else {}
-            started = time.monotonic()
-            pairing.measure(first_look)
+            pairing.measure(screen(session, builds, self._suite, cases) if screen else {})
         finally:
             for each in pairing.results():
                 results[each.case] = replace(each, reached_by=reached[each.case] or ())
         if self._budget is not None:
-            self._budget -= time.monotonic() - started
+            self._budget -= pairing.seconds
+        return pairing
 
     def explain(self, explaining: Explaining) -> None:
         if self._session.options.quick or self._request.dry_run:
@@ -299,9 +304,7 @@ class _Gate:
             accepted=cache(partial(acceptance, project, revisions)),
             sizing=request.sizing,
             is_gate=not (request.sizing or request.strict),
-            reached_by={
-                case: frozenset(why) for case, why in cases.items() if why and why[0].is_an_edit
-            },
+            reached_by={case: frozenset(why) for case, why in cases.items()},
         )
 
     def _note_left_out(self, cases: Sequence[Case]) -> None:

@@ -24,7 +24,8 @@ from asvgate.runners.kinds import runner_settings, shares_a_process
 from asvgate.store.footprints import digest_of, read_footprints, write_footprints
 
 Reached = dict[Case, tuple[Change, ...]]
-"""The changes that reach each case. One with none is unaffected."""
+"""The changes that reach each case. One with none is unaffected. Cases that are timed only out of
+doubt come last, since the others are likelier to fail the run."""
 
 _PATIENCE_SECONDS, _MOST_POSTPONED, _FOOTPRINTS_A_POSTPONEMENT = 10.0, 3, 10
 """A postponed case starts again, which is a waste where most are slow, as with cold compilers. So
@@ -86,10 +87,9 @@ class Selector:
             return dict.fromkeys(cases, tuple(everything)), []
         tasks = [self._session.discovery.task(self._build, self._suite, case) for case in cases]
         found = self._reached(tasks)
-        stale = [task for task in tasks if found[task.case] is None]
         sides = self._now, digest_of(self._base.inventory)
-        if all(self._known.skipped.get(task.case.name) in sides for task in stale):
-            stale = []  # They will be tried anyway, which is quicker than to import the suite here.
+        hopeless = {name for name, side in self._known.hopeless.items() if side in sides}
+        stale = [t for t in tasks if found[t.case] is None and t.case.name not in hopeless]
         slow = self._record(stale, may_postpone=len(tasks) > 1)
         return self._settled([task for task in tasks if task not in slow]), slow
 
@@ -110,10 +110,9 @@ class Selector:
         if None in found.values():
             self._reaching.update(self._difference(self._now, False).reasons)
         self._reaching.update(why for reasons in found.values() for why in reasons or ())
-        place = functools.cache(self._with_line)
-        return {
-            c: (ANYTHING,) if why is None else tuple(map(place, why)) for c, why in found.items()
-        }
+        place, known = functools.cache(self._with_line), self._known.cases
+        order = sorted(found, key=lambda c: found[c] is None or bool(known[c.name].usage.programs))
+        return {c: (ANYTHING,) if (why := found[c]) is None else (*map(place, why),) for c in order}
 
     def _with_line(self, change: Change) -> Change:
         digest = self._head.inventory.files.get(change.file) if change.name else None
@@ -170,15 +169,15 @@ class Selector:
             with progress(title, len(tasks)) as tick:
                 for case, found in record(self._session, tasks, self._head.roots, timeout):
                     self._known.cases.pop(case.name, None)
-                    self._known.skipped.pop(case.name, None)
+                    self._known.hopeless.pop(case.name, None)
                     if not isinstance(found, Failure):
                         self._keep(case, found)
                     elif found.cause is Fault.TIMEOUT and case in hurried:
                         slow.append(hurried[case])
                     else:
                         detail(f"{case.name} has no footprint: {found.reason}")
-                        if found.skipped:
-                            self._known.skipped[case.name] = self._now
+                        if found.skipped or found.cause is Fault.TIMEOUT:
+                            self._known.hopeless[case.name] = self._now
                     tick()
         finally:
             write_footprints(self._path, self._known)

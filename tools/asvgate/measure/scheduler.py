@@ -58,7 +58,6 @@ class Scheduler:
         self.states: dict[Case, CaseState] = {}
         self._numbers: dict[Case, int] = {}
         self._groups: dict[tuple[Source, ...], int] = {}
-        self._postponed: set[Case] = set()
         self._task = cache(self._find_task)
         self._import_failures: set[tuple[Source, str]] = set()
 
@@ -145,7 +144,7 @@ class Scheduler:
         """The lowest goes first, and cases of one rank can share their parents.
 
         A slow case, or one that wants the machine to itself, does not hold the others up. Where
-        time is limited, the cases with the fewest rounds get theirs first.
+        time is limited, the cases with the fewest rounds get theirs first. Ties keep their order.
         """
         state = self.states[case]
         trial, own = state.trials[0], state.evidence.own_copies
@@ -163,7 +162,8 @@ class Scheduler:
         After new interpreters it goes on to later origins before it starts over. Otherwise one
         noisy case could keep all the others waiting for the pair that confirms them.
         """
-        patience = _PATIENCE_SECONDS * (others_wait and len(self._postponed) < _MOST_POSTPONED)
+        postponed = sum(state.is_slow for state in self.states.values())
+        patience = _PATIENCE_SECONDS * (others_wait and postponed < _MOST_POSTPONED)
         counts = {case: len(self.states[case].trials) for case in cases}
         jobs = [self._job(case, at, patience) for case in cases for at in range(counts[case])]
         reached = min((job.trial.origin for job in last if job.is_fresh), default=0)
@@ -219,8 +219,6 @@ class Scheduler:
     def _remember(self, case: Case) -> None:
         """What bears on other cases, and on later measurements."""
         evidence = self.states[case].evidence
-        if self.states[case].is_slow:
-            self._postponed.add(case)
         for side, failure in evidence.failures.items():
             build = self._builds[side]
             self._session.failures[build.environment, build.commit, self._suite, case] = failure

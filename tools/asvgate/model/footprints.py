@@ -186,5 +186,5 @@ class Footprints:
     inventories: dict[str, Inventory] = field(default_factory=dict)
     outlines: dict[str, Outline] = field(default_factory=dict)
     """By the digest of the file."""
-    skipped: dict[str, str] = field(default_factory=dict)
-    """The cases that skipped while they were recorded, and the inventory on which they did."""
+    hopeless: dict[str, str] = field(default_factory=dict)
+    """The cases that skipped or timed out while they were recorded, and on which inventory."""

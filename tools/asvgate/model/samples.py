@@ -129,7 +129,7 @@ class Priority(IntEnum):
     """The run cannot pass without it."""
     OPTIONAL = 2
     REDUNDANT = 3
-    """The changes that reach its case have already failed the run, through another case."""
+    """Changes that reach its case have already failed the run, through another case."""
     MARGINAL = 4
     """It could only show a slowdown that is barely past the threshold."""
 
@@ -144,7 +144,7 @@ class Need:
     is_full: bool = True
     priority: Priority = Priority.REQUIRED
     own_data: bool = False
-    """Each origin must run `setup_cache` and autotuners for itself, however slow that is."""
+    """Each origin must run `setup_cache` for itself, however slow that is."""
     confirms: bool = False
     """These are the few rounds that stand between a slowdown and its verdict."""
 

@@ -39,7 +39,7 @@ def write_footprints(path: Path, footprints: Footprints) -> None:
         {each.imports: footprints.imports[each.imports] for each in cases.values()},
         inventories,
         {digest: each for digest, each in footprints.outlines.items() if digest in digests},
-        footprints.skipped,
+        footprints.hopeless,
     )
     with contextlib.suppress(OSError, UnicodeError):
         write_atomically(path, gzip.compress(msgspec.msgpack.encode(kept), compresslevel=1))

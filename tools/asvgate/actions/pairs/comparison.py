@@ -1,5 +1,6 @@
 """Measures two commits in pairs and gives each case its verdict."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -19,7 +20,7 @@ from asvgate.measure.session import Build, Session, Suite
 from asvgate.measure.state_machine import CaseState
 from asvgate.model.cases import Case
 from asvgate.model.errors import CannotMeasure
-from asvgate.model.footprints import Change
+from asvgate.model.footprints import ANYTHING, Change
 from asvgate.model.numbers import change
 from asvgate.model.samples import Evidence, Fault, Need, Priority
 from asvgate.model.settings import Acceptance, Criterion
@@ -30,7 +31,7 @@ from asvgate.project.asv_api.environments import Environment
 BASE, HEAD = 0, 1
 _PASSING = (Verdict.SAME, Verdict.FASTER, Verdict.UNDECIDED, Verdict.ACCEPTED)
 _CHANGES = (Verdict.SLOWER, Verdict.FASTER)
-_CUT_SHORT = {
+CUT_SHORT = {
     Priority.REQUIRED: "the run was stopped before it had been measured in full",
     Priority.REDUNDANT: "not measured in full, since the same change already fails the run "
     "(--strict would go on)",
@@ -100,9 +101,11 @@ class Pairing:
         self._whole_states: Mapping[Case, CaseState] = {}
         self._first_look: Mapping[Case, Estimate] = {}
         self._failing: set[Case] = set()
+        self.seconds = 0.0
 
     def measure(self, first_look: Mapping[Case, Estimate] | None = None) -> None:
         """`first_look` is how the suite's own runner has read the cases."""
+        started = time.monotonic()
         scheduler = Scheduler(self._session, self._builds, self._suite, comparing=True)
         self._states, self._first_look = scheduler.states, first_look or {}
         scheduler.settle(list(self._terms.criteria), self._need, self._budget)
@@ -110,6 +113,12 @@ class Pairing:
             again = Scheduler(self._session, self._builds, self._suite, comparing=True, whole=True)
             self._whole_states = again.states
             again.settle(disputed, self._need, self._budget)
+        self.seconds = time.monotonic() - started
+
+    @property
+    def ends_the_run(self) -> bool:
+        """The run has failed, and no time is left for cases that could only fail it again."""
+        return bool(self._failing) and self.seconds >= self._budget(Priority.REDUNDANT, 0)
 
     def results(self) -> list[CaseResult]:
         """What is known so far, even if measuring was stopped."""
@@ -139,7 +148,8 @@ class Pairing:
             self._failing.add(case)
         if not (need and self._failing) or need.confirms or len(evidence.rounds) < terms.fewest:
             return need
-        if (why := terms.reached_by.get(case)) and why in map(terms.reached_by.get, self._failing):
+        why = terms.reached_by.get(case)
+        if why and (ANYTHING in why or any(terms.reached_by[c] <= why for c in self._failing)):
             return replace(need, priority=max(need.priority, Priority.REDUNDANT))
         # Pairs beyond these are required only so that the run cannot pass a plain slowdown.
         if len(evidence.rounds) >= fewest_to_blame(terms.family):
@@ -165,8 +175,8 @@ class Pairing:
     def _so_far(self, case: Case, state: CaseState | None) -> CaseResult:
         result = self._result(case, state.evidence if state else Evidence())
         due = [each.priority for each in state.trials] if state else [Priority.REQUIRED]
-        if due and due[0] in _CUT_SHORT and result.verdict is Verdict.UNDECIDED:
-            result = replace(result, note=_CUT_SHORT[due[0]], doubt=Doubt.UNMEASURED)
+        if due and due[0] in CUT_SHORT and result.verdict is Verdict.UNDECIDED:
+            result = replace(result, note=CUT_SHORT[due[0]], doubt=Doubt.UNMEASURED)
         notes = state.evidence.notes if state else ()
         return replace(result, note="; ".join(filter(None, [result.note, *notes])))
 
