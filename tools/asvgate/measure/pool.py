@@ -4,6 +4,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from asvgate.measure import installs
@@ -137,9 +138,12 @@ class Pool:
             self._groups[job.slot] = _Group(job.order, workers, max(isolation, job.trial.isolation))
 
     def _open(self, runs: Sequence[_Attempt], folder: str) -> None:
+        lock = Path(folder, "tuning")
+        lock.touch()
+
         def request(run: _Attempt, side: int) -> Open:
             cwd = run.replies.get(side) or tempfile.mkdtemp(dir=folder)
-            return Open(run.job.choices[side], str(cwd), run.job.patience)
+            return Open(run.job.choices[side], str(cwd), run.job.patience, str(lock))
 
         for run in runs:
             group = self._groups[run.job.slot]

@@ -43,6 +43,7 @@ class Process:
         fcntl.fcntl(self._log, fcntl.F_SETFL, os.O_APPEND)
         self._sent_at, self._pid = time.monotonic(), 0
         self._reap: Callable[[], int] = int
+        self._tuning_lock = ""
         self.ending: Failure | None = None
         """Once it has ended, this is its reply to every request."""
         self.forks: set[Process] = set()
@@ -99,6 +100,7 @@ class Process:
             self._is_stopped = False
             self._signal(signal.SIGCONT)
         self._sent_at, line = time.monotonic(), messages.encode(self._redactor.request(request))
+        self._tuning_lock = getattr(request, "tuning_lock", "")
         with contextlib.suppress(OSError):  # If it has ended, `receive` says how.
             sent = socket.send_fds(self._socket, [line], descriptors) if descriptors else 0
             self._socket.sendall(line[sent:])
@@ -159,11 +161,16 @@ class Process:
                 check_deadline()
                 if psutil.Process(self._pid).status() == psutil.STATUS_ZOMBIE:
                     return b""  # A child of its own is holding the socket open.
-                if time.monotonic() > self._sent_at + timeout:
+                if time.monotonic() > self._sent_at + timeout and not self._may_wait(timeout):
                     return None
             if (line := self._replies.readline()).endswith(b"\n"):
                 return line
         return b""
+
+    def _may_wait(self, timeout: float) -> bool:
+        """Whether autotuners have taken turns lately, so that it may be waiting for its own."""
+        lock = self._tuning_lock
+        return bool(lock) and time.time() < Path(lock).stat().st_mtime + timeout
 
     def _signal(self, number: int) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):

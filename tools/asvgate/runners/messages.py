@@ -69,6 +69,8 @@ class Open(NamedTuple):
     cwd: str
     patience: float
     """The seconds after which its first call is interrupted; zero for never."""
+    tuning_lock: str = ""
+    """A file by which autotuners take turns, if the case is to be timed."""
 
 
 class Opened(NamedTuple):

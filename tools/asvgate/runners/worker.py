@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 from . import device, messages, process
 from .channel import Channel, flush
 from .protocol import Body, Runner, Skip
+from .tuning import tuning_in_turns
 from .written import SetupFiles, files_written
 
 _HARNESS = ("_asvgate", "asv_runner", "importlib", "_frozen", "timeit", "contextlib")
@@ -46,6 +47,7 @@ class Server:
         self._runner, self._imports, self._rehearsal = runner, imports, rehearsal
         self._variables, self._home = variables, home
         self._patience, self._is_postponed = 0.0, False
+        self._opening = contextlib.ExitStack()
 
     def answer(self, channel: Channel, request: Any) -> Any:
         """`Close` gets its reply even if the case has already ended."""
@@ -57,7 +59,8 @@ class Server:
                 return files_written(lambda: self._run(request, lambda _: None), request.cwd)
             if isinstance(request, messages.Open):
                 self._patience, self._is_postponed = request.patience, False
-                with files.watching():
+                with files.watching(), self._opening:
+                    self._opening.enter_context(tuning_in_turns(request.tuning_lock))
                     self._run(request, lambda body: self._hold(channel, body, files))
             elif isinstance(request, messages.Probe):
                 script = request.script and runpy.run_path(request.script, None, "_asvgate_probe")
@@ -95,6 +98,7 @@ class Server:
                 body.sample(1)
         wall = time.perf_counter() - started
         files.stop()
+        self._opening.close()
         channel.send(messages.Opened(body.traits, bool(device.driver()), wall))
         meter, pin = _Meter(), process.Pin()
         try:
