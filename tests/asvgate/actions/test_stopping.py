@@ -138,9 +138,9 @@ def test_a_run_that_is_stopped_while_it_records_does_not_claim_to_know_what_is_r
         assert "up to 2 of 2 cases can be affected" in gate.communicate()[0]
 
 
-@pytest.mark.parametrize(("cases", "fewest", "most"), [(1, 1, 1), (8, 9, 12)])
-def test_only_a_few_slow_recordings_are_postponed(toy, monkeypatch, cases, fewest, most):
-    monkeypatch.setattr("asvgate.actions.selection._PATIENCE_SECONDS", 0.5)
+@pytest.mark.parametrize(("cases", "fewest", "most"), [(1, 1, 1), (8, 9, 10)])
+def test_few_recordings_are_postponed_where_all_are_slow(toy, monkeypatch, cases, fewest, most):
+    monkeypatch.setattr("asvgate.measure.footprints.recording._PATIENCE_SECONDS", 0.5)
     log = toy.scratch / "log"
     suite = f"""
     import time, toy
@@ -155,8 +155,8 @@ def test_only_a_few_slow_recordings_are_postponed(toy, monkeypatch, cases, fewes
     assert fewest <= len(log.read_text().split()) <= most
 
 
-def test_a_large_suite_may_postpone_more_slow_recordings(toy, monkeypatch):
-    monkeypatch.setattr("asvgate.actions.selection._PATIENCE_SECONDS", 1.0)
+def test_every_slow_recording_is_postponed_where_most_are_quick(toy, monkeypatch):
+    monkeypatch.setattr("asvgate.measure.footprints.recording._PATIENCE_SECONDS", 1.0)
     log = toy.scratch / "log"
     suite = f"""
     import time, toy
@@ -164,7 +164,7 @@ def test_a_large_suite_may_postpone_more_slow_recordings(toy, monkeypatch):
     def track_a_quick(n): return 1
     def track_b_slow(n): time.sleep(1.3); note("slow"); return 1
     def track_c_reached(): note("reached"); return toy.f()
-    track_a_quick.params, track_b_slow.params = range(30), range(4)
+    track_a_quick.params, track_b_slow.params = range(10), range(6)
     """
     toy.write("asvgate.toml", "workers = 1")
     toy.commit(library="def f(): return 1", suite=suite), toy.commit(library="def f(): return 2")
@@ -172,7 +172,7 @@ def test_a_large_suite_may_postpone_more_slow_recordings(toy, monkeypatch):
     toy.enter()
     assert api.compare("main~1", explain=False).cases[0].verdict == "slower"
     notes = log.read_text().split()
-    assert notes.index("slow") == len(notes) - 4
+    assert notes.index("slow") == len(notes) - 6
 
 
 def named(found, name):
@@ -226,7 +226,7 @@ def test_a_case_that_ran_the_edit_fails_the_run_before_those_timed_out_of_doubt(
 def test_a_slow_recording_is_given_up_only_when_the_run_has_failed_and_its_time_is_over(
     slowed_beside, monkeypatch, options, accepted, verdict
 ):
-    monkeypatch.setattr("asvgate.actions.selection._PATIENCE_SECONDS", 0.7)
+    monkeypatch.setattr("asvgate.measure.footprints.recording._PATIENCE_SECONDS", 0.7)
     slowed_beside("time.sleep(0.9 * (n == 0)); return 1")
     if accepted:
         api.accept("main~1", bench="track_z", reason="It is safer")
@@ -240,3 +240,18 @@ def test_a_recording_that_timed_out_is_not_tried_again(slowed_beside):
     log.unlink()
     first = named(api.compare("main~1", dry_run=True), "it(0)")
     assert (log.exists(), list(first.reached_by)) == (False, ["anything, as it has no footprint"])
+
+
+def test_the_cases_that_share_a_slow_setup_cache_are_postponed_together(toy, monkeypatch):
+    monkeypatch.setattr("asvgate.measure.footprints.recording._PATIENCE_SECONDS", 0.3)
+    suite = """
+    import time, toy
+    def setup_cache(): time.sleep(0.5)
+    def track_it(n): return 1
+    track_it.params = range(3)
+    """
+    toy.write("asvgate.toml", "workers = 1")
+    toy.commit(library="def f(): return 1", suite=suite), toy.commit(library="def f(): return 2")
+
+    toy.enter()
+    assert [case.verdict for case in api.compare("main~1").cases] == ["unaffected"] * 3

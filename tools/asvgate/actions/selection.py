@@ -27,11 +27,6 @@ Reached = dict[Case, tuple[Change, ...]]
 """The changes that reach each case. One with none is unaffected. Cases that are timed only out of
 doubt come last, since the others are likelier to fail the run."""
 
-_PATIENCE_SECONDS, _MOST_POSTPONED, _FOOTPRINTS_A_POSTPONEMENT = 10.0, 3, 10
-"""A postponed case starts again, which is a waste where most are slow, as with cold compilers. So
-beyond the first few, postponements are earned by the cases that have been recorded."""
-_TIMEOUTS = 3
-"""A slow case may take this many of its timeouts to be recorded."""
 _NATIVE_VARIABLES = ("CUDA_", "OMP_", "MKL_", "OPENBLAS_", "XLA_", "LD_", "PYTHON", "PYTORCH_")
 """Native code reads these unseen."""
 
@@ -154,26 +149,17 @@ class Selector:
         """Returns those that were postponed."""
         if not tasks:
             return []
-        slow: list[Task] = []
-        hurried: dict[Case, Task] = {}
-
-        def timeout(task: Task) -> float:
-            most = _MOST_POSTPONED + len(self._known.cases) // _FOOTPRINTS_A_POSTPONEMENT
-            if may_postpone and len(slow) < most and _limit(task) > _PATIENCE_SECONDS:
-                hurried[task.case] = task
-                return _PATIENCE_SECONDS
-            return _limit(task)
-
+        postponed = set[Case]()
         title = f"Recording what {count(len(tasks), 'case')} use{'s' * (len(tasks) == 1)}"
         try:
             with progress(title, len(tasks)) as tick:
-                for case, found in record(self._session, tasks, self._head.roots, timeout):
+                for case, found in record(self._session, tasks, self._head.roots, may_postpone):
                     self._known.cases.pop(case.name, None)
                     self._known.hopeless.pop(case.name, None)
                     if not isinstance(found, Failure):
                         self._keep(case, found)
-                    elif found.cause is Fault.TIMEOUT and case in hurried:
-                        slow.append(hurried[case])
+                    elif found.cause is Fault.POSTPONED:
+                        postponed.add(case)
                     else:
                         detail(f"{case.name} has no footprint: {found.reason}")
                         if found.skipped or found.cause is Fault.TIMEOUT:
@@ -181,7 +167,7 @@ class Selector:
                     tick()
         finally:
             write_footprints(self._path, self._known)
-        return slow
+        return [task for task in tasks if task.case in postponed]
 
     def _keep(self, case: Case, found: Recording) -> None:
         usage, imports, files = found.usage, found.imports, self._head.inventory.files
@@ -254,10 +240,6 @@ def unaffected(session: Session, builds: Sequence[Build], cases: Sequence[Case])
     """Between two commits, by the checkout's suite."""
     batches = Selector(session, builds, session.suite, with_suite=False).batches(cases, ())
     return {case for batch in batches for case, reasons in batch.items() if not reasons}
-
-
-def _limit(task: Task) -> float:
-    return max(_TIMEOUTS * task.timeout, task.shared_timeout)
 
 
 def _usages(imports: Imports) -> list[Usage]:

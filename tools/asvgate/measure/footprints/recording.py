@@ -2,11 +2,14 @@
 
 import contextlib
 import contextvars
+import math
 import queue
+import statistics
 import threading
+import time
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -14,6 +17,7 @@ import msgspec
 from asvgate.measure.discovery import Task
 from asvgate.measure.installs import misimported
 from asvgate.measure.parents import Order, Parents, Source
+from asvgate.measure.processes import end_all
 from asvgate.measure.session import MOST_SLOTS, Session
 from asvgate.model.cases import Case
 from asvgate.model.footprints import ANY, Imports, Usage
@@ -24,6 +28,11 @@ RECORDING_SLOT = 100
 """And up. What is written while footprints are recorded stays out of the trees that are timed."""
 _MOST_CONTEXTS = 2 * MOST_SLOTS
 """On the GPU at once: as many as timing has."""
+_PATIENCE_SECONDS, _PATIENCE_MEDIANS = 10.0, 3
+"""A case is slow if it takes longer than both. A postponed case starts again, which would be a
+waste where most are as slow, as with cold compilers."""
+_TIMEOUTS = 3
+"""A slow case may take this many of its timeouts to be recorded."""
 _WORTH_A_PARENT = 4
 """The cases that a module must have left, for one more core to import it."""
 
@@ -38,29 +47,32 @@ def record(
     session: Session,
     tasks: Sequence[Task],
     roots: Mapping[Path, str],
-    timeout: Callable[[Task], float],
+    may_postpone: bool,
 ) -> Iterator[tuple[Case, Recording | Failure]]:
-    """As each one ends. One that runs out of memory is tried again when the others are done."""
+    """As each one ends. One that runs out of memory is tried again when the others are done.
+
+    With `may_postpone`, a slow one is stopped, and fails as `POSTPONED`.
+    """
     most = _MOST_CONTEXTS if session.hardware.gpu else session.workers
     count = min(1 if session.takes_one_worker else session.workers, most, len(tasks))
     crowded = set[Case]()
-    for case, found in _in_lanes(session, tasks, roots, timeout, count):
+    for case, found in _in_lanes(session, tasks, roots, may_postpone, count):
         if isinstance(found, Failure) and found.cause is Fault.OUT_OF_MEMORY and count > 1:
             crowded.add(case)
         else:
             yield case, found
     if again := [task for task in tasks if task.case in crowded]:
-        yield from _in_lanes(session, again, roots, timeout, 1)
+        yield from _in_lanes(session, again, roots, may_postpone, 1)
 
 
 def _in_lanes(
     session: Session,
     tasks: Sequence[Task],
     roots: Mapping[Path, str],
-    timeout: Callable[[Task], float],
+    may_postpone: bool,
     count: int,
 ) -> Iterator[tuple[Case, Recording | Failure]]:
-    work = _Backlog(tasks, timeout)
+    work = _Backlog(tasks, may_postpone)
     lanes = [_Lane(session, work, RECORDING_SLOT + at, roots) for at in range(count)]
     threads = [
         threading.Thread(target=contextvars.copy_context().run, args=[lane.run], daemon=True)
@@ -82,8 +94,10 @@ def _in_lanes(
 class _Backlog:
     """What the lanes share."""
 
-    def __init__(self, tasks: Sequence[Task], timeout: Callable[[Task], float]) -> None:
-        self.first, self.timeout = tasks[0].source, timeout
+    def __init__(self, tasks: Sequence[Task], may_postpone: bool) -> None:
+        self.first, self._may_postpone = tasks[0].source, may_postpone
+        self.durations: list[float] = []
+        """The seconds that the recordings so far took, or had taken when they were stopped."""
         self.done = queue.SimpleQueue[tuple[Case, Recording | Failure] | BaseException]()
         self.imports: dict[Source, Imports] = {}
         self._waiting: dict[Source, deque[Task]] = {}
@@ -91,6 +105,11 @@ class _Backlog:
         self._lock = threading.Lock()
         for task in tasks:
             self._waiting.setdefault(task.source, deque()).append(task)
+
+    @property
+    def patience(self) -> float:
+        usual = statistics.median(self.durations or [0])
+        return max(_PATIENCE_SECONDS, _PATIENCE_MEDIANS * usual) if self._may_postpone else math.inf
 
     def take(self, current: Source | None) -> Task | None:
         with self._lock:
@@ -168,10 +187,15 @@ class _Lane:
 
     def _ask(self, task: Task, request: Share | Open) -> Usage | Failure:
         probe = Probe(request, {"with_imports": task.source not in self._work.imports})
-        order = Order({0: task.source}, 0, self._slot)
-        (reply,) = self._parents.ask(order, probe, self._work.timeout(task))
+        (workers,) = self._parents.workers([Order({0: task.source}, 0, self._slot)])
+        patience, limit = self._work.patience, max(_TIMEOUTS * task.timeout, task.shared_timeout)
+        started, reply = time.monotonic(), workers[0].ask(probe, min(patience, limit))
+        is_late = isinstance(reply, Failure) and reply.cause is Fault.TIMEOUT
+        if is_late or not isinstance(reply, Failure):
+            self._work.durations.append(time.monotonic() - started)
+        end_all(workers.values())
         if isinstance(reply, Failure):
-            return reply
+            return replace(reply, cause=Fault.POSTPONED) if is_late and patience < limit else reply
         git, build = self._session.project.git, task.source.build
         if file := misimported(git, None, build.modules or frozenset(), reply.strays):
             return Failure(f"it imports {self._session.redactor.masker.text(file)}")
