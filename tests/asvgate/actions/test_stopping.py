@@ -186,7 +186,7 @@ def slowed_beside(toy):
     def commit(body):
         log = toy.scratch / "log"
         suite = f"""
-        import subprocess, time, toy
+        import inspect, subprocess, time, toy
         def note(): print("ran", file=open({str(log)!r}, "a"), flush=True)
         def track_it(n): note(); {body}
         track_it.params, track_it.timeout = range(9), 0.5
@@ -202,7 +202,14 @@ def slowed_beside(toy):
     return commit
 
 
-@pytest.mark.parametrize("body", ["subprocess.run('true'); return 1", "raise NotImplementedError"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "subprocess.run('true'); return 1",
+        "raise NotImplementedError",
+        "return len(inspect.getsource(track_z))",
+    ],
+)
 def test_a_case_that_ran_the_edit_fails_the_run_before_those_timed_out_of_doubt(
     slowed_beside, body
 ):

@@ -24,8 +24,8 @@ from asvgate.runners.kinds import runner_settings, shares_a_process
 from asvgate.store.footprints import digest_of, read_footprints, write_footprints
 
 Reached = dict[Case, tuple[Change, ...]]
-"""The changes that reach each case. One with none is unaffected. Cases that are timed only out of
-doubt come last, since the others are likelier to fail the run."""
+"""The changes that reach each case. One with none is unaffected. The cases that are likeliest to
+fail the run come first."""
 
 _NATIVE_VARIABLES = ("CUDA_", "OMP_", "MKL_", "OPENBLAS_", "XLA_", "LD_", "PYTHON", "PYTORCH_")
 """Native code reads these unseen."""
@@ -105,9 +105,18 @@ class Selector:
         if None in found.values():
             self._reaching.update(self._difference(self._now, False).reasons)
         self._reaching.update(why for reasons in found.values() for why in reasons or ())
-        place, known = functools.cache(self._with_line), self._known.cases
-        order = sorted(found, key=lambda c: found[c] is None or bool(known[c.name].usage.programs))
+        place = functools.cache(self._with_line)
+        order = sorted(found, key=lambda case: self._remoteness(case, found[case]))
         return {c: (ANYTHING,) if (why := found[c]) is None else (*map(place, why),) for c in order}
+
+    def _remoteness(self, case: Case, why: Sequence[Change] | None) -> int:
+        """0 if it uses code of an edited file, 2 if it is timed only out of doubt, and else 1."""
+        if why is None:
+            return 2
+        usage = self._known.cases[case.name].usage
+        if {each.file for each in why} & {file for file, _ in usage.ran | usage.read}:
+            return 0
+        return 2 if usage.programs else 1
 
     def _with_line(self, change: Change) -> Change:
         digest = self._head.inventory.files.get(change.file) if change.name else None
