@@ -8,19 +8,29 @@ from asvgate.project.asv_api.environments import list_environments
 from asvgate.project.project import Project, find_config
 
 
-@pytest.mark.parametrize("folder", [".", "benchmarks", "asv"])
+@pytest.mark.parametrize("folder", [".", "benchmarks", "asv", "bench", "tools/perf"])
 @pytest.mark.parametrize("start", [".", "src/deep", "benchmarks"])
 def test_the_configuration_is_found_from_anywhere_in_the_repository(
     tmp_path, monkeypatch, folder, start
 ):
     root = tmp_path / "repository"
-    for name in (".git", "src/deep", "benchmarks", "asv"):
-        (root / name).mkdir(parents=True)
+    for name in (".git", "src/deep", "benchmarks", folder):
+        (root / name).mkdir(parents=True, exist_ok=True)
     (tmp_path / "asv.conf.json").touch()
     monkeypatch.chdir(root / start)
     assert find_config() is None, "the one outside is another project's"
     (root / folder / "asv.conf.json").touch()
     assert find_config() == root / folder / "asv.conf.json"
+
+
+@pytest.mark.parametrize("folder", ["other/benchmarks", "examples", ".asv/snapshot"])
+def test_another_projects_configuration_is_not_taken(tmp_path, monkeypatch, folder):
+    for name in (".git", "other", folder):
+        (tmp_path / name).mkdir(parents=True, exist_ok=True)
+    (tmp_path / "other/setup.py").touch()
+    (tmp_path / folder / "asv.conf.json").touch()
+    monkeypatch.chdir(tmp_path)
+    assert find_config() is None
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,12 @@
 """An asv project: its configuration, its settings and its repository."""
 
 import os
+import re
 import sysconfig
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +18,10 @@ from asvgate.project.asv_api.config import locate_repository, matrix_variables, 
 from asvgate.project.git import Git
 from asvgate.project.releases.timeline import ensure_timeline
 from asvgate.project.settings_file import FILE_NAME, load_settings
+from asvgate.project.survey.declarations import is_built
 
 _CONFIG_NAMES = ("asv.conf.json", "asv.conf.jsonc")
-_CONFIG_FOLDERS = ("benchmarks", "asv", "asv_bench", "asv_benchmarks", "benchmark")
+_CONFIG_FOLDER = re.compile(r"bench|asv|perf")
 ENV_DIR_VARIABLE = "ASVGATE_ENV_DIR"
 
 
@@ -39,8 +43,8 @@ class Project:
         path = config or find_config()
         if path is None:
             raise UsageError(
-                f"There is no asv.conf.json in {Path.cwd()} or above it, nor in benchmarks/ or "
-                "asv/. Name one with --config, or write one with `asvgate init`."
+                f"There is no asv.conf.json in {Path.cwd()} or above it, nor in a folder such as "
+                "benchmarks/. Name one with --config, or write one with `asvgate init`."
             )
         path = path.absolute()
         keys = dict(keys or read_config(path))
@@ -126,9 +130,19 @@ def find_config() -> Path | None:
     """Search upward as far as the repository's root, and then in folders such as benchmarks/."""
     upward = [Path.cwd(), *Path.cwd().parents]
     depth = next((n for n, folder in enumerate(upward, 1) if (folder / ".git").exists()), None)
-    beside = [folder / name for folder in upward[: depth or 1] for name in _CONFIG_FOLDERS]
-    paths = (folder / name for folder in (*upward[:depth], *beside) for name in _CONFIG_NAMES)
+    folders = chain(upward[:depth], *map(_folders_for_benchmarks, upward[: depth or 1]))
+    paths = (folder / name for folder in folders for name in _CONFIG_NAMES)
     return next((path for path in paths if path.is_file()), None)
+
+
+def _folders_for_benchmarks(home: Path) -> Iterator[Path]:
+    """Such as `bench/` and `tools/perf/`, but none that belongs to another project."""
+    for pattern in ("benchmarks", "[!.]*", "[!.]*/[!.]*"):
+        found = (path.parent for path in home.glob(f"{pattern}/asv.conf.json*"))
+        for folder in sorted(found):
+            is_named = _CONFIG_FOLDER.search(str(folder.relative_to(home)).lower())
+            if is_named and (folder.parent == home or not is_built(folder.parent)):
+                yield folder
 
 
 def settings_in(
