@@ -228,6 +228,16 @@ SUBTLE = {
         ("toy/a.py", "1", "3"),
         "toy.f()[0].n",
     ),
+    "an iterator that two statements share": (
+        "IDS = iter(range(9))\nA = dict(zip('a', IDS))\nB = dict(zip('b', IDS))",
+        ("'a'", "'xyz'"),
+        "toy.B['b']",
+    ),
+    "a lookup that adds an entry": (
+        "import collections\nD = collections.defaultdict(int)\n#",
+        ("#", "X = D['x']"),
+        "len(toy.D)",
+    ),
     "a future import": (
         "from __future__ import annotations\ndef f():\n    def g(x: list[int]): pass",
         ("from __future__ import annotations", ""),

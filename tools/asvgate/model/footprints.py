@@ -163,6 +163,8 @@ class Statement:
     """The last name of each function or decorator that it calls."""
     bases: frozenset[str] = frozenset()
     """Of its classes, with their metaclasses, as they are written."""
+    is_stateful: bool = False
+    """Merely reading what it binds can change that, as with an iterator or a `defaultdict`."""
 
 
 @dataclass(frozen=True)

@@ -230,7 +230,10 @@ class Impact:
     def _has_effect(self, file: str, statement: Statement) -> bool:
         """A statement that ran any of the project's functions is assumed to have side effects."""
         ran = (place for usage in self._usages(file, statement) for place in usage.ran)
-        return statement.has_effect or any(self._function_at(*place) for place in ran)
+        return self._shows_an_effect(statement) or any(self._function_at(*place) for place in ran)
+
+    def _shows_an_effect(self, statement: Statement) -> bool:
+        return statement.has_effect or not statement.uses.isdisjoint(self._stateful_names)
 
     def _any_effect(self, file: str) -> bool:
         statements = self._outline(file).statements
@@ -245,7 +248,7 @@ class Impact:
         bases = {base for each in watched for base in each.bases}
         calls_ours = not self._own_names.isdisjoint(statement.calls - calls)
         may_register = self._may_register(statement) and not statement.bases <= bases
-        return statement.has_effect or calls_ours or may_register
+        return self._shows_an_effect(statement) or calls_ours or may_register
 
     def _tainted_subclasses(self) -> list[Change]:
         """The changes to subclasses, including those in modules that only one side imports."""
@@ -290,6 +293,11 @@ class Impact:
         """The names of the project's functions, methods and classes."""
         outlines = map(self._outline, self._imports.modules)
         return {part for each in outlines for f in each.functions for part in f.name.split(".")}
+
+    @cached_property
+    def _stateful_names(self) -> set[str]:
+        statements = (each for _, each in self._loaded_statements() if each.is_stateful)
+        return {name for each in statements for name in each.binds}
 
     @cached_property
     def _starred(self) -> set[str | None]:

@@ -47,6 +47,10 @@ _PURE = _WRAPPERS | {
     *("skip_for_params", "skip_params_if", "skip_benchmark", "skip_benchmark_if", "timeout_at"),
 }
 """Calls and decorators that have no side effects, by the last part of their dotted name."""
+_STATEFUL = {
+    *("iter", "enumerate", "filter", "map", "reversed", "zip"),
+    *("chain", "count", "cycle", "islice", "product", "defaultdict"),
+}
 
 
 def outline_of(source: bytes) -> Outline | None:
@@ -181,6 +185,7 @@ def _statements(body: list[ast.stmt]) -> Iterator[Statement]:
             imports,
             frozenset(map(_last_name, _called(node))),
             frozenset(map(ast.unparse, _bases(node))),
+            _is_stateful(getattr(node, "value", None)),
         )
         bindings.update(binds)
         effects += has_effect
@@ -264,6 +269,11 @@ def _is_pure(called: ast.expr) -> bool:
     called = called.func if isinstance(called, ast.Call) else called
     is_mark = isinstance(called, ast.Attribute) and _last_name(called.value) == "mark"
     return is_mark or _last_name(called) in _PURE or getattr(called, "id", "") in _BUILT_IN
+
+
+def _is_stateful(value: ast.expr | None) -> bool:
+    is_made = isinstance(value, ast.Call) and _last_name(value) in _STATEFUL
+    return is_made or isinstance(value, ast.GeneratorExp)
 
 
 def _is_own_attribute(node: ast.AST, defined: set[str]) -> bool:
