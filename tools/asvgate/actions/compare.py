@@ -1,7 +1,7 @@
 """From a request to a `Comparison`: every environment, the policy, and what HEAD removed."""
 
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Unpack
@@ -9,6 +9,7 @@ from typing import Unpack
 from asvgate.actions.gpu_memory import gpu_memory_cases, judge_gpu_memory
 from asvgate.actions.job import Job, Judging
 from asvgate.actions.pairs.comparison import BASE, CUT_SHORT, Pairing, Terms, build_both
+from asvgate.actions.pairs.cross_check import CrossCheck, Screen
 from asvgate.actions.policy.conclusion import acceptance, conclude, yardsticks
 from asvgate.actions.policy.criteria import criteria_of, without_excluded
 from asvgate.actions.policy.paths import is_unchanged
@@ -34,9 +35,6 @@ from asvgate.model.verdicts import CaseResult, Comparison, Doubt, Estimate, Verd
 from asvgate.output.reports.shards import ReportOptions, shard_report
 from asvgate.output.results import CompareResult
 from asvgate.project.revisions import Revisions, open_revisions
-
-Screen = Callable[[Session, Sequence[Build], Suite, Sequence[Case]], dict[Case, Estimate]]
-"""Another reading of the cases, for the pairs to answer."""
 
 
 def compare(
@@ -228,19 +226,20 @@ class _Gate:
     ) -> Pairing | None:
         session = self._session
         for case, why in reached.items():
+            results[case] = replace(results[case], reached_by=why or ())
             if why == ():
                 results[case] = CaseResult(case, results[case].env, Verdict.UNAFFECTED)
             elif self._request.dry_run:
-                results[case] = replace(results[case], note="", doubt=None, reached_by=why or ())
+                results[case] = replace(results[case], note="", doubt=None)
         cases = [case for case in reached if results[case].doubt]
         if not cases:
             return None
         family = sum(each.verdict is not Verdict.UNAFFECTED for each in results.values())
         terms = self._terms({case: reached[case] or () for case in cases}, edits, family)
-        pairing = Pairing(session, builds, self._suite, terms)
+        given = session, builds, self._suite, terms
+        pairing = CrossCheck(*given, self._screen) if self._screen else Pairing(*given)
         try:
-            screen = self._screen
-            pairing.measure(screen(session, builds, self._suite, cases) if screen else {})
+            pairing.measure()
         finally:
             for each in pairing.results():
                 results[each.case] = replace(each, reached_by=reached[each.case] or ())
@@ -309,7 +308,8 @@ class _Gate:
 
     def _note_left_out(self, cases: Sequence[Case]) -> None:
         kept = selection_of(None, self._project.settings.exclude)
-        if excluded := [case.name for case in cases if case.name not in kept]:
+        unselected = (case.name for case in cases if case.name not in self._request.selection)
+        if excluded := [name for name in unselected if name not in kept]:
             self._notices.append(f"asvgate.toml excludes {some_of(excluded)}.")
         left_out = self._session.discovery.left_out[self._suite]
         if names := [name for name in left_out if name in self._request.selection]:

@@ -4,8 +4,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from asvgate.judge.acceptance import expected, ruling, weigh_excess
-from asvgate.judge.criterion import judge_values, tripled
+from asvgate.judge.acceptance import ruling, weigh_excess
 from asvgate.judge.sequential import MOST_PAIRS, fewest_to_blame, step_down
 from asvgate.judge.weighing import (
     CONFIRMING_PAIRS,
@@ -21,7 +20,6 @@ from asvgate.measure.state_machine import CaseState
 from asvgate.model.cases import Case
 from asvgate.model.errors import CannotMeasure
 from asvgate.model.footprints import ANYTHING, Change
-from asvgate.model.numbers import change
 from asvgate.model.samples import Evidence, Fault, Need, Priority
 from asvgate.model.settings import Acceptance, Criterion
 from asvgate.model.verdicts import CaseResult, Doubt, Estimate, Verdict
@@ -29,7 +27,6 @@ from asvgate.model.versions import may_stand_in
 from asvgate.project.asv_api.environments import Environment
 
 BASE, HEAD = 0, 1
-_PASSING = (Verdict.SAME, Verdict.FASTER, Verdict.UNDECIDED, Verdict.ACCEPTED)
 _CHANGES = (Verdict.SLOWER, Verdict.FASTER)
 CUT_SHORT = {
     Priority.REQUIRED: "the run was stopped before it had been measured in full",
@@ -98,21 +95,15 @@ class Pairing:
     ) -> None:
         self._session, self._builds, self._suite, self._terms = session, builds, suite, terms
         self._states: Mapping[Case, CaseState] = {}
-        self._whole_states: Mapping[Case, CaseState] = {}
-        self._first_look: Mapping[Case, Estimate] = {}
         self._failing: set[Case] = set()
         self.seconds = 0.0
 
-    def measure(self, first_look: Mapping[Case, Estimate] | None = None) -> None:
-        """`first_look` is how the suite's own runner has read the cases."""
+    def measure(self, whole: bool = False) -> None:
+        """With `whole`, each process takes a whole measurement, as the suite's runner would."""
         started = time.monotonic()
-        scheduler = Scheduler(self._session, self._builds, self._suite, comparing=True)
-        self._states, self._first_look = scheduler.states, first_look or {}
+        scheduler = Scheduler(self._session, self._builds, self._suite, comparing=True, whole=whole)
+        self._states = scheduler.states
         scheduler.settle(list(self._terms.criteria), self._need, self._budget)
-        if disputed := list(filter(self._is_disputed, self._first_look)):
-            again = Scheduler(self._session, self._builds, self._suite, comparing=True, whole=True)
-            self._whole_states = again.states
-            again.settle(disputed, self._need, self._budget)
         self.seconds = time.monotonic() - started
 
     @property
@@ -122,8 +113,7 @@ class Pairing:
 
     def results(self) -> list[CaseResult]:
         """What is known so far, even if measuring was stopped."""
-        found = (self._so_far(case, self._states.get(case)) for case in self._terms.criteria)
-        return [self._answered(each) if each.case in self._first_look else each for each in found]
+        return [self._so_far(case, self._states.get(case)) for case in self._terms.criteria]
 
     def _budget(self, priority: Priority, required: float) -> float:
         """A gate has less time for rounds that can hardly change its exit status."""
@@ -244,29 +234,3 @@ class Pairing:
                 note += "; its own copy is of another `version`, so the two were not compared"
         verdict = Verdict.NEW if failure.skipped or is_new else Verdict.FIXED
         return replace(result, verdict=verdict, note=note)
-
-    def _is_disputed(self, case: Case) -> bool:
-        """Whether the runner read a large slowdown, to which a `sampling` hook may be blind."""
-        result, first = self._so_far(case, self._states[case]), self._first_look[case]
-        criterion = self._terms.criteria[case][0]
-        if result.verdict is Verdict.ACCEPTED and (entry := self._terms.accepted(case)):
-            first = replace(first, before=expected(entry, criterion, first.before or 0.0))
-        is_large = judge_values(tripled(criterion), *first.values) is Verdict.SLOWER
-        is_timing = case.benchmark.get("type") == "time"
-        return is_large and is_timing and result.gates and result.verdict in _PASSING
-
-    def _answered(self, result: CaseResult) -> CaseResult:
-        case = result.case
-        first, criterion = self._first_look[case], self._terms.criteria[case][0]
-        read = f"asv read {change(first.ratio) or 'a change'}"
-        if case in self._whole_states:
-            again = self._so_far(case, self._whole_states[case])
-            if again.verdict is Verdict.ACCEPTED or again.doubt is Doubt.UNMEASURED:
-                return again
-            reads = judge_values(criterion, *again.estimate.values)
-            if again.was_compared and reads is Verdict.SLOWER:
-                return replace(again, note=f"{read}, and it shows only when measured asv's way")
-        has_moved = judge_values(criterion, *first.values) is not Verdict.SAME
-        if result.verdict is Verdict.SAME and has_moved:
-            return replace(result, note=f"{read}, which pairs did not bear out")
-        return result
