@@ -171,14 +171,19 @@ def test_a_skip_that_a_change_adds_counts_as_a_removal_and_an_old_one_does_not(t
     assert result.notices == ("This change edits the suite: it skips suite.track_it('b').",)
 
 
-def test_an_exclusion_counts_from_the_change_after_the_one_that_adds_it(toy):
+@pytest.mark.parametrize("has_settings", [True, False])
+def test_an_exclusion_counts_from_the_change_after_the_one_that_adds_it(toy, has_settings):
     toy.write("asvgate.toml", "")
+    if not has_settings:
+        (toy.path / "asvgate.toml").unlink()
     toy.commit_costs(hot=1, cold=1)
     toy.write("asvgate.toml", 'exclude = ["hot"]')
     toy.commit_costs(hot=10, cold=1), toy.commit_costs(hot=100, cold=1)
     toy.enter()
     ends = ("main~2", "main~1"), ("main~1", "main")
-    assert [api.compare(*each, explain=False).status for each in ends] == [1, 0]
+    results = [api.compare(*each, explain=False) for each in ends]
+    told = [(each.status, "toml excludes" in str(each.notices)) for each in results]
+    assert told == [(1, False), (0, True)]
 
 
 @pytest.mark.parametrize(

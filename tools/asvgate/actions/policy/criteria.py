@@ -6,17 +6,23 @@ from dataclasses import replace
 from asvgate.actions.policy.settings_edits import settings_at
 from asvgate.actions.request import selection_of
 from asvgate.model.cases import Selection
-from asvgate.model.settings import Criterion
+from asvgate.model.settings import Criterion, RunnerName
 from asvgate.project.project import Project
 from asvgate.project.revisions import Revisions
 
 
 def without_excluded(project: Project, revisions: Revisions, selection: Selection) -> Selection:
-    """Add the settings' `exclude` patterns, except those that the judged change itself adds."""
-    base, head = (settings_at(project, each).exclude for each in (revisions.base, revisions.head))
-    path = project.in_repository(project.settings_path)
+    """Add the settings' `exclude` patterns, except those that the judged change itself adds.
+
+    A change that sets the gate up may bring its own, since it has nothing to loosen.
+    """
+    base, head = (settings_at(project, each) for each in (revisions.base, revisions.head))
+    # An asv suite is gated with no asvgate.toml.
+    needed = project.config_path if head.runner is RunnerName.ASV else project.settings_path
+    path = project.in_repository(needed)
     is_set_up = path is not None and project.git.holds(revisions.base, path)
-    kept = (p for p in project.settings.exclude if p in base or p not in head or not is_set_up)
+    added = set(head.exclude) - set(base.exclude) if is_set_up else ()
+    kept = (each for each in project.settings.exclude if each not in added)
     return replace(selection, excluded=(*selection.excluded, *selection_of(None, [*kept]).excluded))
 
 
