@@ -168,12 +168,14 @@ def test_an_installed_plugin_of_asv_runner_adds_its_kind_of_benchmark(toy):
     assert stored(toy)[0] == {"suite.odd_one": "7.0"}
 
 
-def test_a_coroutine_that_nobody_awaits_is_refused_and_a_forks_exit_is_not(toy):
+def test_a_coroutine_or_generator_that_nobody_runs_is_refused_and_a_forks_exit_is_not(toy):
     suite = """
     import asyncio, os, sys
     async def work(): pass
     async def time_itself(): pass
     def time_dropped(): work()
+    def time_yields(): yield
+    async def time_streams(): yield
     def time_run(): asyncio.run(work())
     def track_forks():
         if not (pid := os.fork()):
@@ -189,6 +191,8 @@ def test_a_coroutine_that_nobody_awaits_is_refused_and_a_forks_exit_is_not(toy):
     assert {name for name in values if values[name] == FAILED} == {
         "suite.time_itself",
         "suite.time_dropped",
+        "suite.time_yields",
+        "suite.time_streams",
     }
     assert values["suite.track_forks"] == "4.0"
     assert "never awaited" in next(toy.path.glob("results/*/*.jsonl")).read_text()

@@ -112,6 +112,7 @@ def test_each_test_gets_the_value_or_the_outcome_that_pytest_would_give_it(toy):
     reasons = "".join(path.read_text() for path in toy.path.glob("results/*/*.jsonl"))
     for reason in ("needs a GPU", "does not call", "a wrong answer", "import 'absent'"):
         assert reason in reasons
+    assert "worker.py" not in reasons, "pytest's account of a failure needs none of our frames"
     assert toy.git("status", "--porcelain").split() == ["M", "toy/__init__.py", "??", "results/"]
 
 

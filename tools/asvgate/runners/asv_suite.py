@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import gc
 import importlib
+import inspect
 import math
 import pickle
 import statistics
@@ -14,7 +15,18 @@ from pathlib import Path
 from typing import Any
 
 from . import asv_plugins, parameters
-from .protocol import Body, Choice, Contents, Found, Place, RunLength, Sample, Skip, Traits
+from .protocol import (
+    Body,
+    Choice,
+    Contents,
+    Found,
+    Place,
+    Reported,
+    RunLength,
+    Sample,
+    Skip,
+    Traits,
+)
 
 with asv_plugins.found_by_name():
     from asv_runner._aux import update_sys_path
@@ -129,7 +141,10 @@ def _body(
         owner = getattr(benchmark.func, "__self__", None)
         hook = benchmark.func.sampling(*([] if owner is None else [owner]), *arguments)
         return _Hooked(closing.enter_context(hook))
-    if type(benchmark).run is TimeBenchmark.run and not whole:
+    is_timed, function = type(benchmark).run is TimeBenchmark.run, benchmark.func
+    if is_timed and (inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)):
+        raise Reported("it has a `yield`, so a call only makes a generator and times no work")
+    if is_timed and not whole:
         return _Timed(benchmark, arguments)
     return _Whole(benchmark, arguments)
 

@@ -19,6 +19,14 @@ class Skip(Exception):
         self.cause = cause
 
 
+class Reported(Exception):
+    """A failure that needs no traceback. `report` is the runner's own account of it, if any."""
+
+    def __init__(self, reason: str, report: str = "") -> None:
+        super().__init__(reason)
+        self.report = report
+
+
 class Place(NamedTuple):
     """Where a side's copy of the project lies."""
 

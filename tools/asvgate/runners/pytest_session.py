@@ -15,7 +15,7 @@ from typing import Any
 import pytest
 from _pytest.config import _prepareconfig
 
-from .protocol import Skip
+from .protocol import Reported, Skip
 from .suite_files import SuiteFiles
 
 # Projects keep benchmarks out of their usual runs with these, or store and compare results.
@@ -30,19 +30,6 @@ _OPTIONS: dict[str, Any] = {
 }
 # They would end a test that waits for its turn, run it twice, or run it in another process.
 _MEDDLING = ("timeout", "rerunfailures", "flaky", "pytest_forked")
-
-
-class _Reported(Exception):
-    """A failure in pytest's words. Its gist is the first line that pytest marks as the error."""
-
-    __module__, __qualname__ = "builtins", "pytest"
-
-    def __init__(self, text: str) -> None:
-        gist = re.search(r"(?m)^E +(\w[\w.]*(Error|Exception)\b.*)", text) or re.search(
-            r"(?m)^E +(.+)", text
-        )
-        super().__init__(gist[1] if gist else text.rstrip().rpartition("\n")[2])
-        self.__cause__ = Exception(f"\n{text}")
 
 
 class OpenSession:
@@ -122,4 +109,8 @@ def _error(report: Any) -> Exception:
         return Skip(f"expected to fail: {report.wasxfail}")
     if report.skipped:
         return Skip(report.longrepr[-1].replace("Skipped: ", "", 1))
-    return _Reported(report.longreprtext)
+    text = report.longreprtext  # pytest marks the lines of the error with an E.
+    error = re.search(r"(?m)^E +(\w[\w.]*(Error|Exception)\b.*)", text)
+    marked = error or re.search(r"(?m)^E +(.+)", text)
+    gist = marked[1] if marked else text.rstrip().rpartition("\n")[2]
+    return Reported(f"pytest: {gist}", text)

@@ -7,6 +7,7 @@ import os
 import re
 import runpy
 import signal
+import sys
 import time
 import traceback
 import warnings
@@ -15,7 +16,7 @@ from typing import Any, NoReturn
 
 from . import device, messages, process
 from .channel import Channel, flush
-from .protocol import Body, Runner, Skip
+from .protocol import Body, Reported, Runner, Skip
 from .tuning import tuning_in_turns
 from .written import SetupFiles, files_written
 
@@ -183,7 +184,7 @@ def _no_dropped_coroutines() -> Iterator[None]:
         warnings.showwarning = note  # type: ignore[assignment]
         yield
     if found:
-        raise TypeError(
+        raise Reported(
             f"{found[0]}, so its work is not timed. Run it to its end inside the benchmark, "
             "for example with asyncio.run."
         )
@@ -205,8 +206,12 @@ def _failed(error: BaseException) -> messages.Failed:
     trace = error.__traceback__
     while trace and trace.tb_frame.f_globals.get("__name__", "").startswith(_HARNESS):
         trace = trace.tb_next
-    traceback.print_exception(type(error), error, trace or error.__traceback__)
-    reason = traceback.format_exception_only(type(error), error)[-1].strip()
+    if isinstance(error, Reported):
+        reason = str(error)
+        print(error.report, file=sys.stderr)
+    else:
+        reason = traceback.format_exception_only(type(error), error)[-1].strip()
+        traceback.print_exception(type(error), error, trace or error.__traceback__)
     frames = (frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__))
     cause = next((name for name, text in _CAUSES.items() if re.search(text, reason)), "ERROR")
     return messages.Failed(reason, cause, "<module>" in frames, bool(device.driver()))
