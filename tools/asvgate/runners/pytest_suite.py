@@ -30,9 +30,7 @@ class PytestRunner:
     def discover(self) -> Contents:
         suite = self._suite
         declared = {file: [*self._declared(file)] for file in suite.named or suite.files()}
-        unusual = [
-            file.name for file in declared if file.name.startswith("bench") and declared[file]
-        ]
+        unusual = [file.name for file in declared if "bench" in file.name and declared[file]]
         session = self._collect(suite.named or [suite.suite], unusual)
         found = [self._found(name, cases) for name, cases in self._grouped(session.items).items()]
         left_out = [

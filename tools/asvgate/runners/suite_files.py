@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import inspect
 import os
+import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -18,6 +19,8 @@ class SuiteFiles:
         self.suite = Path(place.suite)
         self.root = [self.suite, *self.suite.parents][settings["depth"]]
         """The folder from which the project's own developers would run the tool."""
+        # An editable install or `python -m` puts it on their path. Coming last, it shadows nothing.
+        sys.path.append(str(self.root))
         self.arguments: list[str] = settings["arguments"]
         self.named = sorted({p for each in settings["files"] for p in self.suite.glob(each)})
 
