@@ -47,18 +47,16 @@ def init(
         raise UsageError(f"--shards goes with --workflow, and must be from 1 to {_MOST_SHARDS}.")
     within = Path(benchmarks).resolve() if benchmarks else None
     drafts = _drafts(_repository_root(), within, RunnerName(runner) if runner else None)
-    absent = drafts[0].absent_python
+    absent = drafts[0].absent
     if (absent and not drafts[0].specs) or not proof:
         draft, others = drafts[0], drafts[1:]
-        why = f"it needs Python {absent}, which is not installed" if absent else "nothing was run"
+        why = f"it needs {absent}, which is not installed" if absent else "nothing was run"
         lines = [f"Chose {_told(draft.suite)}.", f"The set-up is unproved: {why}."]
     else:
         with undone_on_error(drafts[0].project.env_dir):
             proved = _first_proved(drafts)
         draft, lines = proved.draft, list(_findings(proved))
-        lines += [f"The set-up is unproved for Python {absent}, which is not installed."] * bool(
-            absent
-        )
+        lines += [f"The set-up is unproved for {absent}, which is not installed."] * bool(absent)
         others = drafts[[each.suite for each in drafts].index(draft.suite) + 1 :]
     lines += [
         f"Left out {_told(each.suite)}; see --runner and --benchmarks."

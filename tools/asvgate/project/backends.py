@@ -24,11 +24,11 @@ def usable_type(config: Mapping[str, Any], folder: Path) -> str:
     project has a conda environment file.
     """
     kind = str(config["environment_type"] or "virtualenv")
-    if kind not in CONDA_TYPES or _lack(kind) is None:
+    if kind not in CONDA_TYPES or lack(kind) is None:
         return kind
     file = config["conda_environment_file"] or "environment.yml"
     last = kind if (folder / file).is_file() else "virtualenv"
-    return next((each for each in CONDA_TYPES if _lack(each) is None), last)
+    return next((each for each in CONDA_TYPES if lack(each) is None), last)
 
 
 def stand_in_notice(config: Mapping[str, Any], folder: Path) -> str | None:
@@ -37,7 +37,7 @@ def stand_in_notice(config: Mapping[str, Any], folder: Path) -> str | None:
         return None
     source = ", with packages from pip's index" * (kind == "virtualenv")
     return (
-        f'The environment type "{wanted}" is replaced by "{kind}"{source}. It needs {_lack(wanted)}'
+        f'The environment type "{wanted}" is replaced by "{kind}"{source}. It needs {lack(wanted)}'
     )
 
 
@@ -45,7 +45,7 @@ def require_backends(config: Mapping[str, Any], folder: Path, specs: Sequence[st
     """Raise UsageError if the configured type, or one in `specs` (`--environment`), is missing."""
     for spec in specs or [""]:
         kind = re.split("[:-]", spec)[0] or usable_type(config, folder)
-        if missing := _lack(kind):
+        if missing := lack(kind):
             raise UsageError(
                 f'The environment type "{kind}" needs {missing}, '
                 "or use another type with `--environment virtualenv`."
@@ -62,7 +62,8 @@ def search_path(config: Mapping[str, Any], specs: Sequence[str] = ()) -> str:
     return os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts"), *folders])
 
 
-def _lack(kind: str) -> str | None:
+def lack(kind: str) -> str | None:
+    """What an environment type needs and this machine lacks, and how to get it."""
     if kind == "rattler" and find_spec("rattler") is None:
         return f"py-rattler. Install it beside asvgate: {sys.executable} -m pip install py-rattler"
     if kind == "conda" and not shutil.which(os.environ.get("CONDA_EXE") or "conda"):

@@ -1,5 +1,6 @@
 """`asvgate init` builds and runs before it writes. Nothing builds these projects, to be quick."""
 
+import json
 import re
 
 import pytest
@@ -81,3 +82,35 @@ def test_a_suite_that_this_machine_skips_is_written_and_called_unproved(toy):
     toy.write("benchmarks/a.py", SUITE + "def setup(): raise NotImplementedError('needs a GPU')")
     assert re.search("unproved: those tried are skipped .*needs a GPU", api.init().summary)
     assert (toy.path / "asv.conf.json").exists()
+
+
+@pytest.mark.lengthy
+def test_options_of_the_usual_tests_that_keep_the_benchmarks_from_running_are_dropped(toy):
+    toy.write("pytest.ini", "[pytest]\naddopts = --an-option-of-the-other-tests")
+    toy.write("microbenchmarks.py", "def test_it(benchmark): benchmark.pedantic(int)")
+    assert "Found 1 case for pytest-benchmark in ./" in api.init().summary
+    assert 'runner_args = ["-o", "addopts="]' in (toy.path / "asvgate.toml").read_text()
+
+
+def test_a_suite_may_import_its_helpers_from_the_root_as_after_an_editable_install(toy):
+    toy.write("tests/helpers.py", "")
+    test = "import tests.helpers\ndef test_it(benchmark): benchmark.pedantic(int)"
+    toy.write("tests/speed/test_a.py", test)
+    assert "in tests/speed/, and ran 1 of them" in api.init().summary
+
+
+def test_a_virtualenv_proves_a_conda_project_where_there_is_no_conda(toy, monkeypatch):
+    monkeypatch.setenv("CONDA_EXE", "absent-conda")
+    monkeypatch.setattr("asvgate.project.backends.find_spec", lambda name: None)
+    commands = {f"{step}_command": [] for step in ("build", "install", "uninstall")}
+    config = {"version": 1, "project": "widget", "repo": ".", "environment_type": "conda"}
+    toy.write("asv.conf.json", json.dumps(config | commands | {"branches": ["main"]}))
+    toy.write("environment.yml", "")
+    toy.write("benchmarks/a.py", "import absent\ndef time_it(): pass")
+    with pytest.raises(api.CannotMeasure, match=r"(?s)holds absent.*Install Miniforge"):
+        api.init()
+
+    toy.write("benchmarks/a.py", "def time_it(): pass")
+    told = api.init().summary
+    assert "ran 1 of them" in told
+    assert re.search("(?s)unproved for conda.*compare main -E virtualenv:3", told)

@@ -11,7 +11,7 @@ from asvgate.model.cases import exactly
 from asvgate.model.errors import UsageError
 from asvgate.model.settings import RunnerName
 from asvgate.project.asv_api.config import default_config
-from asvgate.project.backends import VENV_TYPES, usable_type
+from asvgate.project.backends import VENV_TYPES, lack, usable_type
 from asvgate.project.project import Project
 from asvgate.project.pythons import RUNNING, find_python
 from asvgate.project.settings_file import FILE_NAME, parse_settings
@@ -43,6 +43,10 @@ _EXCLUDE = """
 # These ran for longer than "default_benchmark_timeout" of asv.conf.json, or 60 s.
 exclude = {patterns}
 """
+_NO_ADDOPTS = """
+# The benchmarks do not run with the `addopts` of pytest's settings.
+runner_args = ["-o", "addopts="]
+"""
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,7 @@ class Draft:
     needs: Needs
     too_slow: tuple[str, ...] = ()
     """The names of cases to exclude."""
+    drops_addopts: bool = False
 
     @cached_property
     def is_configured(self) -> bool:
@@ -87,8 +92,26 @@ class Draft:
         return {path: text for path, text in files.items() if not os.path.lexists(path)}
 
     @property
-    def absent_python(self) -> str | None:
-        """A version that the set-up needs, and that this machine lacks."""
+    def absent(self) -> str | None:
+        """A Python or a tool that the set-up needs, and that this machine lacks."""
+        if tool := self._absent_tool:
+            return tool
+        return (version := self._absent_python) and f"Python {version}"
+
+    @property
+    def specs(self) -> list[str]:
+        """`--environment` values for what this machine has, if that is not all that is wanted."""
+        pythons = self.project.config["pythons"]
+        is_partly = self._absent_tool or (len(pythons) > 1 and self._absent_python)
+        return [f"virtualenv:{each}" for each in pythons if is_partly and find_python(each)]
+
+    @property
+    def _absent_tool(self) -> str | None:
+        kind = usable_type(self.project.config, self.config_path.parent)
+        return kind if lack(kind) else None
+
+    @property
+    def _absent_python(self) -> str | None:
         config, allowed = self.project.config, self.needs.declared.pythons
         if usable_type(config, self.config_path.parent) != "virtualenv":
             return None  # The other types fetch a Python, or use ours.
@@ -101,13 +124,6 @@ class Draft:
             )
         return next((each for each in config["pythons"] if not find_python(each)), None)
 
-    @property
-    def specs(self) -> list[str]:
-        """`--environment` values for the installed Pythons, if only some of those wanted are."""
-        pythons = self.project.config["pythons"]
-        is_partly = len(pythons) > 1 and self.absent_python
-        return [f"virtualenv:{each}" for each in pythons if is_partly and find_python(each)]
-
     @cached_property
     def _unsettled(self) -> Project:
         keys = None if self.is_configured else default_config() | self._config
@@ -118,7 +134,8 @@ class Draft:
         borrow = _BORROW.format(stack=" and ".join(self.borrowed[:2])) * bool(self.borrowed)
         patterns = json.dumps(list(map(exactly, self.too_slow)), ensure_ascii=False)
         exclude = _EXCLUDE.format(patterns=patterns) * bool(self.too_slow)
-        return _SETTINGS.format(runner=self.suite.runner) + borrow + exclude
+        arguments = _NO_ADDOPTS * self.drops_addopts
+        return _SETTINGS.format(runner=self.suite.runner) + borrow + exclude + arguments
 
     @property
     def _config_text(self) -> str:

@@ -25,7 +25,7 @@ from asvgate.model.progress import say
 from asvgate.model.samples import Failure
 from asvgate.model.settings import RunnerName
 from asvgate.project.asv_api.environments import list_environments
-from asvgate.project.backends import stand_in_notice
+from asvgate.project.backends import lack
 from asvgate.project.project import Project
 from asvgate.project.settings_file import FILE_NAME
 from asvgate.project.survey.needs import Needs, missing_modules
@@ -73,7 +73,19 @@ class Proof:
 
 
 def prove(draft: Draft) -> Proof:
-    """Try the draft, and retry while each attempt shows something to install or to leave out."""
+    """Try the draft. If no case runs, try it without the options of the project's usual tests."""
+    proof = _with_retries(draft)
+    has_addopts = draft.suite.runner.is_pytest and "addopts" in draft.needs.declared.pytest_settings
+    is_stuck = not (proof.ran or proof.is_all_skipped) and proof.build_error is None
+    if is_stuck and has_addopts and draft.project.settings_path in draft.files:
+        say("Trying again without pytest's addopts")
+        again = _with_retries(replace(proof.draft, drops_addopts=True))
+        return again if again.ran else proof
+    return proof
+
+
+def _with_retries(draft: Draft) -> Proof:
+    """Retry while each attempt shows something to install or to leave out."""
     proof = _attempt(draft)
     for _ in range(_MOST_ATTEMPTS - 1):
         needs = _better_needs(proof)
@@ -101,11 +113,16 @@ def _better_needs(proof: Proof) -> Needs:
 
 def remedy(proof: Proof, is_written: bool = False) -> str:
     """Tell the user what to change so that the failure goes away."""
-    draft, project = proof.draft, proof.draft.project
+    kind = proof.draft.project.config["environment_type"] or ""
+    if not is_written and (missing := lack(kind)):
+        return f'{_change(proof, False)}\nThe cause may also be that "{kind}" needs {missing}.'
+    return _change(proof, is_written)
+
+
+def _change(proof: Proof, is_written: bool) -> str:
+    draft = proof.draft
     file = os.path.relpath(draft.config_path)
     if proof.build_error is not None:
-        if notice := stand_in_notice(project.config, project.folder):
-            return f"{notice}."
         where = f"in {file}" if draft.is_configured else "after `asvgate init --no-proof`"
         return f'Mend the build, or change "build_command" or "install_command" {where}.'
     for module in missing_modules(proof.output)[:1]:
@@ -136,7 +153,7 @@ def undone_on_error(folder: Path) -> Iterator[None]:
 def _attempt(draft: Draft) -> Proof:
     project = draft.project
     # Reject the environments that a quick run accepts but a comparison would not.
-    list_environments(project, [], partly=True)
+    list_environments(project, draft.specs, partly=True)
     with (
         _as_a_package(draft),
         _working_tree(project) as commit,
