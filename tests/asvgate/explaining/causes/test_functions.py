@@ -202,3 +202,13 @@ def test_a_changed_function_is_named_before_one_that_only_happens_to_be_slower_t
 
     found = explanation_of(trace(200, 20), trace(300, 120), (226, 426))
     assert "ops.edited" in found.summary.partition(",")[0]
+
+
+def test_a_new_poll_in_a_changed_function_is_named_though_its_count_varies():
+    def polling(times):
+        return profile_of(run(call("ops.work", 1, 900), call("time.monotonic", times, 130)))
+
+    before = trace_of(run(call("ops.work", 1, 900)))
+    after = trace_of(profiles=tuple(map(polling, range(100, 1000, 100))), changed={"ops.run"})
+    summary = explanation_of(before, after, (906, 1800)).summary
+    assert summary.startswith("Each call now makes 500 more calls of time.monotonic")

@@ -82,10 +82,11 @@ def _by_time(graph: CallGraph) -> str | None:
 
 
 def _by_change(graph: CallGraph) -> str | None:
-    """A changed function need not have most of the difference to be worth naming."""
-    slower = (
-        n for n in graph.changed if graph.share(n) >= _WORTH_LISTING and graph.time_differs(n)
-    )
+    """A changed function, or a call that is new in one, need not have most of the difference."""
+    called = (name for each in graph.changed for name in graph.callees[each])
+    new = (name for name in called if graph.nodes[name].is_one_sided and graph.is_visible(name))
+    names = (*graph.changed, *new)
+    slower = (n for n in names if graph.share(n) >= _WORTH_LISTING and graph.time_differs(n))
     return max(slower, key=graph.share, default=None)
 
 
