@@ -154,6 +154,12 @@ def _write(draft: Draft, shards: int) -> Iterator[str]:
     files, workflow = draft.files, draft.root / ".github/workflows/asvgate.yml"
     if draft.borrowed and draft.project.settings_path in files:
         yield f"Both sides will borrow this Python's {', '.join(draft.borrowed)}."
+    if not draft.is_configured and (names := ", ".join(draft.needs.siblings)):
+        yield (
+            f"Each side also builds its own {names}."
+            if draft.needs.builds_siblings
+            else f"Changes to {names} are not measured: the build failed, so an index is used."
+        )
     if shards and not os.path.lexists(workflow):
         files[workflow] = workflow_for(draft.project, draft.root, draft.branch, shards)
     for path, text in files.items():

@@ -114,3 +114,11 @@ def test_a_virtualenv_proves_a_conda_project_where_there_is_no_conda(toy, monkey
     told = api.init().summary
     assert "ran 1 of them" in told
     assert re.search("(?s)unproved for conda.*compare main -E virtualenv:3", told)
+
+
+@pytest.mark.lengthy
+def test_if_no_case_runs_the_version_of_pytest_that_the_project_names_is_tried(toy):
+    toy.write("requirements-bench.txt", "pytest-benchmark")
+    toy.write("requirements-dev.txt", f"pytest=={pytest.__version__}")
+    toy.write("tests/test_a.py", "def test_it(benchmark): 1 / 0")
+    assert "Trying again with pytest\n" in toy.asvgate("init").stderr

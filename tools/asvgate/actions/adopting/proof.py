@@ -86,18 +86,19 @@ def prove(draft: Draft) -> Proof:
 
 def _with_retries(draft: Draft) -> Proof:
     """Retry while each attempt shows something to install or to leave out."""
-    proof = _attempt(draft)
+    proof = last = _attempt(draft)
     for _ in range(_MOST_ATTEMPTS - 1):
-        needs = _better_needs(proof)
-        if needs == draft.needs and (proof.ran or proof.draft.too_slow == draft.too_slow):
+        needs = _better_needs(last)
+        if needs == draft.needs and (last.ran or last.draft.too_slow == draft.too_slow):
             break
         names = {r.name for r in needs.requirements} ^ {r.name for r in draft.needs.requirements}
         how = f" {'without' if proof.build_error else 'with'} {', '.join(sorted(names))}"
         say(f"Trying again{how * bool(names)}")
-        draft = replace(proof.draft, needs=needs)
-        if (again := _attempt(draft)).build_error:
+        draft = replace(last.draft, needs=needs)
+        if not (last := _attempt(draft)).build_error:
+            proof = last
+        elif not proof.build_error:
             break
-        proof = again
     return proof
 
 
@@ -106,9 +107,14 @@ def _better_needs(proof: Proof) -> Needs:
     if draft.is_configured:
         return needs
     if proof.build_error is None:
-        return needs.given(proof.output)
+        found = needs.given(proof.output)
+        is_stuck = found == needs and proof.errors and not proof.ran
+        return needs.with_pytest() if is_stuck and draft.suite.runner.is_pytest else found
     # Something in a long list may not install here, and not be needed.
-    return Needs.of(needs.declared, draft.suite, whole=False)
+    if needs.whole:
+        return Needs.of(needs.declared, draft.suite, whole=False)
+    # A sibling may need a compiler, while the index has its wheel.
+    return replace(needs, builds_siblings=not needs.siblings)
 
 
 def remedy(proof: Proof, is_written: bool = False) -> str:

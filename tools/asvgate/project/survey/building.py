@@ -43,11 +43,14 @@ def building_keys(needs: Needs, home: Path, suite: Candidate) -> dict[str, Any]:
     # An extension must be compiled against the stack that it will run with.
     for_the_build = [*map(name_of, declared.build_requirements), *imported_by_setup(declared)]
     shared = " --no-build-isolation" * bool(python == RUNNING and installed_stack(for_the_build))
+    siblings = needs.siblings.values() if needs.builds_siblings else ()
+    folders = ("{build_dir}/" + os.path.relpath(each, declared.folder) for each in siblings)
+    ours = " ".join([INSTALL_COMMANDS[0], *map(_quoted, folders)])
     return {
         "environment_type": "virtualenv",
         **({} if python == RUNNING else {"pythons": [python]}),
         "build_command": [BUILD_COMMAND + shared],
-        "install_command": [INSTALL_COMMANDS[0], INSTALL_COMMANDS[1] + _requirements(needs, home)],
+        "install_command": [ours, INSTALL_COMMANDS[1] + _requirements(needs, home)],
         "uninstall_command": [],
     }
 
@@ -85,8 +88,11 @@ def _requirements(needs: Needs, home: Path) -> str:
         words += ["-r", "{conf_dir}/" + os.path.relpath(whole.file, home)]
     elif whole:
         words += dict.fromkeys(map(str, whole.requirements))
-    quoted = (w if re.fullmatch(r"[\w{}/.=-]+", w) else shlex.quote(w) for w in words)
-    return " ".join([extra, *quoted])
+    return " ".join([extra, *map(_quoted, words)])
+
+
+def _quoted(word: str) -> str:
+    return word if re.fullmatch(r"[\w{}/.=-]+", word) else shlex.quote(word)
 
 
 def _packages(folder: Path, suite: Candidate) -> list[str]:

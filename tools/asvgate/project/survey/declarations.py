@@ -6,6 +6,7 @@ import contextlib
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from glob import glob
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,8 @@ class Declarations:
     lists: tuple[RequirementList, ...]
     pytest_settings: str
     """The text of pytest's settings, from every file that pytest reads."""
+    sources: Mapping[str, Path]
+    """The folders from which uv or Poetry take some distributions, in place of an index."""
 
     @property
     def requirements(self) -> Iterator[Requirement]:
@@ -112,7 +115,34 @@ def read_declarations(folder: Path, suite: Path) -> Declarations:
         _parsed((declared.build_system or {}).get("requires", ())),
         tuple(lists),
         "\n".join(_pytest_settings(each) for each in dict.fromkeys((suite, suite.parent, folder))),
+        _sources(folder),
     )
+
+
+def _sources(folder: Path) -> dict[str, Path]:
+    """A member of a uv workspace inherits the sources of the workspace's root."""
+    upward = [folder, *folder.parents]
+    depth = next((n for n, each in enumerate(upward, 1) if (each / ".git").exists()), 1)
+    tools = {each: _pyproject(each).tool for each in upward[:depth]}
+    root = next((each for each in tools if _table(tools[each], "uv", "workspace")), folder)
+    patterns = _lines(_table(tools[root], "uv", "workspace").get("members"))
+    # Path.glob refuses patterns such as ".".
+    paths = (root / path for each in patterns for path in glob(each, root_dir=root))  # noqa: PTH207
+    members = {_name_in(each): each for each in (root, *paths)}
+    found = {}
+    for home in (root, folder):
+        given = _table(tools[home], "poetry", "dependencies") | _table(tools[home], "uv", "sources")
+        for key in given:
+            name, source = canonicalize_name(key), _table(given, key)
+            path = home / str(source["path"]) if "path" in source else None
+            path = members.get(name) if source.get("workspace") else path
+            if path and path.resolve().is_relative_to(upward[depth - 1]) and is_built(path):
+                found[str(name)] = path.resolve()
+    return found
+
+
+def _name_in(folder: Path) -> str:
+    return canonicalize_name((_pyproject(folder).project or _Metadata()).name)
 
 
 def _pyproject(folder: Path) -> _PyProject:

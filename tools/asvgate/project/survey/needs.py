@@ -12,7 +12,12 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from asvgate.project.survey.declarations import Declarations, RequirementList, name_of
+from asvgate.project.survey.declarations import (
+    Declarations,
+    RequirementList,
+    name_of,
+    read_declarations,
+)
 from asvgate.project.survey.suites import Candidate, python_files, syntax_of
 
 _FOR_BENCHMARKS, _FOR_TESTS = re.compile(r"bench|codspeed|asv"), re.compile(r"test")
@@ -45,6 +50,7 @@ class Needs:
     whole: RequirementList | None
     """The list that the project keeps for its benchmarks, or else for its tests."""
     singly: tuple[Requirement, ...] = ()
+    builds_siblings: bool = True
 
     @classmethod
     def of(cls, declared: Declarations, suite: Candidate, whole: bool = True) -> "Needs":
@@ -62,6 +68,18 @@ class Needs:
     def requirements(self) -> tuple[Requirement, ...]:
         return (*(self.whole.requirements if self.whole else ()), *self.singly)
 
+    @property
+    def siblings(self) -> dict[str, Path]:
+        """The repository's other projects that are needed, directly or through each other."""
+        own, found = self.declared, dict[str, Path]()
+        wanted = [(each, own.sources) for each in (*own.dependencies, *self.requirements)]
+        for requirement, sources in wanted:
+            folder = sources.get(name := name_of(requirement))
+            if folder and folder != own.folder and name not in found and _applies(requirement):
+                found[name], theirs = folder, read_declarations(folder, folder)
+                wanted += ((each, theirs.sources) for each in theirs.dependencies)
+        return found
+
     def with_modules(self, modules: Iterable[str]) -> "Needs":
         return self._with(filter(None, (_provider(each, self.declared) for each in modules)))
 
@@ -70,6 +88,11 @@ class Needs:
         plugins = filter(_is_plugin, map(name_of, self.declared.requirements))
         found = self.with_modules(missing_modules(failure))
         return self._with(plugins) if found == self and _LACKS_A_PLUGIN.search(failure) else found
+
+    def with_pytest(self) -> "Needs":
+        """In the version that the project names, since an old plugin may not run on the newest."""
+        named = (each for each in self.declared.requirements if each.specifier)
+        return self._with(name for name in map(name_of, named) if name == "pytest")
 
     def _with(self, names: Iterable[str]) -> "Needs":
         """Add the missing distributions, in the versions that the project declares."""
@@ -149,6 +172,7 @@ def _provider(module: str, declared: Declarations) -> str | None:
     name = canonicalize_name(module)
     known = [_WELL_KNOWN.get(module), *_installed().get(module, ())]
     spellings = [*known, name, f"py{name}", f"py-{name}", f"python-{name}", f"{name}-python"]
+    spellings += [f"{name}s"]
     names = {name_of(each) for each in (*declared.dependencies, *declared.requirements)}
     sure = set(filter(None, known))
     return next(
