@@ -7,8 +7,8 @@ from functools import partial
 
 import pytest
 
-from asvgate.judge.acceptance import accepted_among, excuses, ruling, uncertainty_of, weigh_excess
-from asvgate.judge.weighing import weigh
+from asvgate.judge.acceptance import accepted_among, excuses, ruling, uncertainty_of
+from asvgate.judge.weighing import weigh, weigh_excess
 from asvgate.model.cases import Case
 from asvgate.model.samples import Measurement, Round
 from asvgate.model.settings import Acceptance, Criterion

@@ -3,16 +3,11 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
 
 from asvgate.judge.criterion import is_worse
-from asvgate.model.samples import Clock, Measurement, Round
+from asvgate.model.samples import Clock
 from asvgate.model.settings import Acceptance, Criterion
 from asvgate.model.verdicts import CaseResult, Decision, Doubt, Verdict
-
-if TYPE_CHECKING:
-    from asvgate.judge.weighing import Weighed
 
 Placed = tuple[Acceptance, Collection[str]]
 """An entry, with the commits whose slowdown it accepts."""
@@ -66,30 +61,6 @@ def excuses(
     entry: Acceptance, criterion: Criterion, before: float, after: float, clock: Clock = "host"
 ) -> bool:
     return not is_worse(criterion, expected(entry, criterion, before, clock), after)
-
-
-def weigh_excess(
-    rounds: Sequence[Round], entry: Acceptance, criterion: Criterion, family: int
-) -> "Weighed":
-    """Tests the second side against the first, after slowing the first by the accepted amount."""
-    from asvgate.judge.weighing import weigh  # Imported late, to spare `check` SciPy.
-
-    def slowed(found: Measurement, clock: Clock) -> Measurement:
-        slow = partial(expected, entry, criterion, clock=clock)
-        mean = found.mean and slow(found.mean)
-        return Measurement(tuple(map(slow, found.samples)), found.number, mean)
-
-    def held(taken: Round) -> Round:
-        before, after = taken.sides
-        if before:
-            has_two = any(each and each.complete for each in taken.sides)
-            complete = slowed(before.complete or before, "complete") if has_two else None
-            before = replace(slowed(before, "host"), complete=complete)
-        return replace(taken, sides=(before, after))
-
-    found = weigh(list(map(held, rounds)), (0, 1), criterion, family)
-    # Take no more pairs just to learn whether the slowdown is smaller than the accepted one.
-    return replace(found, need=None) if found.decision.verdict is Verdict.SAME else found
 
 
 def ruling(

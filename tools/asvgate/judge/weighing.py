@@ -9,8 +9,9 @@ import statistics
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
+from asvgate.judge.acceptance import expected
 from asvgate.judge.criterion import judge_values, tripled
 from asvgate.judge.sequential import (
     FEWEST_PAIRS,
@@ -22,8 +23,8 @@ from asvgate.judge.sequential import (
     fewest_to_blame,
 )
 from asvgate.model.numbers import change
-from asvgate.model.samples import Isolation, Measurement, Need, Priority, Round
-from asvgate.model.settings import Criterion
+from asvgate.model.samples import Clock, Isolation, Measurement, Need, Priority, Round
+from asvgate.model.settings import Acceptance, Criterion
 from asvgate.model.verdicts import Clocks, Decision, Estimate, Verdict
 
 CONFIRMING_PAIRS = 2
@@ -102,6 +103,29 @@ def weigh(
     estimates = host.decision.estimate, complete.decision.estimate
     decision = replace(worse.decision, clocks=Clocks(*estimates, "host" if is_host else "complete"))
     return Weighed(decision, worse.need if is_blamed else most_urgent([host, complete]), worse.note)
+
+
+def weigh_excess(
+    rounds: Sequence[Round], entry: Acceptance, criterion: Criterion, family: int
+) -> Weighed:
+    """Tests the second side against the first, after slowing the first by the accepted amount."""
+
+    def slowed(found: Measurement, clock: Clock) -> Measurement:
+        slow = partial(expected, entry, criterion, clock=clock)
+        mean = found.mean and slow(found.mean)
+        return Measurement(tuple(map(slow, found.samples)), found.number, mean)
+
+    def held(taken: Round) -> Round:
+        before, after = taken.sides
+        if before:
+            has_two = any(each and each.complete for each in taken.sides)
+            complete = slowed(before.complete or before, "complete") if has_two else None
+            before = replace(slowed(before, "host"), complete=complete)
+        return replace(taken, sides=(before, after))
+
+    found = weigh(list(map(held, rounds)), (0, 1), criterion, family)
+    # Take no more pairs just to learn whether the slowdown is smaller than the accepted one.
+    return replace(found, need=None) if found.decision.verdict is Verdict.SAME else found
 
 
 def _leaves_work(rounds: Sequence[Round], sides: tuple[int, int], share: float) -> bool:

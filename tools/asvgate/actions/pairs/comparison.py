@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from asvgate.judge.acceptance import ruling, weigh_excess
+from asvgate.judge.acceptance import ruling
 from asvgate.judge.sequential import MOST_PAIRS, fewest_to_blame, step_down
 from asvgate.judge.weighing import (
     CONFIRMING_PAIRS,
@@ -13,6 +13,7 @@ from asvgate.judge.weighing import (
     one_round,
     time_budget,
     weigh,
+    weigh_excess,
 )
 from asvgate.measure.scheduler import Scheduler
 from asvgate.measure.session import Build, Session, Suite
