@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 
@@ -9,6 +11,11 @@ def _has_cuda_device():
         return pynvml.nvmlDeviceGetCount() > 0
     except Exception:
         return False
+
+
+def pytest_configure():
+    # A job in the background inherits an ignored SIGINT, and would hand that on to what it starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):

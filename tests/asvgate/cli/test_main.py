@@ -45,9 +45,7 @@ main()
 )
 def test_a_signal_during_the_imports_leaves_no_traceback(toy, number, module, how):
     program = PROGRAM.format(number=int(number), module=module, how=how)
-    # A job in the background inherits an ignored SIGINT.
-    listen = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
-    outcome = toy.execute(sys.executable, "-c", listen + program)
+    outcome = toy.execute(sys.executable, "-c", program)
     assert outcome.status in (128 + number, -number)
     assert outcome.stderr == ""
 
