@@ -223,7 +223,8 @@ def test_a_lower_rate_is_slower_and_only_the_line_that_it_reaches_is_timed(proje
 
 @pytest.mark.lengthy
 def test_a_rare_slow_call_lowers_the_rate(project):
-    base = start(project, BANDWIDTH)
+    # The calls are so short that a full pair needs a thousand, however quick the host is.
+    base = start(project, BANDWIDTH.replace("xs=[2]", "xs=[0.05]"))
     rare = "global CALLS; CALLS += 1; launch(size / 4 * (200 if CALLS % 100 == 0 else 1))"
     selection.edit(project, base, "toy/__init__.py", "launch(size / 4)", rare)
 
@@ -231,6 +232,20 @@ def test_a_rare_slow_call_lowers_the_rate(project):
 
     assert case.verdict == "slower"
     assert case.after < case.before / 2
+
+
+def test_a_slow_call_that_comes_once_a_turn_cannot_hide_in_the_lead_in(project):
+    script = """
+import itertools, toy
+from asvgate.runners.do_bench_timing import Call, timed
+for phase in range(5):
+    costs = itertools.cycle([100 if at == phase else 1 for at in range(5)])
+    with timed(Call(lambda: toy.launch(next(costs)), 100, None, None, "mean", 25)) as body:
+        print(sum(body.sample(4).seconds for _ in range(100)) / 400)
+"""
+    means = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True).stdout
+
+    assert list(map(float, means.split())) == pytest.approx([2e-3 * 104 / 5] * 5, rel=0.2)
 
 
 def test_a_turn_is_not_broken_up_by_waits_for_the_device(project):

@@ -6,6 +6,7 @@ Triton's functions are too slow for alternating samples: each call estimates and
 from __future__ import annotations
 
 import contextlib
+import random
 import statistics
 import sys
 from collections.abc import Callable, Iterator
@@ -121,15 +122,18 @@ class _Flushed(_ByEvents):
     def __init__(self, call: Call, figure: int | None, conversion: tuple[float, int]) -> None:
         super().__init__(call, figure)
         self._cache = self._driver.get_empty_cache_for_benchmark()
+        self._lots = random.Random(0)  # Both sides draw the same.
         # `rep` limits wall-clock time, most of which may be spent flushing.
         run = RunLength((call.warmup or 0) / 1000, timings=sys.maxsize, max_time=call.rep / 1000)
         self.traits = Traits("device", run=run, looped=False, conversion=conversion)
 
     def sample(self, count: int) -> Sample:
         if count >= _FEWEST_FOR_A_LEAD_IN:
-            # An untimed call lets the host get ahead of the device, as in do_bench's long loop.
-            self._reset()
-            self._call.fn()
+            # Untimed calls let the host get ahead of the device, as in do_bench's long loop. Their
+            # number varies, or a slow call that comes in cycles could be one of them every time.
+            for _ in range(self._lots.randint(1, 2)):
+                self._reset()
+                self._call.fn()
         return self._sample(self._timings(self._call.fn, count))
 
     def _reset(self) -> None:
