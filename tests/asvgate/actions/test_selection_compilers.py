@@ -8,6 +8,7 @@ import pytest
 
 from asvgate import api
 from tests.support.selection import edit, reached, start
+from tests.support.tools import require_tool
 
 # Each has a module of helpers, a module of kernels, and what each case calls. The edit replaces
 # every 2 by 3.
@@ -126,6 +127,41 @@ def test_a_kernel_its_callee_and_its_constant_reach_the_cases_that_use_them(toy,
         assert "toy/helpers.py: callee" in found["calling"]
         assert "toy/helpers.py: SCALE" in found["constant"]
         assert found["bystander"] == ()
+
+
+@pytest.mark.lengthy
+def test_inductor_neither_widens_a_footprint_nor_hides_a_lowering_in_its_cache(toy):
+    pytest.importorskip("torch")
+    require_tool("g++")
+    require_tool("openssl")
+    assert " " in str(toy.path)  # Inductor cannot compile in a cache with such a path.
+    lowerings = """
+    import torch
+    from torch._inductor.lowering import lowerings
+    def as_product(x): return lowerings[torch.ops.aten.mul.Tensor](x, -1)
+    lowerings[torch.ops.aten.neg.default] = as_product
+    """
+    suite = """
+    import torch
+    from toy import kernels, lowerings
+    def run(kernel): return float(torch.compile(kernel)(torch.ones(64)).sum())
+    def track_doubled(): return run(kernels.doubled)
+    def track_first(): return run(kernels.negated)
+    def track_second(): return run(kernels.negated)
+    def track_third(): return run(kernels.negated)
+    """
+    files = {
+        "toy/__init__.py": "",
+        "toy/kernels.py": "def doubled(x): return x * 2\ndef negated(x): return -x",
+        "toy/lowerings.py": lowerings,
+        "benchmarks/suite.py": suite,
+    }
+    base = start(toy, files)
+
+    edit(toy, base, "toy/kernels.py", "2", "3")
+    assert reached(base)[0] == {"doubled"}
+    edit(toy, base, "toy/lowerings.py", "-1", "-2")
+    assert reached(base)[0] == {"first", "second", "third"}
 
 
 def test_cuda_source_in_a_string_a_file_or_a_header_reaches_the_cases_that_compile_it(toy):

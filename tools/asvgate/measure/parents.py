@@ -22,6 +22,7 @@ from asvgate.measure.suite import Suite
 from asvgate.measure.trees import Trees
 from asvgate.model.options import MeasureOptions
 from asvgate.model.samples import Failure
+from asvgate.project.compiler_caches import NO_GRAPH_CACHES
 from asvgate.project.project import Project
 from asvgate.runners.kinds import runner_for, runner_settings
 from asvgate.runners.messages import Discover, Preload, Probe, Share
@@ -142,6 +143,8 @@ class Parents:
         place = workspace.place
         self._redactor.shorten(Path(place.tree))
         variables = {"PYTHONHASHSEED": str(seed), **_SHARING, **workspace.variables, **shifts(seed)}
+        if self._recorded:
+            variables |= NO_GRAPH_CACHES
         cwd = Path(tempfile.mkdtemp(dir=place.temporary))
         python = build.interpreter.executable
         parent = Process.start(self._reaper, python, variables, cwd, self._redactor)

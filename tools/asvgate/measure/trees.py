@@ -15,6 +15,7 @@ from pathlib import Path
 from asvgate.measure.builds import Build
 from asvgate.measure.mirror import Mirror
 from asvgate.measure.suite import Suite, suite_patterns
+from asvgate.project.compiler_caches import with_unquoted_cache
 from asvgate.project.project import Project
 from asvgate.runners.kinds import is_measured_code
 from asvgate.runners.protocol import Place
@@ -57,7 +58,8 @@ class Trees:
         if not folder.exists():
             shutil.copytree(template, folder, symlinks=True, copy_function=_copy_or_link)
             temporary.mkdir()
-        variables = dict(build.interpreter.variables, TMPDIR=str(temporary))
+        variables = with_unquoted_cache(build.interpreter.variables, folder.with_suffix(".cache"))
+        variables["TMPDIR"] = str(temporary)
         for name in variables.keys() & _POINTING_AT_THE_CHECKOUT:
             paths = variables[name].split(os.pathsep)
             variables[name] = os.pathsep.join(_moved(each, suite.checkout, tree) for each in paths)

@@ -1,5 +1,7 @@
 """Gives compilers separate cache folders, so that one commit never runs another's kernels."""
 
+import contextlib
+import shlex
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,6 +17,8 @@ CACHE_VARIABLES = (
     "TRITON_CACHE_DIR",
     "WARP_CACHE_PATH",
 )
+NO_GRAPH_CACHES = {"TORCHINDUCTOR_FX_GRAPH_CACHE": "0", "TORCHINDUCTOR_AUTOGRAD_CACHE": "0"}
+"""For recording footprints. A hit in these skips a project's own passes and lowerings."""
 _TUNINGS = {"TRITON_CACHE_DIR": "*/*.autotune.json", "TORCHINDUCTOR_CACHE_DIR": "*/*.best_config"}
 
 
@@ -24,6 +28,16 @@ def cache_variables(root: Path, more: tuple[str, ...] = ()) -> dict[str, str]:
     for folder in variables.values():
         Path(folder).mkdir(parents=True, exist_ok=True)
     return variables
+
+
+def with_unquoted_cache(variables: Mapping[str, str], link: Path) -> dict[str, str]:
+    """Inductor does not quote its cache's path in commands. Where that matters, it gets `link`."""
+    path = variables["TORCHINDUCTOR_CACHE_DIR"]
+    if shlex.quote(path) == path:
+        return dict(variables)
+    with contextlib.suppress(FileExistsError):
+        link.symlink_to(path)
+    return dict(variables, TORCHINDUCTOR_CACHE_DIR=str(link))
 
 
 def forget_tunings(variables: Mapping[str, str]) -> None:

@@ -27,6 +27,10 @@ _ANY = "*"
 _RUNNERS = ("_asvgate", "asv_runner", "_pytest", "pytest", "pluggy", "pyperf", "doctest")
 _SETTINGS = ("_pytest.config", "_pytest.cacheprovider")
 _SOURCE_READERS = ("importlib", "_frozen_importlib", "zipimport", "tokenize", "linecache")
+_SOURCE_HASHERS = ("torch._dynamo.pgo",)
+"""It compiles from code objects, and opens a source file only to make the key of a cache."""
+_COMPILER_DRIVERS = ("torch._inductor",)
+"""Whatever these start, Python included, only builds or probes the code that they generated."""
 _INTROSPECTION = (
     "inspect",
     "functools",
@@ -259,7 +263,10 @@ class UsageRecorder:
                 self._notes(frame)["folders"].add(folder)
 
     def _on_start(self, what: tuple[Any, ...]) -> None:
-        self._notes(sys._getframe(2))["programs"].add(Path(os.fsdecode(what[0])).name)
+        starter, _ = _past(sys._getframe(2), ("subprocess",))
+        is_compiling = _module_of(starter).startswith(_COMPILER_DRIVERS)
+        program = "cc" if is_compiling else Path(os.fsdecode(what[0])).name
+        self._notes(sys._getframe(2))["programs"].add(program)
 
     def _on_escape(self, what: tuple[Any, ...]) -> None:
         frame = sys._getframe(2)
@@ -363,7 +370,8 @@ def _lists_members(frame: types.FrameType) -> bool:
 def _is_machinery(frame: types.FrameType) -> bool:
     """Whether it is Python or the runner that looks for code, to run it or to quote it."""
     reader = _module_of(frame)
-    if reader.startswith(_SOURCE_READERS) and not reader.startswith("importlib.resources"):
+    is_reading = reader.startswith((*_SOURCE_READERS, *_SOURCE_HASHERS))
+    if is_reading and not reader.startswith("importlib.resources"):
         return True
     caller, _ = _past(frame, ("os", "pathlib", "glob", "pkgutil", "runpy"))
     return _module_of(caller).startswith(_RUNNERS)
