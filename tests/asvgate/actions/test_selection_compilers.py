@@ -129,6 +129,26 @@ def test_a_kernel_its_callee_and_its_constant_reach_the_cases_that_use_them(toy,
         assert found["bystander"] == ()
 
 
+def test_a_kernel_reaches_what_is_registered_for_its_names_but_no_test_with_such_a_parameter(toy):
+    library = """
+    import pytest
+    def overload(name): return lambda function: function
+    def kernel(x): return x.size
+    @overload("size")
+    def registered(x): return 2
+    def tested(): return 4
+    @pytest.mark.parametrize("size", [1])
+    def test_it(size): assert tested()
+    """
+    suite = "import inspect, toy\ndef track_compiled(): return len(inspect.getsource(toy.kernel))"
+    base = start(toy, {"toy/__init__.py": library, "benchmarks/suite.py": suite})
+
+    edit(toy, base, "toy/__init__.py", "2", "3")
+    assert reached(base)[0] == {"compiled"}
+    edit(toy, base, "toy/__init__.py", "4", "5")
+    assert reached(base)[0] == set()
+
+
 @pytest.mark.lengthy
 def test_inductor_neither_widens_a_footprint_nor_hides_a_lowering_in_its_cache(toy):
     pytest.importorskip("torch")

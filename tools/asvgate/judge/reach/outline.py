@@ -139,7 +139,8 @@ def _function(node: _Def, scope: str) -> Function:
     names |= {ANY} if _REFLECTION & (names | attributes) else set()
     names |= _file_names(parts)
     digest = _digest(ast.dump(node))
-    given = (a for each in node.decorator_list if isinstance(each, ast.Call) for a in each.args)
+    calls = (each for each in node.decorator_list if isinstance(each, ast.Call))
+    given = (argument for each in calls if not _is_mark(each.func) for argument in each.args)
     extends = (str(a.value) if isinstance(a, ast.Constant) else _last_name(a) for a in given)
     return Function(
         scope + node.name,
@@ -149,6 +150,11 @@ def _function(node: _Def, scope: str) -> Function:
         frozenset(attributes),
         frozenset(filter(None, extends)),
     )
+
+
+def _is_mark(decorator: ast.expr) -> bool:
+    """pytest's marks register nothing. Their strings name arguments, such as `size` or `N`."""
+    return isinstance(decorator, ast.Attribute) and _last_name(decorator.value) == "mark"
 
 
 def _statements(body: list[ast.stmt]) -> Iterator[Statement]:
