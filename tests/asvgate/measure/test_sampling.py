@@ -407,8 +407,8 @@ TUNED = """
 import os, pathlib
 NOW = 0.0
 
-def tune():
-    cached = pathlib.Path(os.environ["TRITON_CACHE_DIR"], "key", "kernel.autotune.json")
+def tune(key="key"):
+    cached = pathlib.Path(os.environ["TRITON_CACHE_DIR"], key, "kernel.autotune.json")
     if not cached.exists():
         is_first = not cached.parent.exists()
         cached.parent.mkdir(exist_ok=True)
@@ -441,3 +441,21 @@ def test_an_autotuners_bad_luck_neither_makes_nor_hides_a_slowdown(
 
     found = untraced_toy.judge("compare", "main~1", "--all")
     assert found.verdicts == {"suite.Kernel.time_it": verdict}
+
+
+def test_a_reused_worker_does_not_take_over_the_choice_of_another_workers_autotuner(untraced_toy):
+    suite = """
+    import toy
+    timer = lambda: toy.NOW
+
+    class Kernel:
+        params = list("abcd")
+        def setup(self, key): self.cost = toy.tune(key)
+        def time_it(self, key): toy.work(self.cost)
+    """
+    untraced_toy.write("asvgate.toml", "workers = 8")
+    untraced_toy.commit(library=TUNED.format(first=1.1, later=1), suite=suite)
+    untraced_toy.commit(library=TUNED.format(first=1.1, later=1.1), suite=suite)
+
+    found = untraced_toy.judge("compare", "main~1", "--all")
+    assert list(found.verdicts.values()) == ["slower"] * 4

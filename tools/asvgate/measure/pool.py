@@ -112,6 +112,8 @@ class Pool:
         for (job, side), folder in self._caches.folders(jobs).items():
             runs[job].note(side, folder)
         ready = [run for run in runs.values() if not run.failures]
+        for build in {task.source.build for job in jobs for task in job.tasks.values()}:
+            forget_tunings(build.interpreter.variables)
         self._start([run.job for run in ready if run.job in new])
         with self._session.folder() as at:
             self._open(ready, at)
@@ -129,8 +131,6 @@ class Pool:
         return group.isolation if is_usual and is_new else Isolation.REUSED
 
     def _start(self, jobs: Sequence[Assignment]) -> None:
-        for build in {task.source.build for job in jobs for task in job.tasks.values()}:
-            forget_tunings(build.interpreter.variables)
         groups = self._parents.workers([job.order for job in jobs])
         for job, workers in zip(jobs, groups, strict=True):
             is_new = self._parents.is_server or not self._parents.will_fork(job.order)
